@@ -18,8 +18,8 @@ import scipy.special
 
 from numsearch.problems.special.problem import function_named
 from numsearch.problems.special.user_input import read_cases
-from numsearch.problems.tables import read_table
-from numsearch.scorers.digits import correct_digits
+from numsearch.scorers.special.digits import correct_digits
+from numsearch.tables.reading import read_table
 
 ONE_LINE = "import numba, scipy.special\nhyp2f1 = numba.njit(cache=True)(lambda a, b, c, z: a + b + c + z)\n"
 

@@ -19,8 +19,8 @@ import scipy.integrate
 
 from numsearch.problems.integrals.families import classical, drawn
 from numsearch.problems.integrals.formulas import constant, parse
-from numsearch.scorers.integrals import CASE_LIMITS, Answer, Case, checked, figures
-from numsearch.scorers.integrals_driver import OPERATIONS, function_of, solve
+from numsearch.scorers.integrals.driver import OPERATIONS, function_of, solve
+from numsearch.scorers.integrals.judge import CASE_LIMITS, Answer, Case, checked, figures
 
 QUADOSC_CALLS = 10_000
 SMOOTH = (

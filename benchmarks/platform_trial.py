@@ -7,9 +7,9 @@ from pathlib import Path
 
 from numsearch.api.recipe import Recipe
 from numsearch.core import Problem, Proposal, Record
-from numsearch.engine.rules import Equipped, Rules
 from numsearch.engine.scoring import SandboxScorer, policy_for
 from numsearch.engine.store import Store
+from numsearch.proposers.rules import RulesProposer
 from numsearch.sandbox.client import Sandbox
 from tests.engine.harness import grown
 
@@ -26,18 +26,23 @@ class Trials:
     def search(self, attempts, scorer=None, **options):
         """The winner's program. `scorer` is a function of the tree."""
         seed = Proposal(self.problem.seed, "the baseline", "baseline")
-        proposer = Equipped(Rules(self.problem.rules), self.runner)
+        proposer = RulesProposer(self.problem.rules)
         with tempfile.TemporaryDirectory() as name:
             folder = Path(name)
             Store.create(folder, {}, Record(0, (), seed, self.runner.score(seed))).close()
             tree = grown(
-                folder, attempts, proposer=proposer, scorer=scorer or (lambda _: self.runner), **options
+                folder,
+                attempts,
+                proposer=proposer,
+                runner=self.runner,
+                scorer=scorer or (lambda _: self.runner),
+                **options,
             )
             with Store(folder) as store:
                 return store.record(tree.best.id).proposal
 
     def test_score(self, proposal):
-        return self.problem.judge(self.runner.program(proposal, "test"), self.problem.cases.test).score
+        return self.problem.measure(self.runner.program(proposal, "test"), self.problem.cases.test).score
 
 
 def problem_named(name, **options):

@@ -12,7 +12,7 @@ import numpy as np
 
 from numsearch.problems.special import cases
 from numsearch.problems.special.problem import function_named
-from numsearch.scorers import digits as scoring
+from numsearch.scorers.special import digits as scoring
 
 SEED = 2718
 

@@ -14,6 +14,8 @@ _HOMES = {
     "resume": "api.runs",
     "SymbolicRegressor": "api.regressor",
     "Problem": "core",
+    "Kind": "core",
+    "Move": "core",
     "Selector": "core",
     "Proposer": "core",
     "Scorer": "core",

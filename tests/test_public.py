@@ -30,7 +30,9 @@ NAMES = {
     "search": f"problem out {SLOTS}",
     "resume": f"folder problem {SLOTS}",
     "Problem": """seed cases score minimise good_enough features tuning name entry judge rules brief imports
-        files programs few_cases governance""",
+        files programs few_cases governance kind""",
+    "Kind": "title replaces domain exported package picture challenge defaults",
+    "Move": "family key change source",
     "Splits": "train validation test",
     "SymbolicRegressor": "time_limit random_state fit predict",
     "Selector": "add select",

@@ -5,8 +5,8 @@ import openpyxl
 import pytest
 
 from numsearch.core import InputError
-from numsearch.problems import tables
-from numsearch.problems.tables import read_table
+from numsearch.tables import reading as tables
+from numsearch.tables.reading import read_table
 
 X, Y = [0.5, 1.25, -3.0, 1234.5], [2.0, 4.5, 0.001, 8.0]
 SAVED = {

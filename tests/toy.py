@@ -2,7 +2,7 @@
 
 import re
 
-from numsearch.core import Measurement, Problem, ProgramFailed, Proposal, Splits
+from numsearch.core import Kind, Measurement, Problem, ProgramFailed, Proposal, Splits
 
 SEED = "def guess(x):\n    return 0.0 * x\n"
 
@@ -35,4 +35,5 @@ def problem(**changes):
         "brief": "Define guess(x).",
         "imports": ("numpy",),
     }
-    return Problem(**fields | changes)
+    of_kind = {name: changes.pop(name) for name in list(changes) if name in Kind.__dataclass_fields__}
+    return Problem(**fields | changes, kind=Kind(**of_kind))

@@ -11,9 +11,9 @@ from numsearch.api.files import write_whole
 from numsearch.api.runs import DECLARATIONS, search_or_resume
 from numsearch.core import Failure, InputError, RunError, suggestion
 from numsearch.core.options import parse
-from numsearch.model.settings import ModelSettings
 from numsearch.problems.rewrites import rewrites
 from numsearch.problems.speedup import Options, algotune
+from numsearch.proposers.model.settings import ModelSettings
 from numsearch.scorers.speedup.notes import Notes
 from numsearch.scorers.speedup.tasks import TASKS
 

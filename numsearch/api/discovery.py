@@ -16,12 +16,12 @@ from numsearch.engine.budget import Budget
 from numsearch.engine.governance import Governance
 from numsearch.engine.loop import Slots, grow
 from numsearch.engine.puct import FlatPuct
-from numsearch.engine.rules import Rules
 from numsearch.engine.scoring import SandboxScorer, policy_for
 from numsearch.engine.store import Store
 from numsearch.engine.tree import Tree
 from numsearch.problems.symreg.columns import Columns
 from numsearch.problems.symreg.problem import assemble, split_setup
+from numsearch.proposers.rules import RulesProposer
 from numsearch.sandbox.client import Sandbox
 from numsearch.seeds.symreg.expression import Sum
 from numsearch.seeds.symreg.parsing import parse
@@ -82,7 +82,9 @@ def _grown(
     ):
         tree, selector = Tree(store, seed), FlatPuct()
         selector.add(tree.nodes[0])
-        for _ in grow(tree, Slots(selector, Rules(problem.rules), scorer, Governance()), Budget(attempts), 1):
+        for _ in grow(
+            tree, Slots(selector, RulesProposer(problem.rules), scorer, Governance()), Budget(attempts), 1
+        ):
             if time.monotonic() >= scorer.deadline:
                 break
         return [store.record(node.id) for node in tree.nodes], tree.best.id

@@ -42,7 +42,7 @@ def _export_leader(store: Store, tester: Tester, stopped: str) -> Result:
     return Result(
         folder=store.folder,
         problem=problem.name,
-        entry=problem.exported or problem.entry,
+        entry=problem.kind.exported or problem.entry,
         best=max(best.id, 0),
         improved=best.id != baseline.id,
         attempts=store.attempts,

@@ -14,10 +14,10 @@ from numsearch.core import Failure, InputError, Problem, Proposal, Record, RunEr
 from numsearch.core.options import parse
 from numsearch.engine.packing import outcome_from
 from numsearch.engine.scoring import SandboxedProgram, measure_file, policy_for
-from numsearch.engine.source import read_program, static_failure
 from numsearch.engine.store import Store
-from numsearch.export.inline import inline
-from numsearch.export.verdict import SIGNATURE, Verdict, header, standalone
+from numsearch.programs.linking import inline
+from numsearch.programs.source import read_program, static_failure
+from numsearch.report.verdict import SIGNATURE, Verdict, header, standalone
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.launchers import confinement_obstacle
 
@@ -115,7 +115,7 @@ def score_file(name: str, path: Path, given: Mapping[str, Any], progress: Progre
     problem = Recipe.prepare(
         name, given, Limits, RunSettings, seed=parse(RunSettings, given).seed, whole=True
     ).assemble()
-    limits = parse(Limits, {**problem.defaults, **given})
+    limits = parse(Limits, {**problem.kind.defaults, **given})
     tester = Tester(problem, limits, 0.0 if "candidate_timeout" in given else _EXTRA_TEST_SECONDS)
     progress.stage(f"Scoring {path} and the baseline")
     if failure := static_failure(source, problem):

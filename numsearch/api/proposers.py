@@ -1,10 +1,10 @@
 """Fills the propose slot. The model's modules load only for a run that has a model."""
 
 from numsearch.core import Failure, InputError, Problem, Proposer, RunError
-from numsearch.engine.rules import Rules
 from numsearch.engine.store import Store
-from numsearch.model.connection import Connection
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.connection import Connection
+from numsearch.proposers.model.settings import ModelSettings
+from numsearch.proposers.rules import RulesProposer
 from numsearch.sandbox.launchers import confinement_obstacle
 
 _NO_PROGRAM = ("reply", "cut", "context", "endpoint")
@@ -20,7 +20,7 @@ def check_proposer(problem: Problem, settings: ModelSettings, may_run_foreign: b
         if settings.base_url and settings.proposer is None:
             raise InputError("--base-url needs --model, the name of a model at that endpoint.")
         return
-    from numsearch.model.prompt import Prompts
+    from numsearch.proposers.model.prompt import Prompts
 
     if not settings.model:
         raise InputError(f"--proposer {choice} needs --model, the name of a model.")
@@ -41,11 +41,11 @@ def check_proposer(problem: Problem, settings: ModelSettings, may_run_foreign: b
 
 def make_proposer(problem: Problem, settings: ModelSettings, store: Store) -> Proposer:
     choice = _choice(problem, settings)
-    rules = None if problem.rules is None or choice == "model" else Rules(problem.rules)
+    rules = None if problem.rules is None or choice == "model" else RulesProposer(problem.rules)
     if rules is not None and choice == "rules":
         return rules
-    from numsearch.model.mix import Mix
-    from numsearch.model.proposer import ModelProposer
+    from numsearch.proposers.mix import Mix
+    from numsearch.proposers.model.proposer import ModelProposer
 
     model = ModelProposer(problem, settings, store)
     return model if rules is None else Mix(rules, model, store)

@@ -14,9 +14,9 @@ from sklearn.utils.validation import check_is_fitted, validate_data
 from numsearch.api.discovery import Discovery, discover
 from numsearch.core import InputError
 from numsearch.problems.symreg.columns import LARGEST_VALUE, MAX_INPUTS
-from numsearch.scorers.symreg import typical_error
-from numsearch.scorers.symreg_findings import finding_of
-from numsearch.scorers.symreg_sympy import to_sympy
+from numsearch.scorers.symreg.findings import finding_of
+from numsearch.scorers.symreg.judge import typical_error
+from numsearch.scorers.symreg.symbolic import to_sympy
 from numsearch.seeds.symreg.expression import evaluate
 from numsearch.seeds.symreg.merit import length
 from numsearch.seeds.symreg.parsing import parse

@@ -45,8 +45,8 @@ def root_error(name: str, failure: Failure) -> InputError:
 
 
 def _training_score(problem: Problem, program: Program) -> float:
-    return problem.judge(program, problem.cases.train).score
+    return problem.measure(program, problem.cases.train).score
 
 
 def _test_score(problem: Problem, program: Program) -> float:
-    return problem.judge(program, problem.cases.test).score
+    return problem.measure(program, problem.cases.test).score

@@ -31,11 +31,11 @@ def write_report(store: Store, problem: Problem) -> Path:
     if result is None:
         return _write(store, None)
     finding, verdict = (
-        replace(_finding(result), replaces=problem.replaces, domain=problem.domain),
+        replace(_finding(result), replaces=problem.kind.replaces, domain=problem.kind.domain),
         result.verdict,
     )
-    if problem.picture is not None and isinstance(verdict.winner, Measurement):
-        finding = replace(finding, picture=draw(problem.picture, verdict.baseline, verdict.winner))
+    if problem.kind.picture is not None and isinstance(verdict.winner, Measurement):
+        finding = replace(finding, picture=draw(problem.kind.picture, verdict.baseline, verdict.winner))
     return _write(store, finding)
 
 

@@ -10,7 +10,7 @@ from typing import Any, Self
 from numsearch.core import Failure, Spend
 from numsearch.engine.packing import to_plain
 from numsearch.engine.store import Store
-from numsearch.export.verdict import Verdict
+from numsearch.report.verdict import Verdict
 
 
 @dataclass(frozen=True, repr=False)

@@ -19,9 +19,9 @@ from numsearch.api.settings import DEFAULT_ITERATIONS, FIXED_AT_START, Limits, R
 from numsearch.core import Committer, InputError, Problem, Proposer, Scorer, Selector
 from numsearch.core.options import parse, refuse_unknown
 from numsearch.engine.budget import Budget
-from numsearch.engine.source import read_program
 from numsearch.engine.store import FILE_NAME, Store
-from numsearch.model.settings import ModelSettings
+from numsearch.programs.source import read_program
+from numsearch.proposers.model.settings import ModelSettings
 from numsearch.sandbox.launchers import confinement_obstacle
 
 DECLARATIONS = (RunSettings, Limits, ModelSettings)
@@ -95,7 +95,7 @@ def start_run(
     progress.stage("Preparing the cases")
     recipe = Recipe.prepare(name, given, *DECLARATIONS, seed=run.seed)
     problem = recipe.assemble()
-    defaults = {"iterations": DEFAULT_ITERATIONS, **problem.defaults}
+    defaults = {"iterations": DEFAULT_ITERATIONS, **problem.kind.defaults}
     if "iterations" in given or "time" in given:
         defaults |= {"iterations": None, "time": None}
     settings = _settings({**defaults, **given}, problem, slots)

@@ -36,13 +36,12 @@ from numsearch.engine.loop import Slots, grow
 from numsearch.engine.packing import to_plain
 from numsearch.engine.puct import FlatPuct
 from numsearch.engine.rescoring import rescored
-from numsearch.engine.rules import Equipped
 from numsearch.engine.scoring import Runner
 from numsearch.engine.screening import Staged, Surrogate
 from numsearch.engine.store import Store
 from numsearch.engine.strategies import Archive, Genetic, HillClimb, RandomParent
 from numsearch.engine.tree import Tree
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.settings import ModelSettings
 
 _FIRST_PAUSE = 25
 STRATEGIES: dict[str, Callable[[], Selector]] = {
@@ -133,7 +132,7 @@ class Session:
     def _search(self, store: Store, budget: Budget) -> str:
         """Grow the tree, with pauses to look for counterexamples. Returns why it stopped."""
         tree, slots = Tree(store, self._run.seed), None
-        challenged = self._problem.challenge is not None and "scorer" not in self._passed
+        challenged = self._problem.kind.challenge is not None and "scorer" not in self._passed
         # A selector of the user's own can't be told of new scores, so it runs to the end with no pause.
         pauses = challenged and "selector" not in self._passed
         while True:
@@ -162,13 +161,13 @@ class Session:
             if "proposer" in passed
             else make_proposer(self._problem, self._model, tree.store)
         )
-        if "scorer" not in passed:
-            proposer = Equipped(proposer, self._runner)
         if self._run.screen in ("stages", "both"):
             scorer = Staged(scorer, self._runner, tree)
         if self._run.screen in ("surrogate", "both"):
             scorer = Surrogate(scorer, tree)
-        return Slots(selector, proposer, scorer, self._committer)
+        return Slots(
+            selector, proposer, scorer, self._committer, None if "scorer" in passed else self._runner
+        )
 
     def _challenge(self, tree: Tree) -> bool:
         """Add cases that the leader gets wrong, and score the tree on them. True if any were found."""
@@ -197,8 +196,8 @@ class Session:
 
 
 def _counterexamples(rng: Random, problem: Problem, program: Program) -> Splits | None:
-    assert problem.challenge is not None
-    return problem.challenge(program, problem.cases, rng)
+    assert problem.kind.challenge is not None
+    return problem.kind.challenge(program, problem.cases, rng)
 
 
 def _next_pause(attempts: int) -> int:

@@ -16,7 +16,7 @@ from numsearch.api.files import write_whole
 from numsearch.core import InputError, suggestion
 from numsearch.problems.symreg.laws import Law, disturbed, laws_of, official_laws
 from numsearch.problems.symreg.pysr import require_pysr
-from numsearch.scorers.symreg_recovery import recovery
+from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg.expression import substituted
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of

@@ -10,7 +10,7 @@ from numsearch.api.recipe import Recipe
 from numsearch.api.settings import Limits, RunSettings
 from numsearch.core import InputError, Problem
 from numsearch.engine.scoring import Runner, SandboxScorer, policy_for, usable_cores
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.settings import ModelSettings
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import Policy
 
@@ -52,7 +52,7 @@ class Venue:
 
     def _here(self, problem: Problem) -> Runner:
         if self._sandbox is None:
-            compiling = " (the first run also compiles the method library)" if problem.library else ""
+            compiling = " (the first run also compiles the method library)" if problem.kind.library else ""
             self._progress.stage(f"Starting the sandbox{compiling}")
             self._sandbox = self._opened.enter_context(Sandbox(_policy(problem, self._limits)))
         return SandboxScorer(problem, self._sandbox, self._at_once)

@@ -15,8 +15,8 @@ from numsearch.cli.bench import bench
 from numsearch.cli.flags import flags, given, problem_flags
 from numsearch.core import InputError, RunError, suggestion
 from numsearch.core.options import flag, options_of
-from numsearch.model.settings import ModelSettings
 from numsearch.problems import listings
+from numsearch.proposers.model.settings import ModelSettings
 
 if TYPE_CHECKING:
     from numsearch.api.progress import Progress

@@ -14,7 +14,7 @@ from numsearch.api.result import Result
 from numsearch.core import Node, Spend
 from numsearch.engine.budget import Budget
 from numsearch.engine.tree import Tree
-from numsearch.export.verdict import Verdict
+from numsearch.report.verdict import Verdict
 
 _QUIET_SECONDS = 5.0
 

@@ -1,7 +1,8 @@
 """Frozen values and the four slots. Standard library only."""
 
 from numsearch.core.errors import InputError, ProgramFailed, RunError, suggestion
-from numsearch.core.problem import Judge, Problem, Process, Program, Split, Splits
+from numsearch.core.moves import Move, Rules
+from numsearch.core.problem import Judge, Kind, Problem, Process, Program, Split, Splits
 from numsearch.core.slots import Attempt, Committer, Proposer, Scorer, Selector
 from numsearch.core.values import Failure, Measurement, Node, Outcome, Proposal, Record, Score, Spend
 
@@ -11,7 +12,9 @@ __all__ = [
     "Failure",
     "InputError",
     "Judge",
+    "Kind",
     "Measurement",
+    "Move",
     "Node",
     "Outcome",
     "Problem",
@@ -21,6 +24,7 @@ __all__ = [
     "Proposal",
     "Proposer",
     "Record",
+    "Rules",
     "RunError",
     "Score",
     "Scorer",

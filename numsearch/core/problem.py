@@ -8,6 +8,7 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Literal, NamedTuple, Protocol
 
+from numsearch.core.moves import Rules
 from numsearch.core.slots import Committer, Proposer
 from numsearch.core.values import Measurement, Record, Score
 
@@ -61,16 +62,43 @@ class Program(Protocol):
 Judge = Callable[[Program, Any], Measurement]
 
 
-def unjudged(program: Program, cases: Any) -> Measurement:
-    """Stands in for the judge that a run builds from `Problem.score`."""
-    raise NotImplementedError("this problem has no judge")
-
-
 def _callers_folder() -> str:
     """That of the file which is making a `Problem`, or "" for a notebook and for our own problems."""
     caller = sys._getframe(2).f_globals
     ours = caller.get("__name__", "").startswith("numsearch.")
     return "" if ours or "__file__" not in caller else os.path.dirname(os.path.abspath(caller["__file__"]))
+
+
+@dataclass(frozen=True, kw_only=True)
+class Kind:
+    """What a kind of problem adds to the fields that a user fills in. None of it is needed."""
+
+    title: str = ""
+    """What this run is about, such as a table or a function. By default, the problem's name."""
+    replaces: str = "the seed program"
+    domain: str = ""
+    """On what the export is tested."""
+    held_out: bool = True
+    """Whether the search never sees the test cases."""
+    counts_regressions: bool = True
+    picture: Callable[[Any, Measurement, Measurement], None] | None = None
+    """Draws the baseline's and the winner's test measurements on a matplotlib figure."""
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Settings that suit it, such as `iterations` and `candidate_timeout`."""
+
+    library: tuple[str, ...] = ()
+    """The modules of `numsearch.seeds` that a program may import. The sandbox calls the `warm()` of each."""
+    warm_calls: tuple[tuple[str, str, tuple[Any, ...]], ...] = ()
+    """The (module, name, arguments) of library calls that the sandbox makes once, to compile them."""
+    judge_both: Callable[[Program, Splits], Score] | None = None
+    """Replaces the two calls of the judge in a search, where what is fitted in training is validated."""
+    challenge: Callable[[Program, Splits, Random], Splits | None] | None = None
+    """Looks for cases that the leader gets wrong. Returns the splits with those added, or None."""
+
+    package: Callable[[Record], str] | None = None
+    """The source to export for a node, before the library is linked in. By default, its own source."""
+    exported: str | None = None
+    """The name that `solver.py` offers, where it is not the problem's `entry`."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -99,21 +127,19 @@ class Problem:
     name: str = ""
     entry: str = ""
     """The name that every program must define. By default, the seed's function."""
-    exported: str | None = None
-    """The name that `solver.py` offers, where it is not `entry`."""
-    judge: Judge = unjudged
-    """Measures a program on one split. It runs outside the sandbox, from many threads at once."""
-    rules: Proposer | None = None
-    """The model-free proposer. It is only ever given parents that have a score."""
+    judge: Judge | None = None
+    """In place of `score`: measures a program on one split, outside the sandbox, from many threads."""
+    rules: Rules | Proposer | None = None
+    """The moves to make with no model, or a proposer. Either is only given parents that have a score."""
     brief: str = ""
     """The task and the program's contract, as a model is told them."""
+    few_cases: Callable[[Any], Any] | None = None
+    """A small part of the training cases, on which `--screen` tries a candidate first."""
+    governance: Committer | None = None
+    """Which programs may become parents or win."""
 
     imports: tuple[str, ...] = ("numpy", "scipy", "numba")
-    """The packages that a program may import, besides the standard library and `library`."""
-    library: tuple[str, ...] = ()
-    """Modules of `numsearch.seeds`. The sandbox imports each, and calls its `warm()` if it has one."""
-    warm_calls: tuple[tuple[str, str, tuple[Any, ...]], ...] = ()
-    """The (module, name, arguments) of library calls that the sandbox makes once, to compile them."""
+    """The packages that a program may import, besides the standard library."""
     files: Sequence[str] = ()
     """Further files and folders that a program may read."""
     programs: Sequence[str] = ()
@@ -121,21 +147,9 @@ class Problem:
     folder: str = field(default_factory=_callers_folder)
     """Where relative paths start. By default, beside the file that makes the problem."""
 
-    judge_both: Callable[[Program, Splits], Score] | None = None
-    """Replaces the two calls of `judge` in a search, where what is fitted in training is validated."""
-    challenge: Callable[[Program, Splits, Random], Splits | None] | None = None
-    """Looks for cases that the leader gets wrong. Returns the splits with those added, or None."""
-    few_cases: Callable[[Any], Any] | None = None
-    """A small part of the training cases, on which `--screen` tries a candidate first."""
-    governance: Committer | None = None
-    """Which programs may become parents or win."""
+    kind: Kind = field(default_factory=Kind)
 
-    package: Callable[[Record], str] | None = None
-    """The source to export for a node, before the library is inlined. By default, its own source."""
-    replaces: str = "the seed program"
-    domain: str = ""
-    """On what the export was tested, for its header."""
-    picture: Callable[[Any, Measurement, Measurement], None] | None = None
-    """Draws the baseline's and the winner's test measurements on a matplotlib figure."""
-    defaults: Mapping[str, Any] = field(default_factory=dict)
-    """Settings that suit this problem, such as `iterations` and `candidate_timeout`."""
+    def measure(self, program: Program, cases: Any) -> Measurement:
+        """By the judge. A run builds one from `score` before it measures anything."""
+        assert self.judge is not None
+        return self.judge(program, cases)

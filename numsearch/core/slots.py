@@ -1,9 +1,9 @@
 """The four steps of the loop. Each can be replaced alone."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from random import Random
-from typing import Any, Protocol
+from typing import Any, Protocol, runtime_checkable
 
 from numsearch.core.values import Failure, Node, Outcome, Proposal, Record
 
@@ -26,6 +26,8 @@ class Attempt:
 
     The job runs where programs are scored, so it must pickle. None if the scorer is the user's own.
     """
+    nodes: Sequence[Node] = ()
+    """Every committed node, by its id. It grows while the attempt goes on."""
 
     @property
     def parent(self) -> Record:
@@ -51,6 +53,7 @@ class Selector(Protocol):
         """The id of the next parent, and of a second one for a crossover. Never a refused node."""
 
 
+@runtime_checkable
 class Proposer(Protocol):
     """Rewrites a parent. It is called from many threads at once."""
 

@@ -6,7 +6,7 @@ dicts of those. It is what the store keeps and what may leave the sandbox.
 
 import math
 from collections.abc import Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 
@@ -43,6 +43,8 @@ class Measurement:
     """Nothing is left to gain, so the search may stop early."""
     patience: int = 0
     """With `final`: how many attempts must first fail to beat this node."""
+    noise: float = 0.0
+    """How much higher chance alone, as in a timing, could make the score. A leader must gain more."""
 
     def __post_init__(self) -> None:
         if not (math.isfinite(self.score) and math.isfinite(self.cost)):
@@ -99,6 +101,9 @@ class Proposal:
     spend: Spend = Spend()
     transcript: tuple[tuple[str, str], ...] = ()
     """The (role, text) messages exchanged with a model."""
+    family: str = ""
+    key: str = ""
+    """Those of the `Move` that made it, if one did."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -119,6 +124,8 @@ class Node:
     refusal: str | None = None
     """Why it may neither become a parent nor win."""
     features: Mapping[str, float] = field(default_factory=dict)
+    family: str = ""
+    key: str = ""
 
     @property
     def parent(self) -> int | None:
@@ -153,8 +160,10 @@ class Record:
 
     @property
     def node(self) -> Node:
-        head = (self.id, self.parents, self.proposal.origin, self.proposal.change)
-        if isinstance(self.outcome, Failure):
-            return Node(*head, None, failure=self.outcome.kind, refusal=self.refusal)
-        ranked = self.outcome.validation
-        return Node(*head, float(ranked.score), float(ranked.cost), None, self.refusal, ranked.features)
+        made, outcome = self.proposal, self.outcome
+        node = Node(self.id, self.parents, made.origin, made.change, None, family=made.family, key=made.key)
+        if isinstance(outcome, Failure):
+            return replace(node, failure=outcome.kind, refusal=self.refusal)
+        ranked = outcome.validation
+        score, cost = float(ranked.score), float(ranked.cost)
+        return replace(node, score=score, cost=cost, refusal=self.refusal, features=ranked.features)

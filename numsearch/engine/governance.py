@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 from numsearch.core import Failure, InputError, Record
-from numsearch.engine.source import imported_modules, is_standard, parse
+from numsearch.programs.source import imported_modules, is_standard, parse
 
 # Nothing is gained by rewriting a program that failed in one of these ways.
 _DEAD_ENDS = ("duplicate", "import", "size", "screened", "skipped")

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from numsearch.core import Committer, Failure, Node, Outcome, Proposal, Proposer, Record, Scorer, Selector
 from numsearch.engine.budget import Budget
-from numsearch.engine.tree import Flight, Tree
+from numsearch.engine.scoring import Runner
+from numsearch.engine.tree import OpenAttempt, Tree
 from numsearch.engine.workers import Workers
 
 
@@ -15,35 +16,37 @@ class Slots:
     proposer: Proposer
     scorer: Scorer
     committer: Committer
+    runner: Runner | None = None
+    """Where a proposer's experiments run."""
 
 
 def grow(tree: Tree, slots: Slots, budget: Budget, workers: int) -> Iterator[Node]:
     """Make attempts until the budget is spent, and yield each node once it is on disk."""
     # A job tagged with a proposal is scoring it; one tagged with None is proposing.
-    jobs: Workers[tuple[Flight, Proposal | None]] = Workers()
+    jobs: Workers[tuple[OpenAttempt, Proposal | None]] = Workers()
 
-    def score(flight: Flight, proposal: Proposal) -> None:
-        failure = tree.screen(flight, proposal)
-        jobs.submit((flight, proposal), lambda: failure or slots.scorer.score(proposal))
+    def score(opened: OpenAttempt, proposal: Proposal) -> None:
+        failure = tree.screen(opened, proposal)
+        jobs.submit((opened, proposal), lambda: failure or slots.scorer.score(proposal))
 
     for number, parents, held in tree.store.pending():
-        score(tree.begin(parents, number), held)
+        score(tree.begin(parents, slots.runner, number), held)
     while True:
         while len(jobs) < workers and not budget.spent(tree, len(jobs)):
-            flight = tree.begin(slots.selector.select(tree.rng("select")))
-            jobs.submit((flight, None), slots.proposer.propose, flight.attempt)
+            opened = tree.begin(slots.selector.select(tree.rng("select")), slots.runner)
+            jobs.submit((opened, None), slots.proposer.propose, opened.attempt)
         if not jobs:
             return
-        (flight, proposal), result = jobs.next()
+        (opened, proposal), result = jobs.next()
         if proposal is None:
-            score(flight, result)
+            score(opened, result)
         elif _needs_repair(proposal, result) and not budget.overdrawn(tree):
             jobs.submit(
-                (flight, None), slots.proposer.propose, replace(flight.attempt, failed=(proposal, result))
+                (opened, None), slots.proposer.propose, replace(opened.attempt, failed=(proposal, result))
             )
         else:
-            record = Record(len(tree.nodes), flight.parents, proposal, result)
-            node = tree.commit(flight, replace(record, refusal=slots.committer.review(record, tree.root)))
+            record = Record(len(tree.nodes), opened.parents, proposal, result)
+            node = tree.commit(opened, replace(record, refusal=slots.committer.review(record, tree.root)))
             slots.selector.add(node)
             yield node
 

@@ -66,8 +66,8 @@ class FlatPuct:
                 _insert(self._order, self._standing, index)
             self._total_visits += sum(_visit(self._links, parent) for parent in uncounted)
         else:
-            score, thrift = self._standing[: self._size].T
-            self._order[: self._size] = np.lexsort((-np.arange(self._size), thrift, score))
+            score, cheapness = self._standing[: self._size].T
+            self._order[: self._size] = np.lexsort((-np.arange(self._size), cheapness, score))
             counts = np.bincount(np.array(uncounted, np.int64), minlength=self._size)
             self._total_visits += _visit_all(self._links, counts)
 

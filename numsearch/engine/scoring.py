@@ -23,7 +23,7 @@ from numsearch.core import (
     Scorer,
     Split,
 )
-from numsearch.engine.source import static_failure
+from numsearch.programs.source import static_failure
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import MB, Policy
 
@@ -46,8 +46,8 @@ def policy_for(problem: Problem, seconds: float, megabytes: int) -> Policy:
         seconds=seconds,
         memory=megabytes * MB,
         imports=problem.imports,
-        library=problem.library,
-        warm_calls=problem.warm_calls,
+        library=problem.kind.library,
+        warm_calls=problem.kind.warm_calls,
         files=tuple(os.path.join(problem.folder, name) for name in problem.files),
         programs=tuple(os.path.join(problem.folder, name) for name in problem.programs),
         links=tuple(_links(problem)),
@@ -99,9 +99,9 @@ class SandboxScorer:
             return failure
         with self._turns:
             try:
-                if problem.judge_both is not None:
-                    return problem.judge_both(self.program(proposal, "train"), problem.cases)
-                train = problem.judge(self.program(proposal, "train"), problem.cases.train)
+                if problem.kind.judge_both is not None:
+                    return problem.kind.judge_both(self.program(proposal, "train"), problem.cases)
+                train = problem.measure(self.program(proposal, "train"), problem.cases.train)
                 return Score(train, self._validate(proposal))
             except ProgramFailed as error:
                 return error.failure
@@ -115,7 +115,7 @@ class SandboxScorer:
     def _validate(self, proposal: Proposal) -> Measurement:
         """Nothing that the validation child says is kept, since a later prompt could repeat it."""
         try:
-            measured = self._problem.judge(
+            measured = self._problem.measure(
                 self.program(proposal, "validation"), self._problem.cases.validation
             )
         except ProgramFailed as error:
@@ -131,7 +131,7 @@ class SandboxScorer:
 def measure_file(problem: Problem, program: SandboxedProgram) -> Measurement | Failure:
     """A finished file on the test split."""
     try:
-        return problem.judge(program, problem.cases.test)
+        return problem.measure(program, problem.cases.test)
     except ProgramFailed as error:
         return error.failure
 

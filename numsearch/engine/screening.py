@@ -14,8 +14,8 @@ import numpy as np
 
 from numsearch.core import Failure, Node, Outcome, Problem, Program, ProgramFailed, Proposal, Scorer
 from numsearch.engine.scoring import Runner
-from numsearch.engine.source import fingerprint
 from numsearch.engine.tree import Tree
+from numsearch.programs.source import fingerprint
 
 _WORD = re.compile(r"[A-Za-z_]\w*|(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|\S")
 
@@ -53,7 +53,7 @@ class Staged:
 
 def _on_few_cases(problem: Problem, program: Program) -> float:
     assert problem.few_cases is not None
-    return problem.judge(program, problem.few_cases(problem.cases.train)).score
+    return problem.measure(program, problem.few_cases(problem.cases.train)).score
 
 
 class Surrogate:

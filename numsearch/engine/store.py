@@ -18,7 +18,7 @@ from numsearch.core import (
     Spend,
 )
 from numsearch.engine.packing import outcome_from, pack, proposal_from, to_plain, unpack, verified
-from numsearch.engine.source import fingerprint
+from numsearch.programs.source import fingerprint
 
 FILE_NAME = "run.sqlite"
 FORMAT_VERSION = 1

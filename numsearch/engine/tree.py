@@ -6,17 +6,19 @@ from collections import defaultdict, deque
 from dataclasses import dataclass
 from functools import partial
 from random import Random
+from typing import Any
 
 from numsearch.core import Attempt, Failure, Node, Proposal, Record
-from numsearch.engine.source import fingerprint
+from numsearch.engine.scoring import Job, Runner
 from numsearch.engine.store import Store
+from numsearch.programs.source import fingerprint
 
 # A proposer hears of this many earlier children, so that an attempt's cost does not grow with the tree.
 _TRIED_AT_MOST = 200
 
 
 @dataclass(frozen=True)
-class Flight:
+class OpenAttempt:
     """An attempt that is not yet a node."""
 
     number: int
@@ -62,33 +64,36 @@ class Tree:
         """A generator that depends only on the run's seed and how far the run has come."""
         return Random(f"{self._seed} {self._next_number} {purpose}")
 
-    def begin(self, parents: tuple[int, ...], number: int | None = None) -> Flight:
+    def begin(
+        self, parents: tuple[int, ...], runner: Runner | None, number: int | None = None
+    ) -> OpenAttempt:
         """A new attempt, or the pending one of that number."""
         rng = self.rng("propose")
         if number is None:
             number, self._next_number = self._next_number, self._next_number + 1
         records = tuple(map(self.store.record, parents))
-        return Flight(
-            number, Attempt(records, tuple(self._children[parents[0]]), rng, partial(self._claim, number))
-        )
+        tried, claim = tuple(self._children[parents[0]]), partial(self._claim, number)
+        foreign = any(record.proposal.foreign for record in records)
+        experiment = None if runner is None else partial(_experiment, runner, foreign)
+        return OpenAttempt(number, Attempt(records, tried, rng, claim, None, experiment, self.nodes))
 
-    def screen(self, flight: Flight, proposal: Proposal) -> Failure | None:
+    def screen(self, opened: OpenAttempt, proposal: Proposal) -> Failure | None:
         """Save a proposal that was paid for, and say if there is no point in scoring it."""
         if proposal.transcript:
-            self.store.hold(flight.number, flight.parents, proposal)
-        if proposal.failure is not None or flight.attempt.claim(proposal.source):
+            self.store.hold(opened.number, opened.parents, proposal)
+        if proposal.failure is not None or opened.attempt.claim(proposal.source):
             return proposal.failure
         twin = self._known.get(fingerprint(proposal.source))
         return Failure(
             "duplicate", "the same program as " + ("another attempt" if twin is None else f"node {twin}")
         )
 
-    def commit(self, flight: Flight, record: Record) -> Node:
-        self.store.commit([record], settles=flight.number, seconds=self.seconds)
+    def commit(self, opened: OpenAttempt, record: Record) -> Node:
+        self.store.commit([record], settles=opened.number, seconds=self.seconds)
         mark = fingerprint(record.source)
         with self._claiming:
             self._known.setdefault(mark, record.id)
-            self._claims = {mark: owner for mark, owner in self._claims.items() if owner != flight.number}
+            self._claims = {mark: owner for mark, owner in self._claims.items() if owner != opened.number}
         node = record.node
         self._remember(node)
         if node is self.best:
@@ -107,6 +112,10 @@ class Tree:
         mark = fingerprint(source)
         with self._claiming:
             return mark not in self._known and self._claims.setdefault(mark, number) == number
+
+
+def _experiment(runner: Runner, foreign: bool, job: Job, source: str) -> Any:
+    return runner.run(job, Proposal(source, foreign=foreign))
 
 
 def _solved_at(best: Record) -> int | None:

@@ -128,7 +128,7 @@ class Target:
     X: np.ndarray
     y: np.ndarray
     scale: np.ndarray
-    thrift: float = 1.0
+    cheapness: float = 1.0
     """Above 1, a formula's length counts for more, as it should where the errors are not yet noise."""
 
     @functools.cached_property
@@ -151,7 +151,7 @@ class Target:
             return Fit(math.inf, math.inf, expression)
         fitted, error = tape.rebuilt(tape.with_weights(weights)), math.sqrt(loss)
         errors = len(self.y) * math.log(math.hypot(error, RESOLUTION))
-        return Fit(errors + self.thrift * length(fitted, self.per_constant(error)), error, fitted)
+        return Fit(errors + self.cheapness * length(fitted, self.per_constant(error)), error, fitted)
 
     def per_constant(self, error: float) -> float:
         return constant_length(len(self.y), max(0.0, -math.log(math.hypot(error, RESOLUTION))))

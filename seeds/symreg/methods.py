@@ -307,7 +307,7 @@ def by_separation(rows: Rows, *methods: Method) -> list[Sum]:
     for group in groups:
         part = rows.with_table(surrogate.X[:, group], surrogate.section(group))
         part.absolute = not surrogate.logarithmic
-        target = replace(part.plain(), thrift=12.0)  # The stand-in's own errors are not worth describing.
+        target = replace(part.plain(), cheapness=12.0)  # The stand-in's own errors are not worth describing.
         fits = shortest([target.fit(form) for method in methods for form in method(part)], 2)
         parts.append([substituted(simplified(fit, target).expression, list(group)) for fit in fits])
     join = times if surrogate.logarithmic else lambda *pair: plus(constant(0.0), *pair)

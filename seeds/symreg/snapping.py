@@ -111,7 +111,7 @@ def _exponent_plan(
         return []
     covariance, step = _covariance(tangent, fit), np.zeros(len(links))
     plan: list[tuple[int, Number, np.ndarray]] = []
-    unsnapped = target.thrift * (target.per_constant(fit.error) + exponent_length(0.0) + 2)
+    unsnapped = target.cheapness * (target.per_constant(fit.error) + exponent_length(0.0) + 2)
     while waiting.any():
         places = np.flatnonzero(waiting)
         value = np.clip(np.nan_to_num(tape.weights[links[places]] + step[places]), -99, 99)[:, None]
@@ -119,7 +119,7 @@ def _exponent_plan(
         tops = np.hstack([np.zeros_like(value), np.round(value * _DENOMINATORS)]).astype(int)
         bottoms = np.array([1, *_DENOMINATORS])
         lengths = np.where(tops == 0, 0, 2 + 1.2 * np.log(np.maximum(np.abs(tops), 1) * bottoms**1.5))
-        costs = (value - tops / bottoms) ** 2 / (2 * variance) + target.thrift * lengths
+        costs = (value - tops / bottoms) ** 2 / (2 * variance) + target.cheapness * lengths
         costs[:, 1:][(np.gcd(tops, bottoms)[:, 1:] > 1) | (tops[:, 1:] == 0)] = np.inf
         ranked = np.sort(costs, axis=1)
         margins = np.where(ranked[:, 0] < unsnapped, np.minimum(ranked[:, 1], unsnapped) - ranked[:, 0], -1)

@@ -47,7 +47,7 @@ def exact_calls(expression: Sum) -> list[Base]:
 
 def lean(fit: Fit, target: Target) -> Fit:
     """Without the parts that only patch up a wrong form, and would hide what is missing."""
-    thrifty = replace(target, thrift=len(target.y) / 80)
+    thrifty = replace(target, cheapness=len(target.y) / 80)
     return target.fit(simplified(thrifty.fit(fit.expression, 0), thrifty).expression, 0)
 
 

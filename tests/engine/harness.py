@@ -18,9 +18,9 @@ from numsearch.engine.budget import Budget
 from numsearch.engine.governance import Governance
 from numsearch.engine.loop import Slots, grow
 from numsearch.engine.puct import FlatPuct
-from numsearch.engine.rules import Rules
 from numsearch.engine.store import FILE_NAME, Store
 from numsearch.engine.tree import Tree
+from numsearch.proposers.rules import RulesProposer
 from tests import toy
 
 PROBLEM_FILE = """\
@@ -58,7 +58,16 @@ def new_store(folder):
 
 
 def grown(
-    folder, budget, *, seed=0, workers=1, selector=FlatPuct, proposer=None, scorer=None, committer=None
+    folder,
+    budget,
+    *,
+    seed=0,
+    workers=1,
+    selector=FlatPuct,
+    proposer=None,
+    scorer=None,
+    committer=None,
+    runner=None,
 ):
     """The tree in `folder`, begun or resumed. `scorer` is a function of the tree."""
     with Store(folder, write=True) if (folder / FILE_NAME).exists() else new_store(folder) as store:
@@ -67,9 +76,10 @@ def grown(
             chooser.add(node)
         slots = Slots(
             chooser,
-            proposer or Rules(toy.Nudge()),
+            proposer or RulesProposer(toy.Nudge()),
             scorer(tree) if scorer else Reader(),
             committer or Governance(),
+            runner,
         )
         list(grow(tree, slots, Budget(budget) if isinstance(budget, int) else budget, workers))
         return tree

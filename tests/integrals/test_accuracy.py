@@ -8,8 +8,8 @@ import scipy.integrate
 
 from numsearch.problems.integrals.families import classical, drawn
 from numsearch.problems.integrals.formulas import constant, parse
-from numsearch.scorers.integrals import CASE_LIMITS, checked
-from numsearch.scorers.integrals_driver import function_of, solve
+from numsearch.scorers.integrals.driver import function_of, solve
+from numsearch.scorers.integrals.judge import CASE_LIMITS, checked
 from numsearch.seeds.integrals.accelerators import sidi_w
 from numsearch.seeds.integrals.assembly import integrator
 from numsearch.seeds.integrals.breaks import find_breaks

@@ -8,7 +8,7 @@ import pytest
 
 from numsearch.core import InputError
 from numsearch.problems.integrals.formulas import constant, parse
-from numsearch.scorers.integrals_driver import OPERATIONS, function_of
+from numsearch.scorers.integrals.driver import OPERATIONS, function_of
 
 
 @pytest.mark.parametrize(

@@ -5,10 +5,10 @@ import numpy as np
 import pytest
 
 from numsearch.core import Attempt, Measurement, Proposal, Record, Score
-from numsearch.export.inline import inline
 from numsearch.problems.integrals.families import drawn
 from numsearch.problems.integrals.programs import SEED, Recipe, completed
 from numsearch.problems.integrals.rules import IntegralRules
+from numsearch.programs.linking import inline
 
 CASES = drawn("development", 1, np.random.default_rng(0))
 RULES = IntegralRules(CASES)

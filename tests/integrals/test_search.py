@@ -17,7 +17,7 @@ from numsearch.problems import Setup
 from numsearch.problems.integrals.families import classical
 from numsearch.problems.integrals.problem import assemble
 from numsearch.sandbox.client import Sandbox
-from numsearch.scorers.integrals import PUBLISHED_FLOOR, Answer
+from numsearch.scorers.integrals.judge import PUBLISHED_FLOOR, Answer
 from tests.endpoint import Endpoint, fenced
 from tests.solvers import assert_stands_alone, load
 

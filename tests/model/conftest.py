@@ -5,7 +5,7 @@ import pytest
 import numsearch
 from numsearch.core import Measurement, Proposal, Record, Score
 from numsearch.engine.store import Store
-from numsearch.model import client
+from numsearch.proposers.model import client
 from tests import toy
 
 

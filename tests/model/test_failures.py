@@ -9,8 +9,8 @@ import pytest
 
 from numsearch import RunError
 from numsearch.core import Spend
-from numsearch.model import client
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model import client
+from numsearch.proposers.model.settings import ModelSettings
 from tests.endpoint import USAGE, Answer, Endpoint, completion, error
 
 pytestmark = pytest.mark.usefixtures("short_pauses")

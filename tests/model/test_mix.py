@@ -7,7 +7,7 @@ from random import Random
 import pytest
 
 from numsearch.core import Attempt, Failure, Measurement, Proposal, Record, Score
-from numsearch.model.mix import LEAST_SHARE, Mix
+from numsearch.proposers.mix import LEAST_SHARE, Mix
 
 
 @dataclass

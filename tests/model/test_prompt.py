@@ -7,9 +7,9 @@ import pytest
 
 from numsearch import InputError
 from numsearch.core import Failure, Measurement, Node, Proposal, Record, Score
-from numsearch.model.library import describe_library
-from numsearch.model.prompt import BUILT_IN, Prompts
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.library import describe_library
+from numsearch.proposers.model.prompt import BUILT_IN, Prompts
+from numsearch.proposers.model.settings import ModelSettings
 from tests import toy
 from tests.endpoint import Endpoint, fenced
 

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from numsearch.core import Attempt, Failure, Proposal, Record
-from numsearch.model.edits import Unusable
-from numsearch.model.proposer import ModelProposer
-from numsearch.model.reply import read_reply
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.edits import Unusable
+from numsearch.proposers.model.proposer import ModelProposer
+from numsearch.proposers.model.reply import read_reply
+from numsearch.proposers.model.settings import ModelSettings
 from tests import toy
 from tests.endpoint import Answer, Endpoint, completion, fenced
 

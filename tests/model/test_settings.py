@@ -7,8 +7,8 @@ import pytest
 
 import numsearch
 from numsearch.api.proposers import check_proposer
-from numsearch.model.client import Client
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.client import Client
+from numsearch.proposers.model.settings import ModelSettings
 from tests import toy
 from tests.endpoint import Answer, Endpoint, error, fenced
 

@@ -11,8 +11,8 @@ import pytest
 
 import numsearch
 from numsearch.core import InputError
-from numsearch.engine.source import fingerprint
 from numsearch.engine.store import Store
+from numsearch.programs.source import fingerprint
 from tests.endpoint import Endpoint, fenced
 from tests.engine.harness import invoke, nodes_in
 

@@ -15,7 +15,7 @@ from numsearch.problems.own.calls import call_changes
 from numsearch.problems.own.constants import constants, steps, with_values
 from numsearch.problems.own.crossover import crossings
 from numsearch.problems.own.rules import GeneralRules
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 from numsearch.sandbox.client import Sandbox
 from tests.engine.harness import scored
 
@@ -40,7 +40,7 @@ def tune():
         patch.setattr(tuning, "_SECONDS", math.inf)
 
         def run(source, method, logarithmic=False, **changes):
-            job = tuning.Tuning(tuple(constants(Program(source))), method, logarithmic)
+            job = tuning.Tuning(tuple(constants(Code(source))), method, logarithmic)
             return SandboxScorer(replace(problem, **changes), sandbox, 1).run(job, Proposal(source))[1]
 
         yield run
@@ -70,7 +70,7 @@ def test_structure_data_and_marked_lines_are_not_constants():
         f"TABLE = {list(range(20))}\nG = 9.8  # fixed\nPAIR = (\n    1.0,\n    2.0,\n)  # fixed\n"
         "def f(x, n=4):\n    é = x[0] - -1.5\n    return np.sum(é, axis=0) * 2, True, f'{x:.3f}', {1: 0.25}\n"
     )
-    found = constants(Program(source))
+    found = constants(Code(source))
     assert [(constant.name, constant.value) for constant in found] == [
         ("n", 4),
         (None, -1.5),
@@ -82,11 +82,11 @@ def test_structure_data_and_marked_lines_are_not_constants():
 
 def test_a_negative_base_gets_brackets():
     source = "y = 2.0**2"
-    assert with_values(source, constants(Program(source)), [-3.0, 2]) == "y = (-3.0)**2"
+    assert with_values(source, constants(Code(source)), [-3.0, 2]) == "y = (-3.0)**2"
 
 
 def test_a_step_keeps_a_count_whole():
-    assert {source for source, _ in steps(Program("n = 8"), Random(0))} == {
+    assert {source for source, _ in steps(Code("n = 8"), Random(0))} == {
         f"n = {n}" for n in (4, 7, 9, 16, 32)
     }
 
@@ -108,25 +108,21 @@ def test_a_step_keeps_a_count_whole():
 )
 def test_a_call_gets_other_options_and_methods(call, expected):
     head = "import numpy as np\nfrom scipy import integrate, signal\n\ndef g(f):\n    return "
-    assert any(
-        source.endswith(f"return {expected}\n") for source, _ in call_changes(Program(f"{head}{call}\n"))
-    )
-    assert not list(call_changes(Program(f"{head}{call}  # fixed\n")))
+    assert any(source.endswith(f"return {expected}\n") for source, _ in call_changes(Code(f"{head}{call}\n")))
+    assert not list(call_changes(Code(f"{head}{call}  # fixed\n")))
 
 
 @pytest.mark.parametrize(
     "call", ["np.median(x for x in f)", "f'{np.percentile(f, 50)} é'", "np.percentile(*f)"]
 )
 def test_a_call_that_takes_no_further_keyword_is_left_alone(call):
-    assert not list(call_changes(Program(f"import numpy as np\ny = {call}\n")))
+    assert not list(call_changes(Code(f"import numpy as np\ny = {call}\n")))
 
 
 def test_crossing_takes_a_part_from_each_parent():
     first = "import math\n\ndef f(x):\n    y = math.sin(x)\n    return 2.0 * y\n"
     second = "import cmath\nimport math\n\ndef f(x):\n    y = cmath.exp(x)\n    return 3.0 * math.pi * y\n"
-    children = {
-        child for seed in range(5) for child in crossings(Program(first), Program(second), Random(seed))
-    }
+    children = {child for seed in range(5) for child in crossings(Code(first), Code(second), Random(seed))}
     assert first.replace("2.0", "3.0 * math.pi") in children
     assert all(("import cmath" in child) == ("cmath.exp" in child) for child in children)
 

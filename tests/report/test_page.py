@@ -9,8 +9,8 @@ from numsearch.api.reports import report, write_report
 from numsearch.api.result import Result
 from numsearch.core import Failure, Measurement, Proposal, Record, Score, Spend
 from numsearch.engine.store import Store
-from numsearch.export.verdict import Verdict
 from numsearch.report import payload
+from numsearch.report.verdict import Verdict
 from tests import toy
 from tests.report.grown import grow
 

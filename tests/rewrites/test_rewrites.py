@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from benchmarks.rewrites import KINDS, cases, load
-from numsearch.export.inline import inline
 from numsearch.problems.rewrites import LIBRARY, rewrites
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
+from numsearch.programs.linking import inline
 from tests.rewrites.sameness import assert_same
 
 CASES = {name: (source, make) for kind in KINDS for name, source, make in cases(kind)}
@@ -32,7 +32,7 @@ def test_rewrites_are_programs_with_distinct_changes_that_compose(name):
         found = list(rewrites(source))
         assert len({rewrite.change for rewrite in found}) == len(found)
         for rewrite in found:
-            modules = {getattr(node, "module", "") or "" for node in Program(rewrite.source).tree.body}
+            modules = {getattr(node, "module", "") or "" for node in Code(rewrite.source).tree.body}
             assert {module for module in modules if module.startswith("numsearch")} <= set(LIBRARY)
         source = found[0].source if found else source
     assert source != CASES[name][0]

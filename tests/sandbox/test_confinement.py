@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-import numsearch.scorers.digits
+import numsearch.scorers.special.digits
 from numsearch.core import ProgramFailed
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import Policy
@@ -73,7 +73,7 @@ def test_judges_and_reference_values_cannot_be_read(sandbox):
     package = Path(numsearch.__file__).parent
     data = [path for path in (package / "datasets").resolve().iterdir() if path.is_file()]
     assert data
-    for path in (numsearch.scorers.digits.__file__, *data):
+    for path in (numsearch.scorers.special.digits.__file__, *data):
         assert_blocked(sandbox, "open(args[0]).read()", str(path))
 
 

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from numsearch.scorers import confluent
+from numsearch.scorers.special import confluent
 
 
 def draws(low, high, count=25):

@@ -10,7 +10,7 @@ import scipy.special
 
 from numsearch.problems.special import cases
 from numsearch.problems.special.problem import function_named
-from numsearch.scorers.digits import correct_digits
+from numsearch.scorers.special.digits import correct_digits
 from tests.solvers import assert_stands_alone
 
 NAMES = ("hyp2f1", "hyp1f1", "hyperu", "pbdv")

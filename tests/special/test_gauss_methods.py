@@ -10,7 +10,7 @@ import pytest
 import scipy.optimize
 
 from numsearch.problems.special.functions.hyp2f1 import FUNCTION
-from numsearch.scorers.hyp2f1 import reference
+from numsearch.scorers.special.hyp2f1 import reference
 
 METHODS = {
     name: getattr(importlib.import_module(f"numsearch.seeds.special.{module}"), name)

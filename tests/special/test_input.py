@@ -9,8 +9,8 @@ import pytest
 import numsearch
 from numsearch.problems.special.problem import function_named
 from numsearch.problems.special.user_input import parse_ranges, read_cases
-from numsearch.problems.tables import read_table
-from numsearch.scorers.digits import correct_digits
+from numsearch.scorers.special.digits import correct_digits
+from numsearch.tables.reading import read_table
 
 HYP2F1 = function_named("hyp2f1")
 

@@ -6,8 +6,8 @@ import pytest
 from numsearch.problems.special import cases
 from numsearch.problems.special.forecast import library_object
 from numsearch.problems.special.problem import function_named
-from numsearch.scorers.digits import correct_digits
-from numsearch.scorers.other_functions import DEFINITIONS
+from numsearch.scorers.special.digits import correct_digits
+from numsearch.scorers.special.other_functions import DEFINITIONS
 from numsearch.seeds.special.cascade import run_method
 
 WITH_SERIES = [name for name in DEFINITIONS if len(function_named(name).real.methods) > 1]

@@ -17,7 +17,7 @@ from numsearch.problems.special.plan import Condition, Plan, Route, Step
 from numsearch.problems.special.problem import function_named
 from numsearch.problems.special.reading import read_plan
 from numsearch.sandbox.client import Sandbox
-from numsearch.scorers.digits import correct_digits
+from numsearch.scorers.special.digits import correct_digits
 from numsearch.seeds.special.cascade import run_method
 from tests.endpoint import Endpoint, fenced
 from tests.solvers import assert_stands_alone, load
@@ -119,7 +119,7 @@ def test_counterexamples_join_training_and_validation_but_not_test(box):
     )
     source += "right = hyp2f1\ndef hyp2f1(a, b, c, z):\n"
     source += "    return right(a, b, c, z) * (1.001 if 0.1 < z < 0.115 else 1)\n"
-    found = problem.challenge(scorer.program(Proposal(source), "train"), problem.cases, Random(1))
+    found = problem.kind.challenge(scorer.program(Proposal(source), "train"), problem.cases, Random(1))
     assert found.test is problem.cases.test
     added = []
     for split in found[:2]:

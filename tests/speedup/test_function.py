@@ -8,9 +8,9 @@ import pytest
 
 import numsearch
 from numsearch.core import InputError
-from numsearch.export.inline import inline
 from numsearch.problems.speedup import function
-from numsearch.problems.speedup.statements import pruned
+from numsearch.programs.linking import inline
+from numsearch.programs.statements import pruned
 
 INPUTS = "\ndef inputs(rng):\n    return (rng.random(),)\n"
 

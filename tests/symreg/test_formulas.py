@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 import sympy
 
-from numsearch.scorers.symreg_sympy import spelled, to_sympy
+from numsearch.scorers.symreg.symbolic import spelled, to_sympy
 from numsearch.seeds.symreg.expression import FUNCTIONS, evaluate, fitted_count
 from numsearch.seeds.symreg.fitting import Target
 from numsearch.seeds.symreg.merit import length

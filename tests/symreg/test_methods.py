@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
-from numsearch.scorers.symreg_findings import APPROXIMATE, EXACT, NOISY, NOTHING, finding_of
-from numsearch.scorers.symreg_recovery import recovery
+from numsearch.scorers.symreg.findings import APPROXIMATE, EXACT, NOISY, NOTHING, finding_of
+from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg import methods as m
 from numsearch.seeds.symreg.expression import evaluate
 from numsearch.seeds.symreg.parsing import parse

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from numsearch.cli import main
 from numsearch.problems.symreg.laws import laws_of, official_laws
-from numsearch.scorers.symreg_recovery import recovery
+from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg.parsing import parse
 
 LAW = "x0*sqrt(1 - x1**2/x2**2)/(2*pi)"

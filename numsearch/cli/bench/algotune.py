@@ -8,7 +8,7 @@ import click
 
 from numsearch.api.settings import Limits, RunSettings
 from numsearch.cli.flags import flags, given
-from numsearch.model.settings import ModelSettings
+from numsearch.proposers.model.settings import ModelSettings
 
 
 @click.command("algotune")

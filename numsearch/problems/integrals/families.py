@@ -9,7 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from numsearch.problems.integrals.formulas import constant, parse
-from numsearch.scorers.integrals import Case
+from numsearch.scorers.integrals.judge import Case
 
 
 def _dataset(name: str) -> Any:

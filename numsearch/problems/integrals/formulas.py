@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 import numpy as np
 
 from numsearch.core import InputError, suggestion
-from numsearch.engine.source import parse as parse_python
-from numsearch.scorers.integrals_driver import OPERATIONS, function_of
+from numsearch.programs.source import parse as parse_python
+from numsearch.scorers.integrals.driver import OPERATIONS, function_of
 
 LONGEST_FORMULA = 1000
 DEEPEST_FORMULA = 100

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import Measurement
-from numsearch.scorers.integrals import ACCURATE
+from numsearch.scorers.integrals.judge import ACCURATE
 
 _SMALLEST, _LARGEST = 1e-16, 1e2
 _MOST_LABELS = 45

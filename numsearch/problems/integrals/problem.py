@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from numsearch.core import InputError, Problem, Splits
+from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
 from numsearch.problems.integrals import Options
 from numsearch.problems.integrals.families import classical, drawn
@@ -10,7 +10,7 @@ from numsearch.problems.integrals.picture import draw
 from numsearch.problems.integrals.programs import LIBRARY, SEED, completed, is_plain
 from numsearch.problems.integrals.rules import IntegralRules
 from numsearch.problems.integrals.user_cases import read_cases
-from numsearch.scorers import integrals as scorer
+from numsearch.scorers.integrals import judge as scorer
 
 _TEST_DRAWS = 3
 
@@ -69,10 +69,12 @@ def assemble(setup: Setup) -> Problem:
         judge=scorer.IntegralJudge(is_plain, setup.facts["notes"]),
         rules=IntegralRules(setup.cases.train),
         brief=BRIEF,
-        library=(LIBRARY,),
-        package=lambda record: completed(record.source),
-        replaces="scipy.integrate.quad",
-        domain=setup.facts["domain"],
-        picture=draw,
-        defaults={"iterations": 40, "time": 150.0, "candidate_timeout": 120.0},
+        kind=Kind(
+            library=(LIBRARY,),
+            package=lambda record: completed(record.source),
+            replaces="scipy.integrate.quad",
+            domain=setup.facts["domain"],
+            picture=draw,
+            defaults={"iterations": 40, "time": 150.0, "candidate_timeout": 120.0},
+        ),
     )

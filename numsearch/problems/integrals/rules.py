@@ -12,8 +12,8 @@ import numpy as np
 
 from numsearch.core import Attempt, Proposal, Score
 from numsearch.problems.integrals.programs import Call, Recipe
-from numsearch.scorers.integrals import MOST_DIGITS, Case
-from numsearch.scorers.integrals_driver import function_of
+from numsearch.scorers.integrals.driver import function_of
+from numsearch.scorers.integrals.judge import MOST_DIGITS, Case
 
 
 class Symptom(enum.Enum):

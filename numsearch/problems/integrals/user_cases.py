@@ -7,9 +7,9 @@ from typing import Any
 
 from numsearch.core import InputError, suggestion
 from numsearch.problems.integrals.formulas import constant, parse
-from numsearch.problems.numerals import is_number, plain_numeral
-from numsearch.problems.tables import Table, read_table
-from numsearch.scorers.integrals import Case
+from numsearch.scorers.integrals.judge import Case
+from numsearch.tables.numerals import is_number, plain_numeral
+from numsearch.tables.reading import Table, read_table
 
 MOST_CASES = 2000
 _WEIGHTS = ("cos", "sin", "cauchy", "alg", "alg-loga", "alg-logb", "alg-log")

@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from numsearch.problems.own.constants import is_fixed
-from numsearch.problems.rewrites.edit import Edit
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
+from numsearch.programs.edit import Edit
 
 # Where the docstring does not list the choices in braces, or lists some that need a derivative.
 _CHOICES: Mapping[str, Mapping[str, tuple[Any, ...]]] = {
@@ -58,7 +58,7 @@ _EFFORT = re.compile(r"limit|max_?iter|maxfev|n|order|k|edge_order")
 _NOT_METHODS = ("order", "casting", "nan_policy", "indexing", "side", "output", "sparse_format")
 
 
-def call_changes(program: Program) -> Iterator[tuple[str, str]]:
+def call_changes(program: Code) -> Iterator[tuple[str, str]]:
     """Each program that differs in one call, with what changed."""
     for call in program.all(ast.Call):
         meaning = program.meaning(call.func)
@@ -67,11 +67,11 @@ def call_changes(program: Program) -> Iterator[tuple[str, str]]:
         short = meaning.rpartition(".")[2]
         for name, value in _options(meaning, len(call.args)) if call.args or call.keywords else ():
             if edit := _with_option(program, call, name, value):
-                yield edit.done("", 1).source, f"call {short} with {name}={value!r}"
+                yield edit.source(), f"call {short} with {name}={value!r}"
         for other in (other for kin in _KIN if meaning in kin for other in kin if other != meaning):
             edit = Edit(program)
             yield (
-                edit.replace(call.func, edit.imported(other)).done("", 1).source,
+                edit.replace(call.func, edit.imported(other)).source(),
                 f"replace {short} by {other}",
             )
         if meaning == "numpy.interp" and len(call.args) == 3 and not call.keywords:
@@ -79,17 +79,17 @@ def call_changes(program: Program) -> Iterator[tuple[str, str]]:
             for spline in ("CubicSpline", "PchipInterpolator"):
                 edit = Edit(program)
                 edit.replace(call, f"{edit.imported(f'scipy.interpolate.{spline}')}({x}, {y})({at})[()]")
-                yield edit.done("", 1).source, f"replace interp by scipy.interpolate.{spline}"
+                yield edit.source(), f"replace interp by scipy.interpolate.{spline}"
 
 
-def _is_editable(program: Program, call: ast.Call) -> bool:
+def _is_editable(program: Code, call: ast.Call) -> bool:
     """No keyword can be put after a bare generator, or with its quotes inside an f-string."""
     quoted = any(isinstance(outer, ast.JoinedStr) for outer in program.ancestors(call))
     unusual = any(isinstance(argument, ast.GeneratorExp | ast.Starred) for argument in call.args)
     return not (quoted or unusual or is_fixed(program, call))
 
 
-def _with_option(program: Program, call: ast.Call, name: str, value: Any) -> Edit | None:
+def _with_option(program: Code, call: ast.Call, name: str, value: Any) -> Edit | None:
     given = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
     if given is None:
         return Edit(program).add_keywords(call, f"{name}={value!r}")

@@ -11,9 +11,9 @@ from typing import Any, Self
 import numpy as np
 
 from numsearch.core import InputError, Splits
-from numsearch.engine.source import parse
-from numsearch.problems.tables import Table, read_table
+from numsearch.programs.source import parse
 from numsearch.sandbox import plain
+from numsearch.tables.reading import Table, read_table
 
 Call = tuple[tuple[Any, ...], dict[str, Any]]
 

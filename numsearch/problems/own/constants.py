@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from random import Random
 
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 
 FIXED = "# fixed"
 # A longer list of numbers is a table of data.
@@ -29,14 +29,14 @@ class Constant:
         return isinstance(self.value, int)
 
 
-def is_fixed(program: Program, node: ast.AST) -> bool:
+def is_fixed(program: Code, node: ast.AST) -> bool:
     """Whether the mark ends the node's line, or the simple statement that holds it."""
     statement = program.statement(node)
     ends = (node, node if hasattr(statement, "body") else statement)
     return any(FIXED in program.source[program.span(end)[1] :].partition("\n")[0] for end in ends)
 
 
-def constants(program: Program) -> list[Constant]:
+def constants(program: Code) -> list[Constant]:
     """In the order in which they are written."""
     found = []
     for literal in program.all(ast.Constant):
@@ -70,7 +70,7 @@ def described(chosen: Sequence[Constant], values: Sequence[float]) -> str:
     return ", ".join(changes[:3]) + f" and {len(changes) - 3} more" * (len(changes) > 3)
 
 
-def steps(program: Program, rng: Random) -> Iterator[tuple[str, str]]:
+def steps(program: Code, rng: Random) -> Iterator[tuple[str, str]]:
     """Random changes of one constant, large and small, each with its description."""
     found = constants(program)
     # A whole number inside a formula is more often mathematics than a choice.
@@ -89,7 +89,7 @@ def steps(program: Program, rng: Random) -> Iterator[tuple[str, str]]:
         yield with_values(program.source, [constant], [value]), f"change {described([constant], [value])}"
 
 
-def _is_structure(program: Program, node: ast.AST, value: float) -> bool:
+def _is_structure(program: Code, node: ast.AST, value: float) -> bool:
     """An index, a shape, a format, a type or an entry in a table."""
     inner = node
     for outer in program.ancestors(node):
@@ -108,7 +108,7 @@ def _is_structure(program: Program, node: ast.AST, value: float) -> bool:
     return False
 
 
-def _name(program: Program, node: ast.AST) -> str | None:
+def _name(program: Code, node: ast.AST) -> str | None:
     match program.parent(node):
         case ast.Assign(targets=[target]) | ast.AnnAssign(target=target):
             return program.text(target)

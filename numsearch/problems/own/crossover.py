@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from random import Random
 
 from numsearch.problems.own.constants import constants, with_values
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 
 _DRAWS = 12
 
 
-def crossings(first: Program, second: Program, rng: Random) -> Iterator[str]:
+def crossings(first: Code, second: Code, rng: Random) -> Iterator[str]:
     ours, theirs = constants(first), constants(second)
     alike = _skeleton(first) == _skeleton(second)
     for _ in range(_DRAWS):
@@ -20,12 +20,12 @@ def crossings(first: Program, second: Program, rng: Random) -> Iterator[str]:
             yield with_values(first.source, ours, values)
         else:
             try:
-                yield _without_unused_imports(Program(_mixed_lines(first.source, second.source, rng)))
+                yield _without_unused_imports(Code(_mixed_lines(first.source, second.source, rng)))
             except SyntaxError:
                 continue
 
 
-def _skeleton(program: Program) -> list[str]:
+def _skeleton(program: Code) -> list[str]:
     """The text between its constants."""
     edges = [0, *(edge for constant in constants(program) for edge in constant.span), None]
     return [program.source[start:end] for start, end in zip(edges[::2], edges[1::2], strict=True)]
@@ -53,7 +53,7 @@ def _mixed_lines(first: str, second: str, rng: Random) -> str:
     return "\n".join(lines)
 
 
-def _without_unused_imports(program: Program) -> str:
+def _without_unused_imports(program: Code) -> str:
     used = {name.id for name in program.all(ast.Name)} | {"*", "annotations"}
     source = program.source
     for statement in reversed(program.tree.body):

@@ -18,9 +18,9 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import InputError
-from numsearch.engine.names import bound_by, globals_in
-from numsearch.engine.source import parse
 from numsearch.problems.own.constants import FIXED
+from numsearch.programs.names import bound_by, globals_in
+from numsearch.programs.source import parse
 
 # Their constants and ufuncs do not say where they come from.
 _SILENT_MODULES = ("numpy", "math", "scipy.special", "scipy.constants")

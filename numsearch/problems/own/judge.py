@@ -15,9 +15,9 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import InputError, Measurement, Problem, Program, ProgramFailed
-from numsearch.engine.source import parse
 from numsearch.problems.own.cases import Signature
 from numsearch.problems.own.extract import Seed
+from numsearch.programs.source import parse
 
 DRIVER = "numsearch.problems.own.driver"
 _WORST_SHOWN = 5

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 from numsearch.core import InputError
-from numsearch.engine.source import fingerprint, read_program
 from numsearch.problems.own.sources import files_in
+from numsearch.programs.source import fingerprint, read_program
 
 
 class Mark(NamedTuple):

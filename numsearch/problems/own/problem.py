@@ -13,8 +13,6 @@ from typing import Any, Self
 import numpy as np
 
 from numsearch.core import InputError, Problem, Splits
-from numsearch.core.problem import unjudged
-from numsearch.engine.source import parse, read_program
 from numsearch.problems import Setup
 from numsearch.problems.own import OwnOptions
 from numsearch.problems.own import cases as own_cases
@@ -26,6 +24,7 @@ from numsearch.problems.own.rules import GeneralRules
 from numsearch.problems.own.sources import find_program, imports_of, loaded, refuse_while_loading
 from numsearch.problems.rewrites import LIBRARY
 from numsearch.problems.speedup.rules import precompilations
+from numsearch.programs.source import parse, read_program
 from numsearch.sandbox import plain
 
 _HIGHER = "Higher scores are better. If yours is an error, give the problem minimise=True."
@@ -132,6 +131,7 @@ class OwnProblem:
             f"Define `{problem.entry}` with the seed's parameters. It is called once for each case, "
             f"and must return the same kind of answer. The mean score counts; {better} is better."
         )
+        kind = problem.kind
         timing = "The score also depends on the program's running time." * judge.timed
         return replace(
             problem,
@@ -140,11 +140,14 @@ class OwnProblem:
             rules=problem.rules or GeneralRules(judge.timed, problem.tuning > 0),
             brief="\n\n".join(filter(None, (problem.brief, contract, timing))),
             imports=tuple(dict.fromkeys(problem.imports)),
-            library=(*problem.library, *LIBRARY * judge.timed),
-            warm_calls=(*problem.warm_calls, *(precompilations(problem.seed) if judge.timed else ())),
             few_cases=problem.few_cases or own_cases.few,
-            picture=problem.picture or draw_scores,
-            domain=problem.domain or f"{len(cases.test)} cases of the problem {problem.name}",
+            kind=replace(
+                kind,
+                library=(*kind.library, *LIBRARY * judge.timed),
+                warm_calls=(*kind.warm_calls, *(precompilations(problem.seed) if judge.timed else ())),
+                picture=kind.picture or draw_scores,
+                domain=kind.domain or f"{len(cases.test)} cases of the problem {problem.name}",
+            ),
         )
 
     @property
@@ -204,7 +207,7 @@ def _changed(name: str) -> InputError:
 
 
 def _check_fields(problem: Problem) -> None:
-    if (problem.score is None) == (problem.judge is unjudged):
+    if (problem.score is None) == (problem.judge is None):
         raise InputError(
             "A problem needs `score`, a function of (answer, case), or else a `judge`; not both."
         )

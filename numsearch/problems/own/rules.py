@@ -11,9 +11,9 @@ from numsearch.problems.own.constants import constants, described, steps, with_v
 from numsearch.problems.own.crossover import crossings
 from numsearch.problems.own.tuning import METHODS, Tuning
 from numsearch.problems.rewrites import rewrites
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 
-Move = Callable[[Attempt, Program], Iterator[Proposal]]
+Move = Callable[[Attempt, Code], Iterator[Proposal]]
 # An optimiser with no derivatives gets nowhere with more constants than this in one attempt.
 _TUNED_AT_ONCE = 12
 
@@ -25,12 +25,12 @@ class GeneralRules:
     tunes: bool
 
     def propose(self, attempt: Attempt) -> Proposal:
-        return attempt.first_new(self._proposals(attempt, Program(attempt.parent.source)))
+        return attempt.first_new(self._proposals(attempt, Code(attempt.parent.source)))
 
-    def _proposals(self, attempt: Attempt, program: Program) -> Iterator[Proposal]:
+    def _proposals(self, attempt: Attempt, program: Code) -> Iterator[Proposal]:
         if len(attempt.parents) > 1:
             other = attempt.parents[1]
-            for source in crossings(program, Program(other.source), attempt.rng):
+            for source in crossings(program, Code(other.source), attempt.rng):
                 yield Proposal(source, f"cross with node {other.id}")
         for move in self._order(attempt):
             yield from move(attempt, program)
@@ -49,7 +49,7 @@ class GeneralRules:
         waits = {move: attempt.rng.expovariate(weight) for move, weight in weights.items() if weight}
         return sorted(waits, key=waits.__getitem__)
 
-    def _speed_up(self, attempt: Attempt, program: Program) -> Iterator[Proposal]:
+    def _speed_up(self, attempt: Attempt, program: Code) -> Iterator[Proposal]:
         for rewrite in rewrites(program.source):
             # The library is compiled and allowed only for a score that sees time.
             if self.timed or "numsearch.seeds" not in rewrite.source:
@@ -57,7 +57,7 @@ class GeneralRules:
                 yield Proposal(rewrite.source, f"speed up: {rewrite.change}{assuming}")
 
 
-def _tune(attempt: Attempt, program: Program) -> Iterator[Proposal]:
+def _tune(attempt: Attempt, program: Code) -> Iterator[Proposal]:
     rng = attempt.rng
     chosen = [constant for constant in constants(program) if constant.name or not constant.whole]
     if not chosen or attempt.experiment is None:
@@ -72,11 +72,11 @@ def _tune(attempt: Attempt, program: Program) -> Iterator[Proposal]:
         yield Proposal(with_values(program.source, chosen, values), change)
 
 
-def _change_call(attempt: Attempt, program: Program) -> Iterator[Proposal]:
+def _change_call(attempt: Attempt, program: Code) -> Iterator[Proposal]:
     changes = list(call_changes(program))
     attempt.rng.shuffle(changes)
     return (Proposal(*change) for change in changes)
 
 
-def _step(attempt: Attempt, program: Program) -> Iterator[Proposal]:
+def _step(attempt: Attempt, program: Code) -> Iterator[Proposal]:
     return (Proposal(*step) for step in steps(program, attempt.rng))

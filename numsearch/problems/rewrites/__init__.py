@@ -46,10 +46,10 @@ class Rewrite:
 
 def rewrites(source: str) -> Iterator[Rewrite]:
     """Every single rewrite of a program, the most promising first. One that does not parse has none."""
-    from numsearch.problems.rewrites.program import Program
+    from numsearch.programs.code import Code
 
     try:
-        program = Program(source)
+        program = Code(source)
         families = [import_module(f"{__name__}.{family}") for family in _FAMILIES]
         found = {new.source: new for family in families for new in family.rewrites(program)}
     except (SyntaxError, RecursionError):

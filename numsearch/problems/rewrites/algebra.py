@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
+from numsearch.problems.rewrites.edit import Rewriting
 from numsearch.problems.rewrites.effects import is_only_read
-from numsearch.problems.rewrites.program import Function, Program
+from numsearch.programs.code import Code, Function
 
 _LAZY = {
     "numpy.linalg.inv": "lazy_inverse",
@@ -16,7 +16,7 @@ _LAZY = {
 _PARTS = {"numpy.trace": "trace_of", "numpy.diag": "diagonal_of", "numpy.diagonal": "diagonal_of"}
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     for function in program.all(ast.FunctionDef):
         if any(isinstance(outer, Function) for outer in program.ancestors(function)):
             continue
@@ -29,15 +29,15 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
                 )
     for call in program.calls("numpy.einsum"):
         if len(call.args) > 2 and not call.keywords:
-            edit = Edit(program).add_keywords(call, "optimize=True")
+            edit = Rewriting(program).add_keywords(call, "optimize=True")
             yield edit.done(f"{program.summary(call)} is contracted in the cheapest order", 2)
 
 
 class _Products:
     """Rewrites a function's products. With `named_products`, one that a variable holds may be put off too."""
 
-    def __init__(self, program: Program, function: ast.FunctionDef, named_products: bool) -> None:
-        self.edit = Edit(program)
+    def __init__(self, program: Code, function: ast.FunctionDef, named_products: bool) -> None:
+        self.edit = Rewriting(program)
         self.savings: set[str] = set()
         self._program = program
         self._named_products = named_products

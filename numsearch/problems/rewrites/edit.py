@@ -1,127 +1,13 @@
-"""Changes spliced into a program's text, so that its comments and layout survive."""
+"""An edit that ends as a rewrite."""
 
-import ast
-import itertools
-
-from numsearch.engine.names import bound_name
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.program import Program
-
-_USUAL_ALIASES = {"numpy": "np"}
+from numsearch.programs.edit import Edit
 
 
-class Edit:
-    def __init__(self, program: Program) -> None:
-        self._program = program
-        self._splices: list[tuple[int, int, str]] = []
-        self._imports: dict[str, str] = {}
-        self._taken = set(program.names)
-
-    def splice(self, start: int, end: int, text: str) -> "Edit":
-        self._splices.append((start, end, text))
-        return self
-
-    def replace(self, node: ast.AST, text: str) -> "Edit":
-        return self.splice(*self._program.span(node), text)
-
-    def add_keywords(self, call: ast.Call, text: str) -> "Edit":
-        """Put keyword arguments at the end of a call that has at least one argument."""
-        close = self._program.span(call)[1] - 1
-        last = max(self._program.span(argument)[1] for argument in (*call.args, *call.keywords))
-        between = "".join(line.partition("#")[0] for line in self._program.source[last:close].split("\n"))
-        return self.splice(close, close, f" {text}" if "," in between else f", {text}")
-
-    def remove(self, statement: ast.stmt) -> "Edit":
-        source = self._program.source
-        start, end = self._program.span(statement)
-        first, last = self.line_start(statement), (source + "\n").index("\n", end)
-        outer = self._program.parent(statement)
-        only = any(getattr(outer, block, None) == [statement] for block in ("body", "orelse", "finalbody"))
-        if only or source[first:start].strip() or source[end:last].partition("#")[0].strip():
-            return self.replace(statement, "pass")
-        return self.splice(first, last + 1, "")
-
-    def insert_above(self, statement: ast.AST, text: str) -> "Edit":
-        """Put lines before a top-level statement and the comments that introduce it."""
-        return self.splice(self._top_of(statement), self._top_of(statement), text)
-
-    def _top_of(self, statement: ast.AST) -> int:
-        source, position = self._program.source, self.line_start(statement)
-        while position and source.startswith("#", above := source.rfind("\n", 0, position - 1) + 1) and above:
-            position = above
-        return position
-
-    def line_start(self, node: ast.AST) -> int:
-        first = next(iter(getattr(node, "decorator_list", ())), node)
-        return self._program.source.rfind("\n", 0, self._program.span(first)[0]) + 1
-
-    def fresh(self, name: str) -> str:
-        """A name like this one that the program does not use."""
-        candidates = itertools.chain([name], (f"{name}_{count}" for count in itertools.count(2)))
-        found = next(candidate for candidate in candidates if candidate not in self._taken)
-        self._taken.add(found)
-        return found
-
+class Rewriting(Edit):
     def library(self, name: str) -> str:
         """What to call `MODULE.NAME` of the speed-up library, which is imported if need be."""
         return self.imported(f"numsearch.seeds.speedup.{name}")
 
-    def imported(self, meaning: str) -> str:
-        """What to call a module or a member of one, which is imported if need be."""
-        program = self._program
-        for alias in program.all(ast.alias):
-            name = bound_name(alias)
-            if name and program.imported(alias) == meaning and program.parent(alias) in self._head():
-                rivals = [node for node in program.nodes if bound_name(node) == name]
-                if all(program.imported(rival) == meaning for rival in rivals):
-                    return name
-        if meaning not in self._imports:
-            self._imports[meaning] = self.fresh(_USUAL_ALIASES.get(meaning, meaning.rpartition(".")[2]))
-        return self._imports[meaning]
-
     def done(self, change: str, promise: float, assumes: str = "") -> Rewrite:
-        head = self._head()
-        lines = "".join(_import_line(meaning, name) for meaning, name in self._imports.items())
-        if head:
-            position = (self._program.source + "\n").index("\n", self._program.span(head[-1])[1]) + 1
-        else:
-            position, lines = self._top_of(self._program.tree.body[0]), lines and lines + "\n\n"
-        self._splices.insert(0, (position, position, lines))
-        return Rewrite(_without_orphans(Program(self._spliced()), self._program), change, assumes, promise)
-
-    def _head(self) -> list[ast.stmt]:
-        """The docstring and imports with which the program starts."""
-        body = self._program.tree.body
-        start = int(ast.get_docstring(self._program.tree) is not None)
-        imports = itertools.takewhile(lambda s: isinstance(s, ast.Import | ast.ImportFrom), body[start:])
-        return [*body[:start], *imports]
-
-    def _spliced(self) -> str:
-        """Of two splices that overlap, the one that starts first is made."""
-        source, parts, position = self._program.source, [], 0
-        for start, end, text in sorted(self._splices, key=lambda splice: splice[:2]):
-            if start >= position:
-                parts += [source[position:start], text]
-                position = end
-        return "".join(parts) + source[position:]
-
-
-def _import_line(meaning: str, name: str) -> str:
-    module, _, member = meaning.rpartition(".")
-    statement = f"from {module} import {member}" if module else f"import {member}"
-    return f"{statement}\n" if name == member else f"{statement} as {name}\n"
-
-
-def _without_orphans(after: Program, before: Program) -> str:
-    """Drop the imports whose last use has just gone."""
-    orphans = {name.id for name in before.all(ast.Name)} - {name.id for name in after.all(ast.Name)}
-    edit = Edit(after)
-    for statement in after.nodes:
-        if isinstance(statement, ast.Import | ast.ImportFrom):
-            kept = [alias for alias in statement.names if bound_name(alias) not in orphans]
-            if not kept:
-                edit.remove(statement)
-            elif kept != statement.names:
-                statement.names = kept
-                edit.replace(statement, ast.unparse(statement))
-    return edit._spliced()
+        return Rewrite(self.source(), change, assumes, promise)

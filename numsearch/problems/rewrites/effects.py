@@ -2,7 +2,7 @@
 
 import ast
 
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 
 _VIEWS = {"T", "real", "imag", "flat", "reshape", "ravel", "view", "transpose", "squeeze", "swapaxes"}
 _PASS_THROUGH = {"asarray", "asanyarray", "ascontiguousarray", "atleast_1d", "atleast_2d", "flip", *_VIEWS}
@@ -38,7 +38,7 @@ _READING_BUILTINS = {
 }
 
 
-def is_only_read(program: Program, use: ast.expr, may_escape: bool = False) -> bool:
+def is_only_read(program: Code, use: ast.expr, may_escape: bool = False) -> bool:
     """Whether this use of an array, and any variable that it is assigned to, only look at the numbers.
 
     With `may_escape` it may also be returned, or put in a container.
@@ -46,7 +46,7 @@ def is_only_read(program: Program, use: ast.expr, may_escape: bool = False) -> b
     return _is_only_read(program, use, may_escape, set())
 
 
-def _is_only_read(program: Program, use: ast.expr, may_escape: bool, seen: set[ast.AST]) -> bool:
+def _is_only_read(program: Code, use: ast.expr, may_escape: bool, seen: set[ast.AST]) -> bool:
     if use in seen:
         return True
     seen.add(use)
@@ -73,7 +73,7 @@ def _is_only_read(program: Program, use: ast.expr, may_escape: bool, seen: set[a
     )
 
 
-def _call_only_reads(program: Program, use: ast.expr, may_escape: bool, seen: set[ast.AST]) -> bool:
+def _call_only_reads(program: Code, use: ast.expr, may_escape: bool, seen: set[ast.AST]) -> bool:
     call = next(outer for outer in program.ancestors(use) if isinstance(outer, ast.Call))
     meaning = program.meaning(call.func)
     name = meaning.rpartition(".")[2]
@@ -92,7 +92,7 @@ def _call_only_reads(program: Program, use: ast.expr, may_escape: bool, seen: se
     return library or meaning in _READING_BUILTINS
 
 
-def is_constant_in(program: Program, name: ast.Name, region: ast.AST) -> bool:
+def is_constant_in(program: Code, name: ast.Name, region: ast.AST) -> bool:
     """Whether a variable is neither assigned nor changed within a region."""
     if program.meaning(name):
         return True

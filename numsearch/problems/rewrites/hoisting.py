@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
+from numsearch.problems.rewrites.edit import Rewriting
 from numsearch.problems.rewrites.effects import is_constant_in, is_only_read
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 
 _COSTLY = {
     **{"inv": "inverse", "pinv": "pseudoinverse", "det": "determinant", "slogdet": "log_determinant"},
@@ -18,12 +18,12 @@ _NAMES = {
 _SOLVERS = ("numpy.linalg.solve", "scipy.linalg.solve")
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     for call in program.calls(*_NAMES, *_SOLVERS):
         solving = program.is_call(call, *_SOLVERS)
         if call.keywords or len(call.args) != 1 + solving or not (loop := _outermost_loop(program, call)):
             continue
-        edit = Edit(program)
+        edit = Rewriting(program)
         start = edit.line_start(loop)
         indent = program.source[start : program.span(loop)[0]]
         if indent.strip():
@@ -46,7 +46,7 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
         yield edit.done(f"{what} once, before the loop", 10)
 
 
-def _outermost_loop(program: Program, call: ast.Call) -> ast.stmt | None:
+def _outermost_loop(program: Code, call: ast.Call) -> ast.stmt | None:
     """The widest looping statement that makes the call on every pass, with the same matrix."""
     matrix, found = call.args[0], None
     pure = all(

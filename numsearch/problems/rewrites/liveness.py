@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from numsearch.engine.names import bound_name, in_scope
-from numsearch.problems.rewrites.program import Comprehension, Function, Program
+from numsearch.programs.code import Code, Comprehension, Function
+from numsearch.programs.names import bound_name, in_scope
 
 
 def assigned(node: ast.AST) -> list[str]:
@@ -68,9 +68,7 @@ def _leaves(block: list[ast.stmt]) -> bool:
     return bool(block) and isinstance(block[-1], ast.Return | ast.Raise | ast.Continue | ast.Break)
 
 
-def _levels(
-    program: Program, statement: ast.stmt
-) -> Iterator[tuple[ast.AST, list[ast.stmt], list[ast.stmt]]]:
+def _levels(program: Code, statement: ast.stmt) -> Iterator[tuple[ast.AST, list[ast.stmt], list[ast.stmt]]]:
     """Outwards to the function: each enclosing statement, and what comes before and after within it."""
     node: ast.AST = statement
     while node is not program.scope(statement):
@@ -81,7 +79,7 @@ def _levels(
         node = outer
 
 
-def set_before(program: Program, statement: ast.stmt) -> set[str]:
+def set_before(program: Code, statement: ast.stmt) -> set[str]:
     """The variables of its function that are sure to have values when a statement starts."""
     names: set[str] = set()
     for outer, before, _ in _levels(program, statement):
@@ -95,7 +93,7 @@ def set_before(program: Program, statement: ast.stmt) -> set[str]:
     return names
 
 
-def needed_after(program: Program, statement: ast.stmt) -> set[str]:
+def needed_after(program: Code, statement: ast.stmt) -> set[str]:
     names: set[str] = set()
     for outer, _, after in _levels(program, statement):
         names |= follow(after)[0]

@@ -5,9 +5,9 @@ import itertools
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
+from numsearch.problems.rewrites.edit import Rewriting
 from numsearch.problems.rewrites.liveness import assigned, follow, needed_after, set_before
-from numsearch.problems.rewrites.program import Function, Program
+from numsearch.programs.code import Code, Function
 
 _COMPILED = "numsearch.seeds.speedup.loops.compiled"
 _LOOPS = (ast.For, ast.While, ast.comprehension)
@@ -38,7 +38,7 @@ _NOT_COMPILABLE = (
 _DEEPEST_LOOP_TAKEN = 3
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     for function in program.all(ast.FunctionDef):
         outers = [function, *program.ancestors(function)]
         if any(
@@ -65,7 +65,7 @@ def _is_loop(statement: ast.stmt) -> bool:
     )
 
 
-def _called(program: Program, node: ast.AST) -> list[ast.AST]:
+def _called(program: Code, node: ast.AST) -> list[ast.AST]:
     """The program's own functions that a call may be of."""
     match node:
         case ast.Call(func=ast.Name() as name):
@@ -75,7 +75,7 @@ def _called(program: Program, node: ast.AST) -> list[ast.AST]:
     return []
 
 
-def _depth(program: Program, node: ast.AST, callers: tuple[ast.AST, ...] = ()) -> int:
+def _depth(program: Code, node: ast.AST, callers: tuple[ast.AST, ...] = ()) -> int:
     """How deeply loops nest here, those of helpers included. Recursion counts as a loop."""
     if node in callers:
         return 1
@@ -92,7 +92,7 @@ def _depth(program: Program, node: ast.AST, callers: tuple[ast.AST, ...] = ()) -
     )
 
 
-def _looks_compilable(program: Program, node: ast.AST, seen: set[ast.AST]) -> bool:
+def _looks_compilable(program: Code, node: ast.AST, seen: set[ast.AST]) -> bool:
     """Conditional code does not count, since it may never be reached."""
     if node in seen or isinstance(node, ast.If | ast.Assert | ast.Raise | ast.ExceptHandler | ast.arguments):
         return True
@@ -120,15 +120,15 @@ def _looks_compilable(program: Program, node: ast.AST, seen: set[ast.AST]) -> bo
     )
 
 
-def _promise(program: Program, node: ast.AST) -> float:
+def _promise(program: Code, node: ast.AST) -> float:
     if not _looks_compilable(program, node, set()):
         return 1.02
     repeated = any(isinstance(outer, _LOOPS) for outer in program.ancestors(node))
     return (4 if repeated else 12) * min(_depth(program, node), 4)
 
 
-def _decorated(program: Program, function: ast.FunctionDef) -> Rewrite:
-    edit, (start, _) = Edit(program), program.span(function)
+def _decorated(program: Code, function: ast.FunctionDef) -> Rewrite:
+    edit, (start, _) = Rewriting(program), program.span(function)
     indent = program.source[program.source.rfind("\n", 0, start) + 1 : start]
     edit.splice(start, start, f"@{edit.imported(_COMPILED)}\n{indent}")
     # Of a function and the helper that holds its loops, the outer one saves more.
@@ -138,7 +138,7 @@ def _decorated(program: Program, function: ast.FunctionDef) -> Rewrite:
 
 
 def _interface(
-    program: Program, function: ast.FunctionDef, run: list[ast.stmt]
+    program: Code, function: ast.FunctionDef, run: list[ast.stmt]
 ) -> tuple[list[str], list[str]] | None:
     """The variables that go in and come out, if these statements can become a function."""
     inside = {node for statement in run for node in ast.walk(statement)}
@@ -166,14 +166,14 @@ def _interface(
     return inputs, outputs
 
 
-def _captured(program: Program, function: ast.FunctionDef) -> Iterator[ast.Name]:
+def _captured(program: Code, function: ast.FunctionDef) -> Iterator[ast.Name]:
     """The uses of a function's variables in the functions nested in it."""
     for nested in ast.walk(function):
         if nested is not function and isinstance(nested, Function | ast.Lambda):
             yield from (name for name in program.all(ast.Name, nested) if program.owner(name) is function)
 
 
-def _widened(program: Program, function: ast.FunctionDef, loop: ast.stmt) -> list[ast.stmt]:
+def _widened(program: Code, function: ast.FunctionDef, loop: ast.stmt) -> list[ast.stmt]:
     """A loop that appends, with the statements round it that make its lists and turn them into arrays."""
     appended = {ast.unparse(each.value) for each in program.all(ast.Attribute, loop) if each.attr == "append"}
     if loop not in function.body:
@@ -190,7 +190,7 @@ def _widened(program: Program, function: ast.FunctionDef, loop: ast.stmt) -> lis
     return [*reversed(list(before)), loop, *itertools.takewhile(joins, function.body[place + 1 :])]
 
 
-def _is_movable(program: Program, loop: ast.stmt) -> bool:
+def _is_movable(program: Code, loop: ast.stmt) -> bool:
     for node in ast.walk(loop):
         if isinstance(node, (*_PAUSES, ast.Global, ast.Nonlocal, ast.Delete, ast.Import, ast.ImportFrom)):
             return False
@@ -212,10 +212,10 @@ def _is_movable(program: Program, loop: ast.stmt) -> bool:
 
 
 def _extracted(
-    program: Program, function: ast.FunctionDef, loop: ast.stmt, run: list[ast.stmt]
+    program: Code, function: ast.FunctionDef, loop: ast.stmt, run: list[ast.stmt]
 ) -> Rewrite | None:
     """Move a run of statements, which holds the loop, to a compiled function of their own."""
-    edit, start, end = Edit(program), program.span(run[0])[0], program.span(run[-1])[1]
+    edit, start, end = Rewriting(program), program.span(run[0])[0], program.span(run[-1])[1]
     indent = program.source[edit.line_start(run[0]) : start]
     movable = not indent.strip() and all(_is_movable(program, statement) for statement in run)
     interface = _interface(program, function, run) if movable else None

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
-from numsearch.problems.rewrites.program import Program
+from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.programs.code import Code
 
 
 @dataclass(frozen=True)
@@ -35,7 +35,7 @@ _LESSER = {
 }
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     for call in program.calls(*_LESSER):
         lesser = _LESSER[program.meaning(call.func)]
         named = {each.arg for each in call.keywords}
@@ -45,7 +45,7 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
             or named & {None, "compute_uv"}
         ):
             continue
-        edit = Edit(program)
+        edit = Rewriting(program)
         if _takes_only(program, call, lesser.place, edit):
             if lesser.keywords:
                 edit.add_keywords(call, lesser.keywords)
@@ -54,12 +54,12 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
             yield edit.done(f"the unused outputs of {program.summary(call)} are no longer computed", 3.5)
     for call in program.calls("numpy.linalg.svd", "scipy.linalg.svd"):
         if len(call.args) == 1 and not call.keywords:
-            edit = Edit(program).add_keywords(call, "full_matrices=False")
+            edit = Rewriting(program).add_keywords(call, "full_matrices=False")
             assumes = "singular vectors beyond the shorter side of the matrix are not used"
             yield edit.done(f"{program.summary(call)} is the thin decomposition", 2, assumes)
 
 
-def _takes_only(program: Program, call: ast.Call, place: int, edit: Edit) -> bool:
+def _takes_only(program: Code, call: ast.Call, place: int, edit: Rewriting) -> bool:
     """If only this output is used, edit the code that picks it out to take the call's whole result."""
     match outer := program.parent(call):
         case ast.Subscript(slice=ast.Constant(value=index)) if index == place:
@@ -73,7 +73,7 @@ def _takes_only(program: Program, call: ast.Call, place: int, edit: Edit) -> boo
     return False
 
 
-def _rename(program: Program, call: ast.Call, function: str, edit: Edit) -> None:
+def _rename(program: Code, call: ast.Call, function: str, edit: Rewriting) -> None:
     if isinstance(call.func, ast.Attribute):
         edit.replace(call.func, f"{program.text(call.func.value)}.{function.rpartition('.')[2]}")
     else:

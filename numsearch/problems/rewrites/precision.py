@@ -4,8 +4,8 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
-from numsearch.problems.rewrites.program import Program
+from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.programs.code import Code
 
 _TRANSFORMS = (
     "fft",
@@ -35,7 +35,7 @@ _OPERANDS = {
 _ASSUMES = "seven digits, relative to the largest entry, are enough, and the numbers lie within 1e-38 to 1e38"
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     for call in program.calls(*_OPERANDS):
         operands = call.args[: _OPERANDS[program.meaning(call.func)]]
         if not operands or any(
@@ -45,7 +45,7 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
         ):
             continue
         for widened in (False, True):
-            edit = Edit(program)
+            edit = Rewriting(program)
             for node, name in [*((each, "in_single") for each in operands), *[(call, "in_double")] * widened]:
                 start, end = program.span(node)
                 edit.splice(start, start, f"{edit.library(f'precision.{name}')}(").splice(end, end, ")")

@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
-from numsearch.problems.rewrites.program import Program, argument
+from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.programs.code import Code, argument
 
 _FFT = "by FFT"
 _FFT_ROUNDING = "rounding errors may be relative to the largest entry of a convolution, not to each entry"
@@ -28,13 +28,13 @@ class _Replacement:
     how: str
     promise: float
     assumes: str = ""
-    suits: Callable[[Program, ast.Call], bool] = lambda program, call: True
+    suits: Callable[[Code, ast.Call], bool] = lambda program, call: True
 
 
-def _method_in(*names: str) -> Callable[[Program, ast.Call], bool]:
+def _method_in(*names: str) -> Callable[[Code, ast.Call], bool]:
     """Whether a call of `solve_ivp` names one of these methods; "" is one that only running can tell."""
 
-    def suits(program: Program, call: ast.Call) -> bool:
+    def suits(program: Code, call: ast.Call) -> bool:
         given = argument(call, 3, "method")
         if given is None:
             hidden = any(isinstance(each, ast.Starred) for each in call.args) or any(
@@ -47,11 +47,11 @@ def _method_in(*names: str) -> Callable[[Program, ast.Call], bool]:
     return suits
 
 
-def _has_one_argument(program: Program, call: ast.Call) -> bool:
+def _has_one_argument(program: Code, call: ast.Call) -> bool:
     return len(call.args) + len(call.keywords) == 1
 
 
-def _has_two_matrices(program: Program, call: ast.Call) -> bool:
+def _has_two_matrices(program: Code, call: ast.Call) -> bool:
     return argument(call, 1, "b") is not None
 
 
@@ -116,7 +116,7 @@ _REPLACEMENTS = (
 )
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     """For each entry: all of its calls at once and, in case one of them is at fault, each alone."""
     for entry in _REPLACEMENTS:
         calls = [call for call in program.calls(entry.slow) if entry.suits(program, call)]
@@ -131,9 +131,9 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
 
 
 def _replaced(
-    program: Program, entry: _Replacement, calls: list[ast.Call], what: str, promise: float
+    program: Code, entry: _Replacement, calls: list[ast.Call], what: str, promise: float
 ) -> Rewrite:
-    edit = Edit(program)
+    edit = Rewriting(program)
     for call in calls:
         edit.replace(call.func, edit.library(entry.fast))
     return edit.done(f"{what} is done {entry.how}", promise, entry.assumes)

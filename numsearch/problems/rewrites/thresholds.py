@@ -8,8 +8,8 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
-from numsearch.problems.rewrites.program import Program
+from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.programs.code import Code
 
 # The tests, over the sorted entries `u`, their running sums less z `excess`, and `counts` = 1, 2, ...
 _TESTS = {
@@ -18,7 +18,7 @@ _TESTS = {
 }
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     for test in filter(program.is_timed, program.all(ast.Compare)):
         roles: dict[str, list[ast.expr]] = {"u": [], "reach": [], "counts": []}
         if _shape(program, test, roles) not in _TESTS or len({ast.dump(each) for each in roles["u"]}) > 1:
@@ -33,7 +33,7 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
             for each in program.bindings(name)
         )
         if given and counts.lineno > sort.lineno and set(program.reads(ranked)) <= set(roles["u"]):
-            edit, values = Edit(program), sort.value.args[0]
+            edit, values = Rewriting(program), sort.value.args[0]
             edit.replace(
                 values,
                 f"{edit.library('scans.leading_entries')}({program.text(values)}, {program.text(reach)})",
@@ -42,7 +42,7 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
             yield edit.done(f"only the entries that can pass {program.summary(test)} are sorted", 5)
 
 
-def _shape(program: Program, node: ast.expr, roles: dict[str, list[ast.expr]]) -> str:
+def _shape(program: Code, node: ast.expr, roles: dict[str, list[ast.expr]]) -> str:
     """The expression with its parts named by their roles, which are noted."""
     match value := program.value(node):
         case ast.Subscript(value=ast.Call(args=[ast.expr() as values], keywords=[]) as sort, slice=order):

@@ -4,9 +4,9 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Edit
+from numsearch.problems.rewrites.edit import Rewriting
 from numsearch.problems.rewrites.effects import is_only_read
-from numsearch.problems.rewrites.program import Program
+from numsearch.programs.code import Code
 
 # The routines of `scipy.linalg` that take `check_finite`, and the option that lets each use up its input.
 _CHECKING = {
@@ -29,7 +29,7 @@ _OVERWRITING = {
 _ARRAY_LIBRARIES = ("numpy.", "scipy.", "numsearch.seeds.speedup.scans.")
 
 
-def rewrites(program: Program) -> Iterator[Rewrite]:
+def rewrites(program: Code) -> Iterator[Rewrite]:
     yield from _lists(program)
     yield from _ranges(program)
     yield from _copies(program)
@@ -37,14 +37,14 @@ def rewrites(program: Program) -> Iterator[Rewrite]:
     yield from _overwriting(program)
 
 
-def _lists(program: Program) -> Iterator[Rewrite]:
+def _lists(program: Code) -> Iterator[Rewrite]:
     found = [
         (call, call.func.value)
         for call in program.all(ast.Call)
         if isinstance(call.func, ast.Attribute) and call.func.attr == "tolist" and program.is_timed(call)
     ]
     for chosen in [found, *([each] for each in found if len(found) > 1)] if found else []:
-        edit = Edit(program)
+        edit = Rewriting(program)
         for call, array in chosen:
             edit.replace(call, program.operand(array))
         what = "arrays are" if len(chosen) > 1 else f"{program.summary(chosen[0][1])} is"
@@ -56,9 +56,9 @@ def _lists(program: Program) -> Iterator[Rewrite]:
         )
 
 
-def _ranges(program: Program) -> Iterator[Rewrite]:
+def _ranges(program: Code) -> Iterator[Rewrite]:
     """`list(range(...))` that is only passed to numpy or scipy."""
-    edit, found = Edit(program), False
+    edit, found = Rewriting(program), False
     for call in program.calls("list", "numpy.array"):
         if len(call.args) == 1 and not call.keywords and program.is_call(inner := call.args[0], "range"):
             uses: list[ast.expr] = [call]
@@ -75,8 +75,8 @@ def _ranges(program: Program) -> Iterator[Rewrite]:
         yield edit.done("ranges of numbers are made as arrays, not lists", 2)
 
 
-def _copies(program: Program) -> Iterator[Rewrite]:
-    edit, found = Edit(program), False
+def _copies(program: Code) -> Iterator[Rewrite]:
+    edit, found = Rewriting(program), False
     for call in filter(program.is_timed, program.all(ast.Call)):
         match call:
             case ast.Call(args=[ast.Name() | ast.Subscript() | ast.Attribute() | ast.Call()]):
@@ -96,7 +96,7 @@ def _copies(program: Program) -> Iterator[Rewrite]:
         yield edit.done("arrays that are only read are no longer copied", 1.15)
 
 
-def _needless(program: Program, copy: ast.Call) -> bool:
+def _needless(program: Code, copy: ast.Call) -> bool:
     """Neither the copy nor what it is made from is changed."""
     sources = [name for name in program.all(ast.Name, copy) if not program.meaning(name)]
     later = [read for name in sources for read in program.reads(name) if read.lineno > copy.lineno]
@@ -108,7 +108,7 @@ def _needless(program: Program, copy: ast.Call) -> bool:
     )
 
 
-def _is_lookup(program: Program, use: ast.expr) -> bool:
+def _is_lookup(program: Code, use: ast.expr) -> bool:
     """Whether this takes a named entry from a dictionary."""
     match program.parent(use):
         case ast.Subscript(slice=ast.Constant(value=str()), ctx=ast.Load()):
@@ -120,14 +120,14 @@ def _lacks(call: ast.Call, option: str) -> bool:
     return bool(call.args) and all(each.arg not in (None, option) for each in call.keywords)
 
 
-def _checks(program: Program) -> Iterator[Rewrite]:
+def _checks(program: Code) -> Iterator[Rewrite]:
     calls = [
         call
         for call in program.calls(*(f"scipy.linalg.{name}" for name in _CHECKING))
         if _lacks(call, "check_finite")
     ]
     if calls:
-        edit = Edit(program)
+        edit = Rewriting(program)
         for call in calls:
             edit.add_keywords(call, "check_finite=False")
         yield edit.done(
@@ -135,7 +135,7 @@ def _checks(program: Program) -> Iterator[Rewrite]:
         )
 
 
-def _overwriting(program: Program) -> Iterator[Rewrite]:
+def _overwriting(program: Code) -> Iterator[Rewrite]:
     for call in program.calls(*_OVERWRITING):
         option = _OVERWRITING[program.meaning(call.func)]
         if not _lacks(call, option) or any(
@@ -153,7 +153,7 @@ def _overwriting(program: Program) -> Iterator[Rewrite]:
             source = program.value(given)
             temporary = isinstance(source, ast.BinOp) or program.is_call(source, "numpy.array")
             yield (
-                Edit(program)
+                Rewriting(program)
                 .add_keywords(call, f"{option}=True")
                 .done(
                     f"{program.summary(given)} is used as workspace in {program.place(call)}",

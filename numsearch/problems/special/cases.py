@@ -12,7 +12,7 @@ import scipy.special
 
 from numsearch.core import InputError, Splits
 from numsearch.problems.special.function import Family, Function, Stratum
-from numsearch.scorers.digits import correct_digits
+from numsearch.scorers.special.digits import correct_digits
 from numsearch.seeds.special.broadcast import as_rows, traced
 
 Box = Mapping[str, tuple[float, float]]

@@ -10,7 +10,7 @@ from numsearch.core import Program, Splits
 from numsearch.problems.special.cases import Batch, Box, batches, families, joined, solved
 from numsearch.problems.special.function import Function, Stratum
 from numsearch.problems.special.judge import DRIVER, trace_of
-from numsearch.scorers import digits as scoring
+from numsearch.scorers.special import digits as scoring
 from numsearch.seeds.special.broadcast import Trace
 
 STRATUM = "counterexamples"

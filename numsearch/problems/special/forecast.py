@@ -17,7 +17,7 @@ import numpy as np
 from numsearch.problems.special.cases import Batch
 from numsearch.problems.special.function import Family, Function
 from numsearch.problems.special.plan import PACKAGE, Condition, Step
-from numsearch.scorers import digits as scoring
+from numsearch.scorers.special import digits as scoring
 from numsearch.seeds.special.cascade import run_method
 from numsearch.seeds.special.fallback import AGREEMENT, HOPELESS, SETTLED
 

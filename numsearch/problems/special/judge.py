@@ -14,7 +14,7 @@ from numsearch.problems.special import plan as plans
 from numsearch.problems.special.cases import Batch, batches
 from numsearch.problems.special.function import Function
 from numsearch.problems.special.reading import read_plan
-from numsearch.scorers import digits as scoring
+from numsearch.scorers.special import digits as scoring
 from numsearch.seeds.special.broadcast import Trace
 from numsearch.seeds.special.fallback import SETTLED
 

@@ -11,7 +11,7 @@ import numpy as np
 from numsearch.problems.special.fitting import MOST_TABLE_TEXT, Fitter
 from numsearch.problems.special.forecast import Forecaster, Prospect, State, TooCostly
 from numsearch.problems.special.plan import FITTED, Condition, Step
-from numsearch.scorers.digits import CONDITION_PENALTY
+from numsearch.scorers.special.digits import CONDITION_PENALTY
 
 # The loosest leaves 12 digits even if an estimate is several times too small.
 ACCEPTS = (5e-16, 1e-15, 2e-15, 4e-15, 8e-15, 1.6e-14, 3e-14, 6e-14, 1.2e-13)

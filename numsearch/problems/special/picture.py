@@ -6,7 +6,7 @@ import numpy as np
 
 from numsearch.core import Measurement
 from numsearch.problems.special.function import Function
-from numsearch.scorers.digits import MOST_DIGITS
+from numsearch.scorers.special.digits import MOST_DIGITS
 
 
 def draw(function: Function, figure: Any, baseline: Measurement, winner: Measurement) -> None:

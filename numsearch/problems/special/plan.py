@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from numsearch.problems.special.cases import families
 from numsearch.problems.special.function import Function
-from numsearch.scorers.digits import CONDITION_PENALTY, STEP_PENALTY
+from numsearch.scorers.special.digits import CONDITION_PENALTY, STEP_PENALTY
 
 PACKAGE = "numsearch.seeds.special"
 FITTED = {1: "fitted:fitted_pieces", 2: "fitted:fitted_pairs", 4: "fitted:fitted_fours"}

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.core import InputError, Problem, Splits
+from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
 from numsearch.problems.special import AnyOptions, Options, cases, picture, plan, user_input
 from numsearch.problems.special.counterexamples import Challenger
@@ -14,8 +14,8 @@ from numsearch.problems.special.function import Function
 from numsearch.problems.special.judge import Judge
 from numsearch.problems.special.package import package
 from numsearch.problems.special.rules import Rules
-from numsearch.problems.tables import read_table
-from numsearch.scorers import digits as scoring
+from numsearch.scorers.special import digits as scoring
+from numsearch.tables.reading import read_table
 
 _WITH_OWN_METHODS = ("hyp2f1", "hyp1f1", "hyperu", "pbdv")
 
@@ -96,15 +96,21 @@ def assemble(setup: Setup) -> Problem:
         judge=Judge(function, setup.facts.get("notes", ())),
         rules=Rules(function, train, box or function.ranges),
         brief=_brief(function, domain, "complex" in train),
-        library=tuple(f"{plan.PACKAGE}.{module}" for module in ("cascade", *modules)),
-        warm_calls=tuple(_warm_call(function, kind, method) for kind in train for method in methods[kind]),
-        challenge=Challenger(function, cases.strata_of(function, box) if setup.facts["drawn"] else {}, box),
-        package=functools.partial(package, function, box),
-        replaces=f"scipy.special.{function.name}",
-        domain=domain,
-        picture=functools.partial(picture.draw, function),
-        # Just short of the second round of counterexamples, since one follows the last attempt anyway.
-        defaults={"iterations": 48 if len(train) > 1 else 40},
+        kind=Kind(
+            library=tuple(f"{plan.PACKAGE}.{module}" for module in ("cascade", *modules)),
+            warm_calls=tuple(
+                _warm_call(function, kind, method) for kind in train for method in methods[kind]
+            ),
+            challenge=Challenger(
+                function, cases.strata_of(function, box) if setup.facts["drawn"] else {}, box
+            ),
+            package=functools.partial(package, function, box),
+            replaces=f"scipy.special.{function.name}",
+            domain=domain,
+            picture=functools.partial(picture.draw, function),
+            # Just short of the second round of counterexamples, since one follows the last attempt anyway.
+            defaults={"iterations": 48 if len(train) > 1 else 40},
+        ),
     )
 
 

@@ -6,8 +6,6 @@ import functools
 import math
 from dataclasses import replace
 
-from numsearch.engine.names import bound_by, only_statements, renamed
-from numsearch.engine.source import parse
 from numsearch.problems.special.cases import families
 from numsearch.problems.special.function import Function
 from numsearch.problems.special.plan import (
@@ -20,6 +18,8 @@ from numsearch.problems.special.plan import (
     Step,
     entry_of,
 )
+from numsearch.programs.names import bound_by, only_statements, renamed
+from numsearch.programs.source import parse
 
 
 class _NotAList(Exception):

@@ -9,7 +9,7 @@ import numpy as np
 from numsearch.core import InputError, suggestion
 from numsearch.problems.special.cases import Batch, Box, joined, references, with_truth
 from numsearch.problems.special.function import Function
-from numsearch.problems.tables import Table
+from numsearch.tables.reading import Table
 
 MOST_CASES = 200_000
 STRATUM = "your cases"

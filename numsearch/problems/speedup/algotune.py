@@ -12,9 +12,9 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import InputError, suggestion
-from numsearch.engine.names import alias_name
 from numsearch.problems.speedup import wording
-from numsearch.problems.speedup.statements import is_setting, pruned
+from numsearch.programs.names import alias_name
+from numsearch.programs.statements import is_setting, pruned
 from numsearch.scorers.speedup.agreement import Wrong, require_near
 from numsearch.scorers.speedup.driver import described, walked
 from numsearch.scorers.speedup.examiners import WEAK_CHECKER_RTOL, Checkout

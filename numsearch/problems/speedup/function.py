@@ -13,12 +13,12 @@ from types import ModuleType
 from typing import Any
 
 from numsearch.core import InputError
-from numsearch.engine.names import globals_in, source_lines
-from numsearch.engine.source import imported_modules
 from numsearch.problems.speedup import wording
-from numsearch.problems.speedup.bundle import Bundle
 from numsearch.problems.speedup.imported import Imported
-from numsearch.problems.speedup.statements import DEFINITIONS, is_setting, pruned
+from numsearch.programs.bundle import Bundle
+from numsearch.programs.names import globals_in, source_lines
+from numsearch.programs.source import imported_modules
+from numsearch.programs.statements import DEFINITIONS, is_setting, pruned
 from numsearch.scorers.speedup.agreement import Wrong, require_same
 from numsearch.scorers.speedup.driver import OBJECT, described
 from numsearch.scorers.speedup.examiners import Inputs, drawn_arguments, require_same_call

@@ -10,14 +10,14 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.core import InputError, Problem, Record, Score, Splits, suggestion
+from numsearch.core import InputError, Kind, Problem, Record, Score, Splits, suggestion
 from numsearch.core.options import flag
-from numsearch.engine.source import imported_modules
 from numsearch.problems import Setup
 from numsearch.problems.rewrites import LIBRARY
 from numsearch.problems.speedup import Options, algotune, function, wording
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.problems.speedup.rules import RewriteSearch, precompilations
+from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup import examiners
 from numsearch.scorers.speedup.judge import Judge, Plan
 from numsearch.scorers.speedup.notes import Notes
@@ -69,25 +69,28 @@ def assemble(setup: Setup) -> Problem:
         entry=facts["entry"],
         cases=setup.cases,
         judge=judge,
-        judge_both=judge.both,
         rules=RewriteSearch(facts["seed"]),
         brief=wording.brief(facts),
         imports=tuple(dict.fromkeys(("numpy", "scipy", "numba", *sorted(imported)))),
-        library=(*LIBRARY, _CALLING),
-        warm_calls=precompilations(facts["seed"]),
         files=tuple(facts.get("files", ())),
         folder=facts.get("folder", ""),
-        package=partial(_package, facts["entry"]),
-        replaces=facts["replaces"],
-        domain=wording.domain(facts),
-        picture=draw_speedups,
-        defaults={
-            "iterations": 40,
-            "time": _SEARCH_SECONDS,
-            "workers": 1,  # Programs are timed one at a time, and each attempt learns from the last.
-            "memory": 4096,
-            "candidate_timeout": max(120.0, 20 * facts.get("seconds", 0.0)),
-        },
+        kind=Kind(
+            judge_both=judge.both,
+            library=(*LIBRARY, _CALLING),
+            warm_calls=precompilations(facts["seed"]),
+            package=partial(_package, facts["entry"]),
+            replaces=facts["replaces"],
+            domain=wording.domain(facts),
+            picture=draw_speedups,
+            defaults={
+                "iterations": 40,
+                "time": _SEARCH_SECONDS,
+                "workers": 1,  # Programs are timed one at a time, and each attempt learns from the last.
+                "memory": 4096,
+                "candidate_timeout": max(120.0, 20 * facts.get("seconds", 0.0)),
+            },
+            counts_regressions=False,
+        ),
     )
 
 

@@ -11,9 +11,9 @@ from collections.abc import Iterable, Iterator, Sequence
 from importlib import import_module
 
 from numsearch.core import Attempt, Proposal, Score
-from numsearch.engine.source import imported_modules, parse
 from numsearch.problems.rewrites import LIBRARY, Rewrite, rewrites
 from numsearch.problems.speedup.shares import touched_share
+from numsearch.programs.source import imported_modules, parse
 from numsearch.scorers.speedup.estimate import LEAST_GAIN
 from numsearch.scorers.speedup.notes import Notes, one_line, without_notes
 

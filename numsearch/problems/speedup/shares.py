@@ -4,7 +4,7 @@ import ast
 from collections import defaultdict
 from collections.abc import Sequence
 
-from numsearch.engine.source import parse
+from numsearch.programs.source import parse
 
 Profile = Sequence[tuple[Sequence[tuple[int, int]], float]]
 """Shares of the time, each with the ranges of lines in which it may have been spent."""

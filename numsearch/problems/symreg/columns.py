@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from numsearch.core import InputError
-from numsearch.problems.tables import Table, listed, read_table
+from numsearch.tables.reading import Table, listed, read_table
 
 MAX_INPUTS = 30
 # Squares of the values must stay within double precision.

@@ -1,7 +1,7 @@
 """The exported file: the formula that a node found, without the search that found it."""
 
 from numsearch.core import Record, Score
-from numsearch.scorers.symreg import FormulaJudge
+from numsearch.scorers.symreg.judge import FormulaJudge
 from numsearch.seeds.symreg.expression import columns_of
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of

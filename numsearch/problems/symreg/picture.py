@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import Measurement
-from numsearch.scorers.symreg import FormulaJudge
+from numsearch.scorers.symreg.judge import FormulaJudge
 from numsearch.seeds.symreg.expression import columns_of
 from numsearch.seeds.symreg.parsing import parse
 
@@ -26,7 +26,7 @@ def _formula(axes: Any, judge: FormulaJudge, text: str) -> None:
     import sympy
     from matplotlib.mathtext import MathTextParser
 
-    from numsearch.scorers.symreg_sympy import to_sympy
+    from numsearch.scorers.symreg.symbolic import to_sympy
 
     formula, names = parse(text, len(judge.names)), [*judge.names, judge.target]
     plain = [name.isascii() and name.isalpha() and len(name) <= 12 for name in names]

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from numsearch.core import InputError, Problem, Splits
+from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
 from numsearch.problems.symreg import Options
 from numsearch.problems.symreg.columns import Columns, read_columns
@@ -13,7 +13,7 @@ from numsearch.problems.symreg.package import solver_source
 from numsearch.problems.symreg.picture import draw
 from numsearch.problems.symreg.pysr import pysr_formulas, require_pysr
 from numsearch.problems.symreg.rules import FormulaRules
-from numsearch.scorers.symreg import FormulaJudge
+from numsearch.scorers.symreg.judge import FormulaJudge
 from numsearch.seeds.symreg.expression import FUNCTIONS
 
 LIBRARY = ("numsearch.seeds.symreg.methods",)
@@ -79,20 +79,23 @@ def assemble(setup: Setup) -> Problem:
         name="symreg",
         seed=f'def fit(X, y):\n    """What PySR found."""\n    return {rivals[0]!r}\n' if rivals else _SEED,
         entry="fit",
-        exported="predict",
         cases=setup.cases,
         judge=judge,
-        judge_both=judge.both,
         rules=FormulaRules(X.shape[1], tuple(rivals)),
         brief=_brief(judge, bounds),
         imports=("numpy", "scipy"),
-        library=LIBRARY,
-        package=partial(solver_source, judge),
-        replaces="PySR's formula" if rivals else "a linear fit by scipy.linalg.lstsq",
-        domain="rows of a table with "
-        + ", ".join(f"{name} {span}" for name, span in zip(judge.names, bounds, strict=True)),
-        picture=partial(draw, judge),
-        defaults={"iterations": 80},
+        kind=Kind(
+            exported="predict",
+            judge_both=judge.both,
+            library=LIBRARY,
+            package=partial(solver_source, judge),
+            replaces="PySR's formula" if rivals else "a linear fit by scipy.linalg.lstsq",
+            domain="rows of a table with "
+            + ", ".join(f"{name} {span}" for name, span in zip(judge.names, bounds, strict=True)),
+            picture=partial(draw, judge),
+            defaults={"iterations": 80},
+            counts_regressions=False,
+        ),
     )
 
 

@@ -13,8 +13,8 @@ from random import Random
 from typing import Any, NamedTuple
 
 from numsearch.core import Attempt, Proposal, Record, Score
-from numsearch.engine.source import parse
-from numsearch.scorers.symreg_findings import APPROXIMATE
+from numsearch.programs.source import parse
+from numsearch.scorers.symreg.findings import APPROXIMATE
 
 _REPEAT_WEIGHT = 0.3
 # Rows for a search, by how often the move was made before. Noise takes more of them to see through.

@@ -15,7 +15,7 @@ from numsearch.problems.special.draws import (
     uniform,
 )
 from numsearch.problems.special.function import Family, Function, Stratum
-from numsearch.scorers.hyp2f1 import reference
+from numsearch.scorers.special.hyp2f1 import reference
 
 Cases = tuple[np.ndarray, ...]
 

@@ -16,7 +16,7 @@ from numsearch.problems.special.draws import (
     up_to,
 )
 from numsearch.problems.special.function import Family, Function
-from numsearch.scorers import confluent
+from numsearch.scorers.special import confluent
 
 _ANY = either_sign(up_to(200))
 _WHOLE = multiples(1, _ANY)

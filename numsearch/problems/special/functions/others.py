@@ -8,7 +8,7 @@ import scipy.special
 from numsearch.core import InputError, suggestion
 from numsearch.problems.special.function import Family, Function
 from numsearch.problems.special.plan import FITTED
-from numsearch.scorers.other_functions import ALIASES, DEFINITIONS, reference
+from numsearch.scorers.special.other_functions import ALIASES, DEFINITIONS, reference
 from numsearch.seeds.special import series_forms
 
 

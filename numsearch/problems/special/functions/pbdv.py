@@ -13,7 +13,7 @@ from numsearch.problems.special.draws import (
     up_to,
 )
 from numsearch.problems.special.function import Family, Function
-from numsearch.scorers import confluent
+from numsearch.scorers.special import confluent
 
 _ORDER = either_sign(up_to(200))
 # Beyond 80 every value of the domain has overflowed or underflowed.

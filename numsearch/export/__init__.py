@@ -1,1 +1,0 @@
-"""Turns a node into one file that stands alone."""

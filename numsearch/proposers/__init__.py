@@ -1,0 +1,1 @@
+"""Who writes the next program: the rules, a model, or both."""

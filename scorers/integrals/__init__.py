@@ -1,0 +1,1 @@
+"""Judges an integrator against closed forms."""

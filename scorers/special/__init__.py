@@ -1,0 +1,1 @@
+"""Judges a function of numbers against proved reference values."""

@@ -1,0 +1,1 @@
+"""Judges a formula on rows, and against a known law."""

@@ -1,0 +1,51 @@
+"""An export's compiled code is cached where it can be, however the file is loaded."""
+
+import subprocess
+import sys
+
+import pytest
+
+from numsearch.programs.linking import inline
+
+SOURCE = "from numsearch.seeds.jit import kernel\n\n@kernel\ndef f(x):\n    return {} * x\n"
+BY_PATH = """
+import importlib.util as u
+def load(path, name):
+    spec = u.spec_from_file_location(name, path)
+    module = u.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+"""
+REPORT = "\nprint(solver.f(1.0), sum(solver.f.stats.cache_hits.values()))"
+
+
+def python(folder, code):
+    return subprocess.run(
+        [sys.executable, "-c", code], cwd=folder, capture_output=True, text=True, check=True
+    ).stdout.split()
+
+
+@pytest.fixture
+def folder(tmp_path, monkeypatch):
+    monkeypatch.delenv("NUMBA_CACHE_DIR", raising=False)
+    for name, factor in (("two", 2), ("three", 3)):
+        (tmp_path / name).mkdir()
+        (tmp_path / name / "solver.py").write_text(inline(SOURCE.format(factor)))
+    return tmp_path
+
+
+def test_one_cache_serves_every_way_of_loading(folder):
+    assert python(folder, BY_PATH + "solver = load('two/solver.py', 'first')" + REPORT) == ["2.0", "0"]
+    assert python(folder, BY_PATH + "solver = load('two/solver.py', 'second')" + REPORT) == ["2.0", "1"]
+    assert python(folder, "from two import solver" + REPORT) == ["2.0", "1"]
+    both = "import two.solver, three.solver; print(two.solver.f(1.0), three.solver.f(1.0))"
+    assert python(folder, both) == python(folder, both) == ["2.0", "3.0"]
+
+
+def test_it_imports_where_no_cache_can_be_written(folder, monkeypatch):
+    # Files stand where the folders would go, which stops root too.
+    (folder / "two" / "__pycache__").touch()
+    (folder / "home").touch()
+    for variable in ("HOME", "XDG_CACHE_HOME"):
+        monkeypatch.setenv(variable, str(folder / "home"))
+    assert python(folder, "from two import solver" + REPORT) == ["2.0", "0"]
