@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from typing import Any, TypedDict
 
 from numsearch.core import Measurement, Program, ProgramFailed
+from numsearch.scorers.charge import Charge
 
 DRIVER = "numsearch.scorers.integrals.driver"
 MOST_DIGITS = 10.0
@@ -16,8 +17,6 @@ ACCURATE, ROUGHLY_RIGHT = 1e-8, 0.03
 PUBLISHED_FLOOR = -20.0
 """The published score of a case with no finite answer, and the least of any: an error of 5e8."""
 SILENT_PENALTY, FALSE_ALARM_PENALTY = 3.0, 1.0
-COST_PER_DECADE = 0.1
-"""Ten times the evaluations costs this many digits. A model's program pays for processor time instead."""
 CASE_LIMITS = (5_000_000, 10.0)
 """Evaluations and processor seconds for one integral."""
 
@@ -85,12 +84,12 @@ def checked(case: Case, reply: Any) -> Answer:
 
 
 @dataclass(frozen=True)
-class _Run:
+class _Answers:
     answers: list[Answer]
     seconds: float
 
 
-def _run(program: Program, cases: Sequence[Case], complete: bool) -> _Run:
+def _run(program: Program, cases: Sequence[Case], complete: bool) -> _Answers:
     with program.start(DRIVER) as process:
         before = process.cpu_seconds()
         answers = [
@@ -99,7 +98,7 @@ def _run(program: Program, cases: Sequence[Case], complete: bool) -> _Run:
         seconds = process.cpu_seconds() - before
     if all(answer.fault for answer in answers) and program.source != program.baseline.source:
         raise ProgramFailed("error", f"quad failed on every integral, first with {answers[0].fault}")
-    return _Run(answers, seconds)
+    return _Answers(answers, seconds)
 
 
 def _question(case: Case) -> tuple[Any, ...]:
@@ -115,7 +114,7 @@ class IntegralJudge:
     def __init__(self, is_plain: Callable[[str], bool], remarks: Sequence[str] = ()) -> None:
         self._is_plain = is_plain
         self._remarks = tuple(remarks)
-        self._baselines: dict[str, _Run] = {}
+        self._baselines: dict[str, _Answers] = {}
 
     def __call__(self, program: Program, cases: Sequence[Case]) -> Measurement:
         key = repr(cases)
@@ -125,28 +124,30 @@ class IntegralJudge:
         complete = program.split != "test" and self._is_plain(program.source)
         run = baseline if program.source == program.baseline.source else _run(program, cases, complete)
         answers = run.answers
-        decades = _decades(answers)
+        charge = Charge(_doublings(answers))
         if program.foreign:
-            slowdown = max(run.seconds, 1e-3) / max(baseline.seconds, 1e-3)
-            decades = _decades(baseline.answers) + max(round(2 * math.log10(slowdown)), -2) / 2
+            charge = Charge.timed(run.seconds, baseline.seconds, _doublings(baseline.answers))
         regressions = sum(
             before.error <= ACCURATE < after.error
             for before, after in zip(baseline.answers, answers, strict=True)
         )
-        return Measurement(
-            score=statistics.fmean(answer.merit for answer in answers) - COST_PER_DECADE * decades,
-            cost=decades,
+        measured = Measurement(
+            score=statistics.fmean(answer.merit for answer in answers),
             regressions=regressions,
             figures=figures(answers),
             remarks=self._remarks,
             feedback=_feedback(cases, answers),
             evidence=_evidence(cases, answers, labelled=program.split == "test"),
-            features={"decades of evaluations": decades, "warnings": sum(a.warned for a in answers)},
+            features={
+                "decades of evaluations": charge.doublings * math.log10(2),
+                "warnings": sum(a.warned for a in answers),
+            },
         )
+        return charge.on(measured)
 
 
-def _decades(answers: Sequence[Answer]) -> float:
-    return statistics.fmean(math.log10(max(answer.evaluations, 1)) for answer in answers)
+def _doublings(answers: Sequence[Answer]) -> float:
+    return statistics.fmean(math.log2(max(answer.evaluations, 1)) for answer in answers)
 
 
 def figures(answers: Sequence[Answer]) -> dict[str, float | str]:

@@ -11,13 +11,14 @@ from typing import Any
 import numpy as np
 import scipy.integrate
 
+from numsearch.seeds.integrals.breaks import find_breaks
 from numsearch.seeds.integrals.estimate import Estimate, Tolerance
 from numsearch.seeds.integrals.integrand import Curve, Integrand
 from numsearch.seeds.integrals.interface import drop_in
 from numsearch.seeds.integrals.mesh import Locator
 from numsearch.seeds.integrals.panels import Rule, kronrod
-from numsearch.seeds.integrals.piecewise import Plan, integrate
-from numsearch.seeds.integrals.tail import Step
+from numsearch.seeds.integrals.piecewise import Methods, integrate
+from numsearch.seeds.integrals.tail import GuardedTreatment
 
 PlainQuad = Callable[..., Any]
 """Takes (func, a, b), and returns (value, abserr)."""
@@ -28,10 +29,10 @@ _AS_IN_SCIPY = Tolerance(1.49e-8, 1.49e-8)
 
 
 def integrator(
-    *steps: Step,
+    *steps: GuardedTreatment,
     rule: Rule | None = None,
-    locate: Locator | None = None,
-    scan_to: float = 0.0,
+    locate: Locator = find_breaks,
+    scan_to: float = 1e6,
     otherwise: PlainQuad | None = None,
 ) -> Callable[..., Any]:
     """A `quad` that adapts panels of `rule`, and tries the steps in order on each tail and singular end.
@@ -39,10 +40,10 @@ def integrator(
     `locate` finds breaks inside the range, and `scan_to` is how far out mass is looked for. Where all this
     misses the tolerance, `otherwise(func, a, b)` is asked, and is believed if its own error is small.
     """
-    plan = Plan(steps, rule or kronrod(10), locate, scan_to)
+    methods = Methods(steps, rule or kronrod(10), locate, scan_to)
 
     def solver(integrand: Integrand, curve: Curve, edges: list[float], tolerance: Tolerance) -> Estimate:
-        ours = integrate(plan, integrand, curve, edges, tolerance)
+        ours = integrate(methods, integrand, curve, edges, tolerance)
         if otherwise is None or ours.divergent or tolerance.met_by(ours):
             return ours
         theirs = _by_plain_quad(otherwise, curve, edges, tolerance)

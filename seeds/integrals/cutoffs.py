@@ -15,6 +15,7 @@ from numsearch.seeds.integrals.far_field import (
     last_feature,
     mean_persists,
     profile,
+    stationary_phase,
 )
 from numsearch.seeds.integrals.integrand import Curve
 from numsearch.seeds.integrals.marching import MOST_STRIDES, STRIDE, march
@@ -31,7 +32,7 @@ def cutoff(
     *accelerators: Accelerator,
     rule: Rule | None = None,
     sharpness: float = 33.0,
-    wait_for: Probe | None = None,
+    wait_for: Probe = stationary_phase,
 ) -> Treatment:
     """Fade the integrand out smoothly, further and further away, until the results agree.
 
@@ -83,7 +84,7 @@ class _Ahead:
     seen: Profile | None
 
 
-def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe | None) -> _Ahead:
+def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe) -> _Ahead:
     feature = last_feature(tail, edges[-3])
     if tail.job.price > 1:  # Far out an average is mostly rounding, and its source has been looked at.
         return _Ahead(feature, None)
@@ -94,7 +95,7 @@ def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe | None) -> _Ahea
             float(np.median(seen.frequency[seen.amplitude > 0])),
         )
         feature = max(feature, buried_mass(tail.curve, frequency, edges[-1], end, 100 * tail.aim()))
-    return _Ahead(max(feature, wait_for(tail.curve, seen) if wait_for else 0.0), seen)
+    return _Ahead(max(feature, wait_for(tail.curve, seen)), seen)
 
 
 @dataclass

@@ -9,7 +9,7 @@ from numsearch.seeds.integrals.estimate import Estimate, Tolerance
 from numsearch.seeds.integrals.integrand import EPSILON, Curve, Integrand, outward, reciprocal
 from numsearch.seeds.integrals.mesh import PATIENCE, Job, Locator, Mesh
 from numsearch.seeds.integrals.panels import Rule, kronrod, sample, turns
-from numsearch.seeds.integrals.tail import Step, Tail, treat
+from numsearch.seeds.integrals.tail import GuardedTreatment, Tail, treat
 
 # The first octave begins here. 21 nodes below it are under 0.01 apart, and no edge is a round number.
 _INNERMOST = 0.1291549665
@@ -18,20 +18,20 @@ _DEEPEST = 3
 
 
 @dataclass(frozen=True)
-class Plan:
+class Methods:
     """The methods that a program has chosen."""
 
-    steps: tuple[Step, ...]
+    steps: tuple[GuardedTreatment, ...]
     rule: Rule
     locate: Locator | None
     scan_to: float
 
 
 def integrate(
-    plan: Plan, integrand: Integrand, curve: Curve, edges: list[float], tolerance: Tolerance
+    methods: Methods, integrand: Integrand, curve: Curve, edges: list[float], tolerance: Tolerance
 ) -> Estimate:
     """The integral from the first edge to the last. Those between are the caller's break points."""
-    whole = _once(plan, _job(plan, integrand, tolerance, 0), curve, edges)
+    whole = _once(methods, _job(methods, integrand, tolerance, 0), curve, edges)
     wanted = tolerance.allowed(whole.value, 0.0)
     is_zero = tolerance.met_by(whole) and abs(whole.value) < 100 * whole.error
     if is_zero or not max(wanted, 10 * EPSILON * whole.mass) < whole.error < tolerance.allowed(
@@ -41,25 +41,25 @@ def integrate(
     # Each piece was good for its own size, but they cancel. Rounding may forbid better, so the try is brief.
     integrand.budget = min(integrand.budget, 4 * integrand.evaluations + 20_000)
     strict = Tolerance(wanted, 0.0)
-    again = _once(plan, _job(plan, integrand, strict, 0), curve, edges)
+    again = _once(methods, _job(methods, integrand, strict, 0), curve, edges)
     return again if again.error < whole.error else whole
 
 
-def _job(plan: Plan, integrand: Integrand, tolerance: Tolerance, depth: int) -> Job:
+def _job(methods: Methods, integrand: Integrand, tolerance: Tolerance, depth: int) -> Job:
     def treat_end(curve: Curve, end: float, other: float, tolerance: Tolerance, until: float) -> Estimate:
         turned = reciprocal(curve, end, np.sign(other - end))
         if turned.farthest * abs(other - end) < 64:
             return Estimate()
-        job = _job(plan, integrand, tolerance, depth + 1)
-        return treat(Tail(job, plan.steps, turned, 1 / abs(other - end), 0), until)
+        job = _job(methods, integrand, tolerance, depth + 1)
+        return treat(Tail(job, methods.steps, turned, 1 / abs(other - end), 0), until)
 
-    return Job(integrand, plan.rule, tolerance, plan.locate, treat_end if depth < _DEEPEST else None)
+    return Job(integrand, methods.rule, tolerance, methods.locate, treat_end if depth < _DEEPEST else None)
 
 
-def _once(plan: Plan, job: Job, curve: Curve, edges: list[float]) -> Estimate:
+def _once(methods: Methods, job: Job, curve: Curve, edges: list[float]) -> Estimate:
     finite = [edge for edge in edges if np.isfinite(edge)]
     if len(finite) == len(edges):
-        mesh = _bounded(plan, job, curve, edges)
+        mesh = _bounded(methods, job, curve, edges)
         known = len(mesh.breaks)
         whole = mesh.refine(job.integrand.budget)
         if len(mesh.breaks) == known:
@@ -89,9 +89,9 @@ def _once(plan: Plan, job: Job, curve: Curve, edges: list[float]) -> Estimate:
     )
     tails = []
     for side, origin in origins.items():
-        distance = max(plan.scan_to, 30 * abs(origin), 100.0)
+        distance = max(methods.scan_to, 30 * abs(origin), 100.0)
         reach = int(np.ceil(np.log2(2 * distance / starts[side])))
-        tails.append(Tail(job, plan.steps, outward(curve, origin, side), starts[side], reach))
+        tails.append(Tail(job, methods.steps, outward(curve, origin, side), starts[side], reach))
         tails[-1].survey(reach)
     # No piece needs more digits than the largest leaves it.
     size = max(tail.size() for tail in tails)
@@ -127,11 +127,11 @@ def _tail_start(job: Job, curve: Curve, origin: float) -> float:
     return usual
 
 
-def _bounded(plan: Plan, job: Job, curve: Curve, edges: list[float]) -> Mesh:
+def _bounded(methods: Methods, job: Job, curve: Curve, edges: list[float]) -> Mesh:
     panels = sample(curve, job.rule, np.array(edges[:-1]), np.array(edges[1:]), whole=len(edges) == 2)
     size = np.abs(panels["samples"])
     # If next to nothing was seen, the mass is in a small part of the range, and it must be looked for.
-    if plan.scan_to and np.mean(size <= 1e-30 * size.max()) > 0.5:
+    if methods.scan_to and np.mean(size <= 1e-30 * size.max()) > 0.5:
         return _graded(job, curve, edges, edges, _INNERMOST, 2 if size.any() else 26)
     return Mesh(job, curve, panels, tuple(edges))
 

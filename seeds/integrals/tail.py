@@ -23,7 +23,13 @@ class Tail:
     """
 
     def __init__(
-        self, job: Job, steps: "tuple[Step, ...]", curve: Curve, start: float, reach: int, beside: float = 0.0
+        self,
+        job: Job,
+        steps: "tuple[GuardedTreatment, ...]",
+        curve: Curve,
+        start: float,
+        reach: int,
+        beside: float = 0.0,
     ) -> None:
         self.job, self.steps, self.start, self.reach, self.beside = job, steps, start, reach, beside
         self.curve = replace(curve, at=functools.partial(self._at, curve))
@@ -105,14 +111,14 @@ def steady(tail: Tail) -> bool:
 
 
 @dataclass(frozen=True)
-class Step:
+class GuardedTreatment:
     treatment: Treatment
     where: Callable[[Tail], bool] | None
 
 
-def step(treatment: Treatment, where: Callable[[Tail], bool] | None = None) -> Step:
+def step(treatment: Treatment, where: Callable[[Tail], bool] | None = None) -> GuardedTreatment:
     """A treatment of tails and singular ends, put off until last where its guard does not hold."""
-    return Step(treatment, where)
+    return GuardedTreatment(treatment, where)
 
 
 # Every treatment first gets this many evaluations, so that a slow one cannot starve a later one that fits.
@@ -125,7 +131,7 @@ def treat(tail: Tail, until: float) -> Estimate:
     Steps whose guard holds come first, then the others, then with more effort those that ran out of it.
     """
     integrand = tail.job.integrand
-    results: dict[Step, Estimate] = {}
+    results: dict[GuardedTreatment, Estimate] = {}
     for turn in ("guarded", "unguarded", "again"):
         for item in tail.steps:
             if turn == "again":

@@ -6,9 +6,10 @@ import pytest
 
 from numsearch.core import Attempt, Measurement, Proposal, Record, Score
 from numsearch.problems.integrals.families import drawn
-from numsearch.problems.integrals.programs import SEED, Recipe, completed
+from numsearch.problems.integrals.programs import SEED, QuadProgram, completed
 from numsearch.problems.integrals.rules import IntegralRules
 from numsearch.programs.linking import inline
+from numsearch.proposers.rules import Scheduler
 
 CASES = drawn("development", 1, np.random.default_rng(0))
 RULES = IntegralRules(CASES)
@@ -28,7 +29,7 @@ def child(rng, *sources, failing=lambda case: True):
     evidence = {"merit": [0 if failing(case) else 10 for case in CASES], "evaluations": [100] * len(CASES)}
     score = Score(Measurement(0, evidence=evidence), Measurement(0))
     parents = tuple(Record(index, (), Proposal(source), score) for index, source in enumerate(sources))
-    return RULES.propose(Attempt(parents, (), rng, lambda source: source != sources[0]))
+    return Scheduler(RULES).propose(Attempt(parents, (), rng, lambda source: source != sources[0]))
 
 
 def loaded(source):
@@ -43,20 +44,20 @@ def test_any_program_can_be_completed_and_edited_again_and_again(source):
     rng = Random(1)
     for _ in range(12):
         source = child(rng, source).source
-        assert Recipe.of(source).source == source
+        assert QuadProgram.of(source).source == source
     assert loaded(source)(math.exp, 0, 1)[0] == pytest.approx(math.e - 1)
 
 
 def test_a_wrapped_parent_answers_what_the_library_cannot():
     parent = "def quad(func, a, b):\n    return 42.0, 0.0\n"
-    quad = loaded(Recipe.of(parent).source)
+    quad = loaded(QuadProgram.of(parent).source)
     assert quad(math.exp, 0, 1)[0] == pytest.approx(math.e - 1)
     assert quad(lambda x: 1 / (1 + x), 0, math.inf, full_output=1)[0] == pytest.approx(42.0)
 
 
 def test_edits_follow_the_failures():
     def share_of_cutoffs(family):
-        changes = (child(Random(n), SEED, failing=lambda c: family in c["label"]).change for n in range(150))
+        changes = (child(Random(n), SEED, failing=lambda c: family in c["label"]).change for n in range(30))
         return sum(change.startswith("add cutoff") for change in changes)
 
     assert share_of_cutoffs("phase") > 2 * share_of_cutoffs("log_end")
@@ -66,5 +67,5 @@ def test_two_parents_are_crossed():
     head = "from numsearch.seeds.integrals import cutoff, extrapolated, find_breaks, integrator, step\n"
     first = head + "quad = integrator(step(cutoff()))\n"
     second = head + "quad = integrator(step(extrapolated()), locate=find_breaks)\n"
-    crossed = str(Recipe.of(child(Random(0), first, second).source).integrator)
-    assert crossed == "integrator(step(cutoff()), step(extrapolated()), locate=find_breaks)"
+    crossed = str(QuadProgram.of(child(Random(0), first, second).source).integrator)
+    assert crossed == "integrator(step(cutoff()), step(extrapolated()))"

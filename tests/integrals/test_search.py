@@ -4,7 +4,6 @@ import json
 import math
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -107,12 +106,12 @@ def test_a_models_plain_program_is_scored_and_exported_as_a_drop_in(tmp_path):
 def test_rules_alone_export_a_clean_file_that_beats_scipy(tmp_path):
     cases = [TABLED[index] for index in (0, 11, 20, 26)]
     cases[0] = {**cases[0], "label": "$\\not mathtext$"}
-    small = replace(problem(cases), defaults={})
+    small = problem(cases)
     result = numsearch.search(small, out=tmp_path / "run", iterations=8, workers=1)
     assert result.verdict.winner.figures["within 1e-8"] == "4 of 4"
     assert_stands_alone(result.solver)
     figure = Figure()
-    small.picture(figure, result.verdict.baseline, result.verdict.winner)
+    small.kind.picture(figure, result.verdict.baseline, result.verdict.winner)
     figure.savefig(tmp_path / "picture.png")
     assert sum(len(points.get_offsets()) for points in figure.axes[0].collections) == 8
 

@@ -7,7 +7,7 @@ from numsearch.problems import Listing
 
 
 @dataclass(frozen=True)
-class Options:
+class IntegralOptions:
     cases: str | None = option(None, str, "Your own integrals: integrand, a, b and value.", "FILE")
 
 
@@ -15,7 +15,7 @@ LISTINGS = (
     Listing(
         "integrals",
         "A quad for oscillatory, singular and infinite integrals.",
-        Options,
+        IntegralOptions,
         "numsearch.problems.integrals.problem",
     ),
 )

@@ -17,17 +17,17 @@ _SCIPY_OPTIONS = {"args", "full_output", "epsabs", "epsrel", "points", "weight",
 
 
 @dataclass(frozen=True)
-class Call:
+class MethodCall:
     """A call of a library method. Any other expression is kept as its text."""
 
     name: str
-    arguments: "tuple[Call | str, ...]" = ()
-    keywords: "tuple[tuple[str, Call | str], ...]" = ()
+    arguments: "tuple[MethodCall | str, ...]" = ()
+    keywords: "tuple[tuple[str, MethodCall | str], ...]" = ()
 
-    def get(self, keyword: str) -> "Call | str | None":
+    def get(self, keyword: str) -> "MethodCall | str | None":
         return dict(self.keywords).get(keyword)
 
-    def with_keyword(self, keyword: str, value: "Call | str | None") -> Self:
+    def with_keyword(self, keyword: str, value: "MethodCall | str | None") -> Self:
         """None removes it. Keywords are sorted, so that equal programs have equal text."""
         kept = {**dict(self.keywords), keyword: value}
         return replace(self, keywords=tuple((k, v) for k in sorted(kept) if (v := kept[k]) is not None))
@@ -40,10 +40,10 @@ class Call:
 
 
 @dataclass(frozen=True)
-class Recipe:
+class QuadProgram:
     prelude: str
     """The code of a model or a user, or the baseline."""
-    integrator: Call
+    integrator: MethodCall
 
     @classmethod
     def of(cls, source: str) -> Self:
@@ -52,7 +52,7 @@ class Recipe:
         call = _final_call(module)
         if call is None or call.name != "integrator":
             prelude, name = _with_quad_renamed(source)
-            return cls(prelude, Call("integrator", keywords=(("otherwise", name),)))
+            return cls(prelude, MethodCall("integrator", keywords=(("otherwise", name),)))
         lines = source_lines(source)
         above = "".join(lines[: module.body[-1].lineno - 1])
         # The import that `source` writes stands last, and is written afresh each time.
@@ -101,22 +101,22 @@ def _joined(prelude: str, imported: list[str], last: str) -> str:
     return "\n\n".join(filter(None, parts))
 
 
-def _final_call(module: ast.Module) -> Call | None:
+def _final_call(module: ast.Module) -> MethodCall | None:
     """The library call that the last statement assigns to `quad`, if it does so."""
     ours = {alias.name for alias in _library_aliases(module) if alias.asname is None}
     match module.body[-2:]:
         case [before, ast.Assign(targets=[ast.Name(id="quad")], value=value) as last]:
             call = _expression(value, ours)
-            if isinstance(call, Call) and before.end_lineno != last.lineno:
+            if isinstance(call, MethodCall) and before.end_lineno != last.lineno:
                 return call if call.name in ("integrator", "full_quad") else None
     return None
 
 
-def _expression(node: ast.expr, ours: set[str]) -> Call | str:
+def _expression(node: ast.expr, ours: set[str]) -> MethodCall | str:
     match node:
         case ast.Call(func=ast.Name(id=name)) if name in ours and all(k.arg for k in node.keywords):
             keywords = tuple((str(k.arg), _expression(k.value, ours)) for k in node.keywords)
-            return Call(name, tuple(_expression(argument, ours) for argument in node.args), keywords)
+            return MethodCall(name, tuple(_expression(argument, ours) for argument in node.args), keywords)
     return ast.unparse(node)
 
 

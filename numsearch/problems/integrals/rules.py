@@ -1,17 +1,16 @@
-"""The model-free proposer: general edits of a recipe, weighted by how its parent fails in training."""
+"""The moves: edits of a program's choice of methods, ordered by how their parent fails in training."""
 
 import enum
 import math
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from random import Random
 from typing import Any
 
 import numpy as np
 
-from numsearch.core import Attempt, Proposal, Score
-from numsearch.problems.integrals.programs import Call, Recipe
+from numsearch.core import Attempt, Move, Score
+from numsearch.problems.integrals.programs import MethodCall, QuadProgram
 from numsearch.scorers.integrals.driver import function_of
 from numsearch.scorers.integrals.judge import MOST_DIGITS, Case
 
@@ -24,32 +23,30 @@ class Symptom(enum.Enum):
 
 
 _ACCELERATORS = ("sidi_w", "wynn_epsilon")
-# Each treatment: the symptom that it may cure, whether it takes accelerators, and the guard that suits it.
-_TREATMENTS = {
-    "logarithmic": (Symptom.SLOPES, True, "steady"),
-    "extrapolated": (Symptom.SLOPES, True, "steady"),
-    "cutoff": (Symptom.WAVES, True, "oscillates"),
-    "local_mean": (Symptom.WAVES, False, "oscillates"),
-    "in_logarithm": (Symptom.WAVES, False, "steady"),
+# Each treatment: the symptom that it may cure, its arguments when it is added, and the guard that suits it.
+_TREATMENTS: Mapping[str, tuple[Symptom, tuple[MethodCall | str, ...], str]] = {
+    "cutoff": (Symptom.WAVES, _ACCELERATORS, "oscillates"),
+    "logarithmic": (Symptom.SLOPES, _ACCELERATORS, "steady"),
+    "extrapolated": (Symptom.SLOPES, _ACCELERATORS, "steady"),
+    "local_mean": (Symptom.WAVES, (), "oscillates"),
+    "in_logarithm": (Symptom.WAVES, (MethodCall("cutoff"),), "steady"),
 }
-# The probes that a call can take. A lack of one shows as a silent miss or as waste.
-_PROBES: Mapping[str, Mapping[str, tuple[str, ...]]] = {
-    "integrator": {"locate": ("find_breaks",), "scan_to": ("1000000.0", "100000000.0")},
-    "cutoff": {"wait_for": ("stationary_phase",)},
-}
-_SETTINGS: Mapping[str, Mapping[str, tuple[Call | str, ...]]] = {
+_SETTINGS: Mapping[str, Mapping[str, tuple[MethodCall | str, ...]]] = {
     "cutoff": {
-        "rule": tuple(Call("kronrod", (order,)) for order in ("10", "20", "25", "30")),
-        "sharpness": ("30.0", "36.0"),
+        "rule": tuple(MethodCall("kronrod", (order,)) for order in ("10", "20", "25", "30")),
+        "sharpness": ("27.0", "30.0", "36.0"),
     },
 }
-_WASTEFUL = 50_000
-_DRAWS = 200
+# Ten times what a hard integral usually takes.
+_WASTEFUL = 30_000
 
 
 @dataclass(frozen=True)
-class _Edit:
-    result: Call
+class _Variant:
+    """A call after one edit. The weights are judgements: 1 is an even chance of some gain."""
+
+    call: MethodCall
+    family: str
     change: str
     weight: float
 
@@ -58,33 +55,33 @@ class IntegralRules:
     def __init__(self, training: Sequence[Case]) -> None:
         self._wavy = [_oscillates(case) for case in training]
 
-    def propose(self, attempt: Attempt) -> Proposal:
-        return attempt.first_new(self._proposals(attempt))
-
-    def _proposals(self, attempt: Attempt) -> Iterator[Proposal]:
-        rng, recipe = attempt.rng, Recipe.of(attempt.parent.source)
-        for other in attempt.parents[1:]:
-            for _ in range(5):
-                yield Proposal(
-                    _crossed(recipe, Recipe.of(other.source), rng).source, f"cross with {other.id}"
-                )
+    def moves(self, attempt: Attempt) -> Iterator[Move]:
+        program = QuadProgram.of(attempt.parent.source)
         assert isinstance(attempt.parent.outcome, Score)
         need = self._need(attempt.parent.outcome.train.evidence)
-        failing = need[Symptom.WAVES] + need[Symptom.SLOPES] > 0.5
-        for draw in range(_DRAWS):
-            call, changes = recipe.integrator, list[str]()
-            # Two methods may help only together, and a parent whose single edits are used up needs more.
-            for _ in range(1 + (rng.random() < (0.6 if failing else 0.2)) + draw // 50):
-                edits = list(_edits(call, need, rng))
-                (edit,) = rng.choices(edits, [edit.weight for edit in edits])
-                call, changes = edit.result, [*changes, edit.change]
-            yield Proposal(replace(recipe, integrator=call).source, "; ".join(changes))
+
+        def move(family: str, change: str, call: MethodCall) -> Move:
+            return Move(family, str(call), change, lambda: replace(program, integrator=call).source)
+
+        def ranked(call: MethodCall) -> list[_Variant]:
+            # Weights within a factor of two may swap, so that runs with other seeds differ.
+            return sorted(_variants(call, need), key=lambda v: -v.weight * attempt.rng.uniform(1, 2))
+
+        for other in attempt.parents[1:]:
+            yield move("cross", f"cross with {other.id}", _crossed(program, QuadProgram.of(other.source)))
+        singles = ranked(program.integrator)
+        yield from (move(one.family, one.change, one.call) for one in singles)
+        # Two methods may help only together.
+        for first in singles:
+            for second in ranked(first.call):
+                yield move("pair", f"{first.change}; {second.change}", second.call)
 
     def _need(self, evidence: Mapping[str, Any]) -> Mapping[Symptom, float]:
         """How pressing each symptom is: the root of the number of training cases that show it."""
         shown: Counter[Symptom] = Counter()
+        # A node that was scored before counterexamples were appended has no evidence on them.
         for wavy, merit, evaluations in zip(
-            self._wavy, evidence["merit"], evidence["evaluations"], strict=True
+            self._wavy, evidence["merit"], evidence["evaluations"], strict=False
         ):
             shown[Symptom.WAVES if wavy else Symptom.SLOPES] += merit < MOST_DIGITS - 0.9
             shown[Symptom.SILENCE] += merit < 0
@@ -100,84 +97,74 @@ def _oscillates(case: Case) -> bool:
     return bool(np.sum(slopes[1:] * slopes[:-1] < 0) > 10)
 
 
-def _edits(call: Call, need: Mapping[Symptom, float], rng: Random) -> Iterator[_Edit]:
+def _variants(call: MethodCall, need: Mapping[Symptom, float]) -> Iterator[_Variant]:
     steps = list(call.arguments)
 
-    def with_steps(new: Sequence[Call | str], change: str, weight: float) -> _Edit:
-        return _Edit(replace(call, arguments=tuple(new)), change, weight)
+    def with_steps(new: Sequence[MethodCall | str]) -> MethodCall:
+        return replace(call, arguments=tuple(new))
 
     present = {treatment.name for treatment in map(_treatment, steps) if treatment}
-    for name, (symptom, accelerated, guard) in _TREATMENTS.items():
+    for name, (symptom, arguments, guard) in _TREATMENTS.items():
         if name not in present:
-            chosen: tuple[Call | str, ...] = tuple(
-                a for a in _ACCELERATORS if accelerated and rng.random() < 0.7
-            )
-            if name == "in_logarithm":  # A substitution, which needs a treatment to hand on to.
-                chosen = (Call("cutoff"),)
-            new = Call("step", (Call(name, chosen),)).with_keyword("where", rng.choice((guard, None)))
-            place = rng.randint(0, len(steps))
-            yield with_steps([*steps[:place], new, *steps[place:]], f"add {name}", 3 + 6 * need[symptom])
+            new = MethodCall("step", (MethodCall(name, arguments),)).with_keyword("where", guard)
+            # The two substitutions only prepare a tail for another treatment.
+            weight = (3 + 6 * need[symptom]) / (1 if arguments == _ACCELERATORS else 2)
+            yield _Variant(with_steps([*steps, new]), "add", f"add {name}", weight)
     for index, item in enumerate(steps):
         treatment, before, after = _treatment(item), steps[:index], steps[index + 1 :]
         name = treatment.name if treatment else f"step {index + 1}"
-        yield with_steps([*before, *after], f"drop {name}", 0.05)
+        yield _Variant(with_steps([*before, *after]), "drop", f"drop {name}", 0.05)
         if before:
-            place = rng.randrange(index)
-            moved = [*before[:place], item, *before[place:], *after]
-            yield with_steps(moved, f"try {name} earlier", 0.6 + need[Symptom.SILENCE])
-        if treatment and isinstance(item, Call):
-            for edit in _step_edits(item, treatment, need):
-                yield with_steps([*before, edit.result, *after], edit.change, edit.weight)
-    yield from _keyword_edits(call, need)
+            weight = 0.6 + need[Symptom.SILENCE] + need[Symptom.WASTE] / 4
+            yield _Variant(with_steps([item, *before, *after]), "order", f"try {name} first", weight)
+        if treatment and isinstance(item, MethodCall):
+            for variant in _step_variants(item, treatment, need):
+                yield replace(variant, call=with_steps([*before, variant.call, *after]))
     if call.get("otherwise") and steps:
-        yield _Edit(call.with_keyword("otherwise", None), "drop the fallback", 1 + need[Symptom.SILENCE])
+        alone = call.with_keyword("otherwise", None)
+        yield _Variant(alone, "drop", "drop the fallback", 1 + need[Symptom.SILENCE])
 
 
-def _treatment(item: Call | str) -> Call | None:
+def _treatment(item: MethodCall | str) -> MethodCall | None:
     """The library treatment of a step, unless the step is a model's own."""
     match item:
-        case Call("step", (Call(name) as treatment,)) if name in _TREATMENTS:
+        case MethodCall("step", (MethodCall(name) as treatment,)) if name in _TREATMENTS:
             return treatment
     return None
 
 
-def _step_edits(item: Call, treatment: Call, need: Mapping[Symptom, float]) -> Iterator[_Edit]:
+def _step_variants(
+    item: MethodCall, treatment: MethodCall, need: Mapping[Symptom, float]
+) -> Iterator[_Variant]:
     name = treatment.name
-    symptom, accelerated, guard = _TREATMENTS[name]
+    symptom, arguments, guard = _TREATMENTS[name]
+
+    def around(inner: MethodCall) -> MethodCall:
+        return replace(item, arguments=(inner,))
+
     if item.get("where"):
-        yield _Edit(item.with_keyword("where", None), f"unguard {name}", 0.2 + need[symptom] / 2)
+        yield _Variant(item.with_keyword("where", None), "guard", f"unguard {name}", 0.3 + need[symptom] / 2)
     else:
-        yield _Edit(item.with_keyword("where", guard), f"use {name} only where {guard}", 1.0)
-    inner = list(_keyword_edits(treatment, need))
-    for accelerator in _ACCELERATORS if accelerated else ():
-        toggled = replace(treatment, arguments=tuple(sorted({*treatment.arguments} ^ {accelerator}, key=str)))
-        if accelerator in treatment.arguments:
-            inner.append(_Edit(toggled, f"take {accelerator} from {name}", 0.05))
+        yield _Variant(item.with_keyword("where", guard), "guard", f"use {name} only where {guard}", 0.5)
+    for keyword, values in _SETTINGS.get(name, {}).items():
+        for value in values:
+            if value != treatment.get(keyword):
+                tuned = around(treatment.with_keyword(keyword, value))
+                yield _Variant(tuned, keyword, f"set {keyword} to {value}", 0.8)
+    for accelerator in _ACCELERATORS if arguments == _ACCELERATORS else ():
+        chosen = tuple(sorted({*treatment.arguments} ^ {accelerator}, key=str))
+        toggled = around(replace(treatment, arguments=chosen))
+        if accelerator in chosen:
+            yield _Variant(toggled, "accelerator", f"give {accelerator} to {name}", 1 + 2 * need[symptom])
         else:
-            inner.append(_Edit(toggled, f"give {accelerator} to {name}", 1 + 2 * need[symptom]))
-    for edit in inner:
-        yield replace(edit, result=replace(item, arguments=(edit.result,)))
+            yield _Variant(toggled, "accelerator", f"take {accelerator} from {name}", 0.1)
 
 
-def _keyword_edits(call: Call, need: Mapping[Symptom, float]) -> Iterator[_Edit]:
-    lacking = 3 + 4 * need[Symptom.SILENCE] + need[Symptom.WASTE]
-    for table, if_unset in ((_PROBES, lacking), (_SETTINGS, 1.0)):
-        for keyword, values in table.get(call.name, {}).items():
-            weight = (0.3 if call.get(keyword) else if_unset) / len(values)
-            for value in values:
-                if value != call.get(keyword):
-                    yield _Edit(call.with_keyword(keyword, value), f"set {keyword} to {value}", weight)
-
-
-def _crossed(first: Recipe, second: Recipe, rng: Random) -> Recipe:
-    """The first, with some of the second's library steps and probes in place of its own or beside them."""
-    call = first.integrator
-    steps = {(t.name if (t := _treatment(item)) else str(item)): item for item in call.arguments}
+def _crossed(first: QuadProgram, second: QuadProgram) -> MethodCall:
+    """The first's call, with those of the second's library steps that it lacks."""
+    steps = {(t.name if (t := _treatment(item)) else str(item)): item for item in first.integrator.arguments}
     for item in second.integrator.arguments:
         treatment = _treatment(item)
-        if treatment and Recipe(second.prelude, Call("integrator", (item,))).stands_alone:
-            steps[treatment.name] = rng.choice((steps.get(treatment.name, item), item))
-    for keyword, values in _PROBES["integrator"].items():
-        if (value := second.integrator.get(keyword)) in values and not call.get(keyword):
-            call = call.with_keyword(keyword, value)
-    return replace(first, integrator=replace(call, arguments=tuple(steps.values())))
+        if treatment and QuadProgram(second.prelude, MethodCall("integrator", (item,))).stands_alone:
+            steps.setdefault(treatment.name, item)
+    return replace(first.integrator, arguments=tuple(steps.values()))
