@@ -2,7 +2,7 @@
 
 from numsearch.core.errors import InputError, ProgramFailed, RunError, suggestion
 from numsearch.core.moves import Move, Rules
-from numsearch.core.problem import Judge, Kind, Problem, Process, Program, Split, Splits
+from numsearch.core.problem import Judge, Kind, Language, Problem, Process, Program, Split, Splits
 from numsearch.core.slots import Attempt, Committer, Proposer, Scorer, Selector
 from numsearch.core.values import Failure, Measurement, Node, Outcome, Proposal, Record, Score, Spend
 
@@ -13,6 +13,7 @@ __all__ = [
     "InputError",
     "Judge",
     "Kind",
+    "Language",
     "Measurement",
     "Move",
     "Node",

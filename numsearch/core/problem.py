@@ -10,7 +10,7 @@ from typing import Any, Literal, NamedTuple, Protocol
 
 from numsearch.core.moves import Rules
 from numsearch.core.slots import Committer, Proposer
-from numsearch.core.values import Measurement, Record, Score
+from numsearch.core.values import Failure, Measurement, Record, Score
 
 Split = Literal["train", "validation", "test"]
 
@@ -70,6 +70,21 @@ def _callers_folder() -> str:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Language:
+    """How to treat programs that are not one Python module."""
+
+    check: Callable[[str], Failure | None]
+    """Why a program is not worth running, if so."""
+    merged: Callable[[str, str], str]
+    """From a parent and a draft, which may give only what it changes, the whole program."""
+    file_name: str
+    file_text: Callable[[str], str]
+    """What to export for a program. Lines that start with # are put above it."""
+    usage: str
+    """The command that uses the export, with {} for its path."""
+
+
+@dataclass(frozen=True, kw_only=True)
 class Kind:
     """What a kind of problem adds to the fields that a user fills in. None of it is needed."""
 
@@ -99,6 +114,10 @@ class Kind:
     """The source to export for a node, before the library is linked in. By default, its own source."""
     exported: str | None = None
     """The name that `solver.py` offers, where it is not the problem's `entry`."""
+    attachments: Callable[[Measurement], Mapping[str, str]] | None = None
+    """From the export's test measurement, the texts of further files to keep beside it, by name."""
+    language: Language | None = None
+    """By default a program is a Python module, and its export `solver.py`."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,7 +1,7 @@
 """The four steps of the loop. Each can be replaced alone."""
 
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from random import Random
 from typing import Any, Protocol, runtime_checkable
 
@@ -28,6 +28,10 @@ class Attempt:
     """
     nodes: Sequence[Node] = ()
     """Every committed node, by its id. It grows while the attempt goes on."""
+    number: int = 0
+    """Counts the attempts as they begin."""
+    in_flight: Mapping[int, tuple[int, ...]] = field(default_factory=dict)
+    """The parents of the other attempts that were open when it began, by their numbers."""
 
     @property
     def parent(self) -> Record:

@@ -39,6 +39,7 @@ class Tree:
         self._seed = seed
         self._children: defaultdict[int, deque[Node]] = defaultdict(partial(deque, maxlen=_TRIED_AT_MOST))
         self._known = {mark: node_id for node_id, mark in reversed(store.fingerprints())}
+        self._open: dict[int, tuple[int, ...]] = {}
         self._claims: dict[bytes, int] = {}
         self._claiming = threading.Lock()
         self._started = time.monotonic() - store.fact("seconds", 0.0)
@@ -75,7 +76,9 @@ class Tree:
         tried, claim = tuple(self._children[parents[0]]), partial(self._claim, number)
         foreign = any(record.proposal.foreign for record in records)
         experiment = None if runner is None else partial(_experiment, runner, foreign)
-        return OpenAttempt(number, Attempt(records, tried, rng, claim, None, experiment, self.nodes))
+        attempt = Attempt(records, tried, rng, claim, None, experiment, self.nodes, number, dict(self._open))
+        self._open[number] = parents
+        return OpenAttempt(number, attempt)
 
     def screen(self, opened: OpenAttempt, proposal: Proposal) -> Failure | None:
         """Save a proposal that was paid for, and say if there is no point in scoring it."""
@@ -90,6 +93,7 @@ class Tree:
 
     def commit(self, opened: OpenAttempt, record: Record) -> Node:
         self.store.commit([record], settles=opened.number, seconds=self.seconds)
+        del self._open[opened.number]
         mark = fingerprint(record.source)
         with self._claiming:
             self._known.setdefault(mark, record.id)
