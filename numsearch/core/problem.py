@@ -30,7 +30,10 @@ class Process(Protocol):
         """The plain data that `name(*args)` returns; with a driver, `driver.name(program, *args)`."""
 
     def cpu_seconds(self) -> float:
-        """The processor time that it has used so far, read from outside."""
+        """Its processor time so far, with that of the processes that it started, read from outside."""
+
+    def printed(self) -> str:
+        """All that it has written to standard output and error so far. Also after it has failed or ended."""
 
 
 class Program(Protocol):

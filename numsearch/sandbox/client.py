@@ -3,18 +3,20 @@
 import contextlib
 import os
 import pickle
+import select
 import shutil
 import signal
 import socket
 import sys
 import tempfile
+import threading
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import IO, Any, NoReturn, Self
 
 from numsearch.core import ProgramFailed, RunError
-from numsearch.sandbox import plain
+from numsearch.sandbox import plain, usage
 from numsearch.sandbox.child import LENGTH
 from numsearch.sandbox.launchers import ForkServer, Launcher, Subprocesses, confinement_obstacle
 from numsearch.sandbox.policy import MB, Policy
@@ -30,6 +32,17 @@ class Sandbox:
         self.confined = confinement_obstacle() is None
         self._folder = Path(tempfile.mkdtemp(prefix="numsearch-"))
         self._launcher: Launcher = ForkServer(policy, self._folder) if self.confined else Subprocesses(policy)
+        self._spent = 0.0
+        self._spending = threading.Lock()
+
+    @property
+    def processor_seconds(self) -> float:
+        """The total of all its children so far, ended or running, with the processes that they started."""
+        return self._spent
+
+    def _spend(self, seconds: float) -> None:
+        with self._spending:
+            self._spent += seconds
 
     @contextlib.contextmanager
     def start(self, source: str, driver: str | None = None, core: int | None = None) -> Iterator["Child"]:
@@ -41,14 +54,14 @@ class Sandbox:
                 for name, target in self.policy.links:
                     (scratch / name).parent.mkdir(parents=True, exist_ok=True)
                     (scratch / name).symlink_to(target)
-                output = stack.enter_context(tempfile.TemporaryFile(dir=self._folder))
+                output = stack.enter_context(tempfile.TemporaryFile("a+b", dir=self._folder))
             except OSError as error:
                 raise RunError(f"Cannot make scratch space in {self._folder}: {error}.") from error
             ours, theirs = socket.socketpair()
             stack.enter_context(ours)
             with theirs:
                 pid = self._launcher.launch(scratch, core, theirs, output)
-            child = Child(pid, ours, scratch, output, self.policy, self._launcher)
+            child = Child(pid, ours, scratch, output, self.policy, self._launcher, self._spend)
             stack.callback(child.end)
             child.call("load", source, driver)
             yield child
@@ -75,6 +88,7 @@ class Child:
         output: IO[bytes],
         policy: Policy,
         launcher: Launcher,
+        spend: Callable[[float], None],
     ) -> None:
         self._pid = pid
         self._channel = channel
@@ -82,23 +96,23 @@ class Child:
         self._output = output
         self._policy = policy
         self._launcher = launcher
+        self._spend = spend
         self._exit_code: int | None = None
-        self._waited = 0.0
-        self._call_began = self._watched = 0.0
+        self._printed = ""
+        self._computed = self._slept = self._watched = 0.0
         channel.settimeout(_WATCH_SECONDS)
 
     def call(self, name: str, *args: Any) -> Any:
         if self._exit_code is not None:
             raise ProgramFailed("crash", "the program had already ended")
         request = pickle.dumps((name, args), pickle.HIGHEST_PROTOCOL)
-        self._call_began = self._watched = time.monotonic()
+        self._watched = time.monotonic()
         self._transfer(self._channel.send, LENGTH.pack(len(request)) + request)
         (size,) = LENGTH.unpack(self._receive(LENGTH.size))
         if size > self._policy.memory // 2:
             self._fail("answer", f"its result takes {size // MB} MB, more than half of its memory limit")
         reply = self._receive(size)
         self._watch()
-        self._waited += time.monotonic() - self._call_began
         try:
             kind, result = plain.decode(reply)
         except (ValueError, TypeError) as error:
@@ -112,17 +126,41 @@ class Child:
         return result
 
     def cpu_seconds(self) -> float:
-        if sys.platform != "linux":
-            return self._waited
-        try:
-            return time.clock_gettime((~self._pid << 3) | 2)  # What clock_getcpuclockid(3) returns.
-        except OSError:
-            self._fail("crash", "the program had already ended")
+        if sys.platform == "linux" and self._exit_code is None:
+            with contextlib.suppress(OSError):  # It has just died, which the next call reports.
+                spawns = self._policy.programs
+                self._count(usage.family_seconds(self._members()) if spawns else usage.own_seconds(self._pid))
+        return self._computed
+
+    def printed(self) -> str:
+        if self._exit_code is None:
+            self._output.seek(0)
+            self._printed = self._output.read(self._policy.output).decode(errors="replace")
+        return self._printed
 
     def end(self, wait: bool = False) -> int:
         if self._exit_code is None:
+            self.cpu_seconds()
+            self.printed()
             self._exit_code = self._launcher.end(self._pid, wait or bool(self._policy.programs))
         return self._exit_code
+
+    def _count(self, total: float) -> None:
+        if total > self._computed:  # A descendant is missed at the moment when its parent collects it.
+            self._spend(total - self._computed)
+            self._computed = total
+
+    def _members(self) -> list[int]:
+        spawns = self._policy.programs and sys.platform == "linux"
+        return usage.group_members(self._pid) if spawns else [self._pid]
+
+    def _asleep(self) -> bool:
+        """Whether it owes a reply, and yet none of its threads has a core or wants one."""
+        if sys.platform != "linux" or usage.any_runnable(self._members()):
+            return False
+        replies = select.poll()
+        replies.register(self._channel, select.POLLIN)
+        return not replies.poll(0)
 
     def _receive(self, size: int) -> bytearray:
         buffer = bytearray(size)
@@ -136,6 +174,7 @@ class Child:
                 count = move(rest)
             except TimeoutError:
                 count = None
+                self._slept += _WATCH_SECONDS * self._asleep()
             except ConnectionError:
                 count = 0
             if count == 0:
@@ -147,21 +186,23 @@ class Child:
     def _watch(self) -> None:
         """Check the limits that the kernel has no means to hold."""
         policy = self._policy
-        self._watched = time.monotonic()
-        if self._waited + self._watched - self._call_began > policy.seconds:
-            self._fail("timeout", f"it ran for more than {policy.seconds:g} s")
+        before, self._watched = self._watched, time.monotonic()
+        if sys.platform != "linux":  # Wall time is all that can be read.
+            self._count(self._computed + self._watched - before)
+        if self.cpu_seconds() + self._slept > policy.seconds:
+            spent = "ran" if self._computed > self._slept else "slept or waited"
+            self._fail("timeout", f"it {spent} for more than {policy.seconds:g} s")
         if os.fstat(self._output.fileno()).st_size > policy.output:
             self._fail("output", f"it printed more than {policy.output // MB} MB")
         if _overflows(self._scratch, policy):
             self._fail("scratch", f"it wrote {policy.scratch // MB} MB or {policy.scratch_files} files")
-        if policy.programs and _group_size(self._pid) > policy.processes:
+        if len(self._members()) > policy.processes:
             self._fail("processes", f"it ran more than {policy.processes} processes at once")
 
     def _report_death(self) -> NoReturn:
         code = self.end(wait=True)
         self._watch()
-        self._output.seek(max(0, os.fstat(self._output.fileno()).st_size - 1000))
-        last = self._output.read().decode(errors="replace").strip()
+        last = self.printed()[-1000:].strip()
         if code >= 0:
             self._fail("exit", f"it exited with status {code}\n{last}".strip())
         self._fail("crash", f"the interpreter died: {signal.strsignal(-code)}\n{last}".strip())
@@ -189,13 +230,3 @@ def _overflows(scratch: Path, policy: Policy) -> bool:
         except OSError:  # A folder that can't be read could hide anything.
             return True
     return False
-
-
-def _group_size(group: int) -> int:
-    if sys.platform != "linux":
-        return 1
-    size = 0
-    for name in filter(str.isdigit, os.listdir("/proc")):
-        with contextlib.suppress(OSError):
-            size += os.getpgid(int(name)) == group
-    return size

@@ -11,7 +11,7 @@ class Policy:
     """Plain values only: it is sent to the fork server, whose memory every candidate inherits."""
 
     seconds: float = 60.0
-    """The time for which one child may be waited on, over all its calls."""
+    """For one child over all its calls: processor time with its descendants', plus time spent asleep."""
     memory: int = 2048 * MB
     """The address space that a child may add to what it inherits."""
     output: int = 1 * MB

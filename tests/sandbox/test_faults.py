@@ -3,6 +3,7 @@
 import os
 import shutil
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -87,6 +88,40 @@ def test_junk_on_the_channel_is_a_failure(sandbox, junk):
 def test_the_time_limit_ends_a_child(body):
     with Sandbox(Policy(seconds=1.5, imports=())) as sandbox:
         assert failure_of(sandbox, body).kind == "timeout"
+
+
+BURN = "import time\nwhile time.process_time() < args[0]: pass"
+
+
+@confined
+def test_waiting_for_a_core_is_not_counted_and_the_total_holds_every_child():
+    """Six children share one core, so each takes three times its limit in wall time."""
+
+    def burn(_):
+        with sandbox.start(program(BURN), core=min(os.sched_getaffinity(0))) as child:
+            child.call("f", 0.2)
+
+    with Sandbox(Policy(seconds=0.4, imports=())) as sandbox, ThreadPoolExecutor(6) as pool:
+        list(pool.map(burn, range(6)))
+        assert 6 * 0.2 <= sandbox.processor_seconds < 6 * 0.4
+
+
+@confined
+@pytest.mark.parametrize("loop", ["while :; do :; done", "while :; do /bin/sh -c :; done"])
+def test_the_time_of_a_childs_children_counts(loop):
+    with Sandbox(Policy(seconds=0.5, imports=(), programs=("/bin/sh",))) as sandbox:
+        failure = failure_of(sandbox, f"import os; os.system({loop!r})")
+        assert failure.detail == "it ran for more than 0.5 s"
+        assert sandbox.processor_seconds > 0.25
+
+
+def test_what_a_child_printed_can_be_read_while_it_runs_and_after(sandbox):
+    with sandbox.start(program("import sys; print(args[0]); print(1 / args[0], file=sys.stderr)")) as child:
+        child.call("f", 2)
+        assert sorted(child.printed().split()) == ["0.5", "2"]
+        with pytest.raises(ProgramFailed):
+            child.call("f", 0)
+    assert sorted(child.printed().split()) == ["0", "0.5", "2"]
 
 
 @confined
