@@ -17,12 +17,10 @@ _PATTERN = 3.5
 _SINGLE, _DOUBLE = 4e-7, 1e-11
 # Heron's formula, multiplied out, takes about this many nats.
 _SHORT = 75.0
-# An exact formula that is longer than a sum of three products may well have a shorter form.
-_TERSE = 25.0
 
 
 @dataclass(frozen=True)
-class Finding:
+class FormulaFinding:
     kind: str
     error: float
     """The median relative error."""
@@ -43,31 +41,33 @@ class Finding:
         return f"No short law was found. This only approximates {target}, to about {error}: {self.reason}."
 
 
-def finding_of(formula: Sum, X: np.ndarray, y: np.ndarray) -> Finding:
+def finding_of(formula: Sum, X: np.ndarray, y: np.ndarray) -> FormulaFinding:
     X, y = X[:_TESTED_ROWS], y[:_TESTED_ROWS]
     predicted = evaluate(formula, X)
     noise, errors, fitted = noise_of(y, predicted), relative_errors(y, predicted), fitted_count(formula)
     error, absolute = float(np.median(errors)), noise.knee > np.abs(y).max()
     if not np.isfinite(predicted).all():
-        return Finding(APPROXIMATE, error, None, absolute, "on some rows it has no value")
+        return FormulaFinding(APPROXIMATE, error, None, absolute, "on some rows it has no value")
     size, odd = length(formula, 0.0), sum(_is_odd(e) for term in all_terms(formula) for _, e in term.factors)
     short = size <= _SHORT and fitted <= 6 and odd <= 3
     if error < _SINGLE and np.quantile(errors, 0.95) < 100 * _SINGLE and len(y) >= 2 * fitted + 3:
         # Enough constants match any smooth curve to single precision, but not to double.
         if error < _DOUBLE or fitted <= 3:
-            return Finding(EXACT, error, 0 if size <= _TERSE and not odd else 3, absolute)
-        return Finding(NOISY if short else APPROXIMATE, error, 10, absolute, "" if short else "it is long")
+            return FormulaFinding(EXACT, error, 0, absolute)
+        return FormulaFinding(
+            NOISY if short else APPROXIMATE, error, 10, absolute, "" if short else "it is long"
+        )
     if _pattern(X, columns_of(formula), predicted, (y - predicted) / noise.scales(predicted)) > _PATTERN:
-        return Finding(APPROXIMATE, error, None, absolute, "its errors still follow a pattern")
+        return FormulaFinding(APPROXIMATE, error, None, absolute, "its errors still follow a pattern")
     # An oscillation that the formula misses also looks like noise, so large errors earn a longer search.
     gain = noise_of(y, np.full(len(y), np.median(y))).nats - noise.nats
     if not columns_of(formula) or gain < 0.05:
-        return Finding(NOTHING, error, 24, absolute, "no formula does much better than a constant")
+        return FormulaFinding(NOTHING, error, 24, absolute, "no formula does much better than a constant")
     if not short:
-        return Finding(APPROXIMATE, error, 24, absolute, "it is long, so it may only be a curve fit")
+        return FormulaFinding(APPROXIMATE, error, 24, absolute, "it is long, so it may only be a curve fit")
     patience = 24 if gain < 1.5 else 12 if odd or fitted > 2 else 5
     few = f", but {len(y)} rows are too few to be sure" if len(y) < 30 else ""
-    return Finding(NOISY, error, patience, absolute, few)
+    return FormulaFinding(NOISY, error, patience, absolute, few)
 
 
 def _is_odd(exponent: object) -> bool:

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
-from numsearch.scorers.symreg.findings import Finding, explained, finding_of, relative_errors
+from numsearch.scorers.symreg.findings import FormulaFinding, explained, finding_of, relative_errors
 from numsearch.scorers.symreg.symbolic import spelled
 from numsearch.seeds.symreg.expression import Sum, columns_of, evaluate, fitted_count
 from numsearch.seeds.symreg.merit import constant_length, length, noise_of, wild_rows
@@ -60,9 +60,22 @@ class FormulaJudge:
             "all_rows": not judged,
             "front": [(length(f, 0.0), typical_error(f, X, y), text_of(f)) for f in formulas],
         }
-        remarks = (f"{self.target} = {text}", finding.sentence(self.target), *self.notes)
+        fall = self._fall_of_r_squared(program, measured, cases)
+        remarks = (f"{self.target} = {text}", finding.sentence(self.target), *fall, *self.notes)
         figures = {**measured.figures, "finding": finding.kind}
         return replace(measured, figures=figures, remarks=remarks, evidence=evidence)
+
+    def _fall_of_r_squared(self, program: Program, measured: Measurement, cases: Cases) -> list[str]:
+        ours = float(measured.figures.get("R squared", 1.0))
+        if ours > 1 - 1e-9 or program.source == program.baseline.source:
+            return []
+        baseline = self._formulas(program.baseline, None)[0]
+        if ours >= explained(cases["y"], evaluate(baseline, cases["X"])):
+            return []
+        return [
+            "Its R squared is below the baseline's. R squared is ruled by the largest errors and rises with "
+            "every constant; formulas are ranked by their usual errors and their length."
+        ]
 
     def readable(self, formula: Sum) -> str:
         return text_of(formula, [name if name.isidentifier() else f"[{name}]" for name in self.names])
@@ -125,7 +138,7 @@ def _measured(formula: Sum, cases: Cases, rows: int) -> Measurement:
     return Measurement(score, round(size, 3), figures=figures, features={"length": size})
 
 
-def _feedback(formula: Sum, X: np.ndarray, y: np.ndarray, finding: Finding) -> str:
+def _feedback(formula: Sum, X: np.ndarray, y: np.ndarray, finding: FormulaFinding) -> str:
     predicted = evaluate(formula, X)
     lines = [f"It returned {text_of(formula)}", finding.sentence("y"), "Some rows, the worst first:"]
     order = np.argsort(-relative_errors(y, predicted))

@@ -37,7 +37,7 @@ _WIDEST_ANGLE = 300.0
 
 
 @dataclass(frozen=True)
-class Family:
+class BlockFamily:
     """A function g, for blocks g(s*u). The scale s is one of `plain`, or relative to the values of u."""
 
     values: Callable[[np.ndarray], np.ndarray]
@@ -51,19 +51,19 @@ class Family:
     """The sizes of s*u for which g has a value."""
 
 
-def _named(name: str, **fields: Any) -> Family:
-    return Family(getattr(np, name), lambda z: call(name, z), periodic=name in ("sin", "cos"), **fields)
+def _named(name: str, **fields: Any) -> BlockFamily:
+    return BlockFamily(getattr(np, name), lambda z: call(name, z), periodic=name in ("sin", "cos"), **fields)
 
 
 _ANGLES = (0.5, 1, 2, math.pi, 2 * math.pi)
 FAMILIES = (
-    Family(lambda z: 1 + z, lambda z: plus(_ONE, z), (1,), (1, 0.2)),
-    Family(lambda z: 1 - z, lambda z: plus(_ONE, scaled(z, Term(-1))), (1,), of_largest=(0.7, 0.97)),
+    BlockFamily(lambda z: 1 + z, lambda z: plus(_ONE, z), (1,), (1, 0.2)),
+    BlockFamily(lambda z: 1 - z, lambda z: plus(_ONE, scaled(z, Term(-1))), (1,), of_largest=(0.7, 0.97)),
     _named("exp", of_median=(-1, 0.5)),
-    Family(np.expm1, lambda z: plus(constant(-1), call("exp", z)), (), (-1, 0.7)),
-    Family(lambda z: 1 + np.exp(z), lambda z: plus(_ONE, call("exp", z)), (), (-1.5, 1.5)),
+    BlockFamily(np.expm1, lambda z: plus(constant(-1), call("exp", z)), (), (-1, 0.7)),
+    BlockFamily(lambda z: 1 + np.exp(z), lambda z: plus(_ONE, call("exp", z)), (), (-1.5, 1.5)),
     _named("log", plain=(1,), of_median=(1,)),
-    Family(np.log1p, lambda z: call("log", plus(_ONE, z)), (1,), (1, 0.2)),
+    BlockFamily(np.log1p, lambda z: call("log", plus(_ONE, z)), (1,), (1, 0.2)),
     _named("cosh", of_median=(1,)),
     _named("tanh", of_median=(1,)),
     _named("atan", of_median=(1,)),
@@ -73,7 +73,9 @@ FAMILIES = (
     _named("acosh", plain=(0.5, 1, 2), of_smallest=(1.02,), domain=(1, math.inf)),
     _named("sin", plain=_ANGLES),
     _named("cos", plain=_ANGLES),
-    Family(lambda z: np.sin(z) / z, lambda z: times(call("sin", z), power(z, -1)), (0.5, 1), periodic=True),
+    BlockFamily(
+        lambda z: np.sin(z) / z, lambda z: times(call("sin", z), power(z, -1)), (0.5, 1), periodic=True
+    ),
 )
 ANGULAR = [kind for kind, family in enumerate(FAMILIES) if family.periodic][:2]
 # The kinds of 1 + u, 1 - u and exp(u), which nearly every law could hold.
@@ -205,7 +207,10 @@ class Blocks:
                 z = unit[chosen] * (scales * median)[chosen, None].astype(np.float32)
 
                 def make(
-                    i: int, family: Family = family, chosen: np.ndarray = chosen, scales: np.ndarray = scales
+                    i: int,
+                    family: BlockFamily = family,
+                    chosen: np.ndarray = chosen,
+                    scales: np.ndarray = scales,
                 ) -> Sum:
                     argument = self._product(arguments[chosen[i]])
                     scale = float(scales[chosen[i]])
@@ -257,7 +262,7 @@ class Blocks:
 
 
 def _scales(
-    family: Family, side: np.ndarray, smallest: np.ndarray, median: np.ndarray, largest: np.ndarray
+    family: BlockFamily, side: np.ndarray, smallest: np.ndarray, median: np.ndarray, largest: np.ndarray
 ) -> Iterator[tuple[np.ndarray, np.ndarray, float | None]]:
     """Each scale for every argument, the arguments for which it is worth having, and its plain value."""
     for scale in family.plain:

@@ -44,7 +44,7 @@ from numsearch.seeds.symreg.steps import (
     simplest,
     unwrapped,
 )
-from numsearch.seeds.symreg.symmetry import Surrogate, merged_pair, relevant_columns, separable_group
+from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns, separable_group
 
 __all__ = [
     "Rows",
@@ -282,9 +282,9 @@ def by_symmetry(rows: Rows, *methods: Method) -> list[Sum]:
     atoms: list[Base] = list(range(rows.width))
     X = rows.X
     for _ in range(4):
-        surrogate = _surrogates(X, rows.y)[0]
-        columns = relevant_columns(surrogate)
-        pair = merged_pair(surrogate, columns)
+        stand_in = _stand_ins(X, rows.y)[0]
+        columns = relevant_columns(stand_in)
+        pair = merged_pair(stand_in, columns)
         kept: list[Base] = [c for c in columns if pair is None or c not in pair[:2]]
         atoms = [substituted(power(base), atoms) for base in kept + ([pair[2]] if pair else [])]
         X = np.column_stack([evaluate(atom, rows.X) for atom in atoms])
@@ -296,29 +296,29 @@ def by_symmetry(rows: Rows, *methods: Method) -> list[Sum]:
 def by_separation(rows: Rows, *methods: Method) -> list[Sum]:
     """Splits the law into a sum or product of two with separate columns, and runs the methods on each."""
     splits = []
-    for surrogate in _surrogates(rows.X, rows.y):
-        if len(columns := relevant_columns(surrogate)) > 1:
-            coupling, group = separable_group(surrogate, columns, rows.rng)
-            splits.append((coupling, surrogate, [group, [c for c in columns if c not in group]]))
+    for stand_in in _stand_ins(rows.X, rows.y):
+        if len(columns := relevant_columns(stand_in)) > 1:
+            coupling, group = separable_group(stand_in, columns, rows.rng)
+            splits.append((coupling, stand_in, [group, [c for c in columns if c not in group]]))
     if not splits:
         return []
-    _, surrogate, groups = min(splits, key=lambda split: split[0])
+    _, stand_in, groups = min(splits, key=lambda split: split[0])
     parts = []
     for group in groups:
-        part = rows.with_table(surrogate.X[:, group], surrogate.section(group))
-        part.absolute = not surrogate.logarithmic
+        part = rows.with_table(stand_in.X[:, group], stand_in.section(group))
+        part.absolute = not stand_in.logarithmic
         target = replace(part.plain(), cheapness=12.0)  # The stand-in's own errors are not worth describing.
         fits = shortest([target.fit(form) for method in methods for form in method(part)], 2)
         parts.append([substituted(simplified(fit, target).expression, list(group)) for fit in fits])
-    join = times if surrogate.logarithmic else lambda *pair: plus(constant(0.0), *pair)
+    join = times if stand_in.logarithmic else lambda *pair: plus(constant(0.0), *pair)
     target = rows.plain()
     fits = [target.fit(loosened(join(*pair), target), 50) for pair in itertools.product(*parts)]
     return simplest(rows, "y", fits, 2)
 
 
-def _surrogates(X: np.ndarray, y: np.ndarray) -> list[Surrogate]:
+def _stand_ins(X: np.ndarray, y: np.ndarray) -> list[StandIn]:
     scales = (True, False) if y.min() * y.max() > 0 else (False,)
-    return [Surrogate(X, y, logarithmic=logarithmic) for logarithmic in scales]
+    return [StandIn(X, y, logarithmic=logarithmic) for logarithmic in scales]
 
 
 def _with_guesses(formula: str, rows: Rows, attempt: int) -> Sum:

@@ -50,7 +50,7 @@ def parse(
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval")
-        expression = _Reader(columns, unknown).read(tree.body, 0)
+        expression = _FormulaReader(columns, unknown).read(tree.body, 0)
         terms = list(all_terms(expression))
         numbers = [n for term in terms for n in (term.coefficient, *(e for _, e in term.factors))]
         if len(terms) > _MOST_TERMS or not all(map(_is_moderate, numbers)):
@@ -68,7 +68,7 @@ def _is_moderate(number: Number) -> bool:
     return max(abs(number.numerator), number.denominator) < 10**100
 
 
-class _Reader:
+class _FormulaReader:
     def __init__(self, columns: dict[str, int], unknown: Callable[[str], float] | None) -> None:
         self._columns = columns
         self._unknown = unknown

@@ -13,7 +13,7 @@ from numsearch.seeds.symreg.expression import Base, plus, power, times
 _ROWS = 500
 
 
-class Surrogate:
+class StandIn:
     """A Gaussian kernel fit to log|y|, or to y where its sign changes, on logarithms of positive columns."""
 
     def __init__(self, X: np.ndarray, y: np.ndarray, *, logarithmic: bool) -> None:
@@ -73,16 +73,16 @@ class Surrogate:
         return (weighted @ self._points - weighted.sum(axis=1)[:, None] * self._points) * self._stretch**2
 
 
-def relevant_columns(surrogate: Surrogate) -> list[int]:
-    threshold = surrogate.relevance.max() * np.clip(0.5 * surrogate.error, 0.01, 0.05)
-    return np.flatnonzero(surrogate.relevance >= threshold).tolist()
+def relevant_columns(stand_in: StandIn) -> list[int]:
+    threshold = stand_in.relevance.max() * np.clip(0.5 * stand_in.error, 0.01, 0.05)
+    return np.flatnonzero(stand_in.relevance >= threshold).tolist()
 
 
-def merged_pair(surrogate: Surrogate, columns: list[int]) -> tuple[int, int, Base] | None:
+def merged_pair(stand_in: StandIn, columns: list[int]) -> tuple[int, int, Base] | None:
     """Two columns that act only through one combination of them, and that combination."""
-    X, found = surrogate.X, []
+    X, found = stand_in.X, []
     for i, j in itertools.combinations(columns, 2):
-        a, b, da, db = X[:, i], X[:, j], surrogate.slopes[:, i], surrogate.slopes[:, j]
+        a, b, da, db = X[:, i], X[:, j], stand_in.slopes[:, i], stand_in.slopes[:, j]
         # Where y depends on g(a, b) alone, the slopes along a and b are in the ratio of g's.
         tests = [
             (da * a, db * b * k, times(i, power(j, e))) for k, e in ((1, 1), (-1, -1), (0.5, 2), (-0.5, -2))
@@ -97,19 +97,19 @@ def merged_pair(surrogate: Surrogate, columns: list[int]) -> tuple[int, int, Bas
             mismatch = float(np.median(np.abs(left - right)) / (np.median(np.abs(left + right)) + 1e-300))
             found.append((mismatch if np.isfinite(mismatch) else 1.0, i, j, form))
     best = min(found, key=lambda entry: entry[0], default=None)
-    return best[1:] if best is not None and best[0] < min(0.08, 0.01 + 2 * surrogate.error) else None
+    return best[1:] if best is not None and best[0] < min(0.08, 0.01 + 2 * stand_in.error) else None
 
 
 def separable_group(
-    surrogate: Surrogate, columns: list[int], rng: np.random.Generator
+    stand_in: StandIn, columns: list[int], rng: np.random.Generator
 ) -> tuple[float, list[int]]:
     """The group of columns that least interacts with the others, after the size of that interaction."""
-    X = surrogate.X[:150]
-    other, size = X[rng.permutation(len(X))], np.ptp(surrogate.additive(X)) or 1.0
+    X = stand_in.X[:150]
+    other, size = X[rng.permutation(len(X))], np.ptp(stand_in.additive(X)) or 1.0
     coupling = np.zeros((X.shape[1],) * 2)
-    swapped = {i: surrogate.additive(_mixed(X, other, [i])) for i in columns}
+    swapped = {i: stand_in.additive(_mixed(X, other, [i])) for i in columns}
     for i, j in itertools.combinations(columns, 2):
-        mixed = surrogate.additive(_mixed(X, other, [i, j])) - swapped[i] - swapped[j] + surrogate.additive(X)
+        mixed = stand_in.additive(_mixed(X, other, [i, j])) - swapped[i] - swapped[j] + stand_in.additive(X)
         coupling[i, j] = coupling[j, i] = np.median(np.abs(mixed)) / size
     groups = (
         list(g) for k in range(1, min(len(columns) // 2, 3) + 1) for g in itertools.combinations(columns, k)
@@ -118,7 +118,7 @@ def separable_group(
     least = min(cut for cut, _ in cuts)
     # Of the cuts that are as clean as the stand-in can show, the most even leaves the smallest parts.
     return max(
-        (entry for entry in cuts if entry[0] <= 2 * least + 0.1 * surrogate.error), key=lambda e: len(e[1])
+        (entry for entry in cuts if entry[0] <= 2 * least + 0.1 * stand_in.error), key=lambda e: len(e[1])
     )
 
 

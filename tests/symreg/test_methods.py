@@ -9,7 +9,7 @@ from numsearch.seeds.symreg import methods as m
 from numsearch.seeds.symreg.expression import evaluate
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of
-from numsearch.seeds.symreg.symmetry import Surrogate, merged_pair, relevant_columns, separable_group
+from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns, separable_group
 from numsearch.seeds.symreg.tidying import tidied
 
 POSITIVE, SIGNED = (1, 3), (-2, 2)
@@ -82,10 +82,10 @@ def test_wild_rows_do_not_hide_a_small_term():
 
 
 def test_the_stand_in_shows_symmetry_separability_and_idle_columns():
-    surrogate = Surrogate(*table("sin(x0 - x1) + x2**2", width=4), logarithmic=False)
-    assert relevant_columns(surrogate) == [0, 1, 2]
-    assert merged_pair(surrogate, [0, 1, 2]) == (0, 1, parse("x0 - x1", 2))
-    assert separable_group(surrogate, [0, 1, 2], np.random.default_rng(0))[1] == [2]
+    stand_in = StandIn(*table("sin(x0 - x1) + x2**2", width=4), logarithmic=False)
+    assert relevant_columns(stand_in) == [0, 1, 2]
+    assert merged_pair(stand_in, [0, 1, 2]) == (0, 1, parse("x0 - x1", 2))
+    assert separable_group(stand_in, [0, 1, 2], np.random.default_rng(0))[1] == [2]
 
 
 @pytest.mark.parametrize(

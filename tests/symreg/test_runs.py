@@ -68,7 +68,7 @@ def test_it_stops_early_and_says_what_it_left_out(awkward):
 def test_the_picture_keeps_names_as_text(awkward):
     result, figure = awkward[1], Figure()
     with Store(result.folder) as store:
-        Recipe.stored(store).assemble().picture(figure, result.verdict.baseline, result.verdict.winner)
+        Recipe.stored(store).assemble().kind.picture(figure, result.verdict.baseline, result.verdict.winner)
     figure.savefig(result.folder / "picture.png")
     typeset, key = figure.axes[0].texts
     assert r"\frac" in typeset.get_text() and NAMES[2] not in typeset.get_text()

@@ -12,7 +12,7 @@ from numsearch.core.options import option, parse
 
 
 @dataclass(frozen=True)
-class Options:
+class SymregSuiteOptions:
     suite: str = option(
         "lsr-transform", str, "Which laws.", "NAME", choices=("lsr-transform", "textbook", "textbook-2")
     )
@@ -36,7 +36,7 @@ class Options:
     help="Holds a result for each law. Default: a folder in runs/, named for the suite and the noise.",
 )
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
-@flags(Options)
+@flags(SymregSuiteOptions)
 def command(laws: tuple[str, ...], out: Path | None, as_json: bool, **options: Any) -> None:
     """Recover known laws from 4000 rows each, with no names and no model.
 
@@ -45,7 +45,7 @@ def command(laws: tuple[str, ...], out: Path | None, as_json: bool, **options: A
     from numsearch.api.symreg_suite import Conditions, run_suite, summary
     from numsearch.cli.display import printable
 
-    conditions, results = Conditions(**vars(parse(Options, given(options)))), []
+    conditions, results = Conditions(**vars(parse(SymregSuiteOptions, given(options)))), []
     out = (
         out
         or Path("runs") / f"{conditions.suite}-noise-{conditions.noise:g}-irrelevant-{conditions.irrelevant}"

@@ -7,7 +7,7 @@ from numsearch.problems import Listing
 
 
 @dataclass(frozen=True)
-class Options:
+class SymregOptions:
     data: str | None = option(None, str, "The table: CSV, TSV, whitespace-separated or xlsx.", "FILE")
     target: str | None = option(None, str, "The column to explain.", "COLUMN")
     inputs: tuple[str, ...] = option(
@@ -27,5 +27,5 @@ class Options:
 
 
 LISTINGS = (
-    Listing("symreg", "Find the formula behind a column of a table.", Options, f"{__name__}.problem"),
+    Listing("symreg", "Find the formula behind a column of a table.", SymregOptions, f"{__name__}.problem"),
 )

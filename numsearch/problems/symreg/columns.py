@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
@@ -22,6 +23,8 @@ class Columns:
     names: Sequence[str]
     target: str
     notes: Sequence[str] = ()
+    table: str = ""
+    """The name of the file, without its folder."""
 
 
 def read_columns(path: str, target: str, inputs: Sequence[str]) -> Columns:
@@ -53,7 +56,7 @@ def read_columns(path: str, target: str, inputs: Sequence[str]) -> Columns:
             f"{table.where(row)}, column {(*names, target)[column]!r}: {values[row, column]:g} is past the "
             f"limit of {LARGEST_VALUE:g}. Use a larger unit."
         )
-    return Columns(values[whole, :-1], values[whole, -1], names, target, notes)
+    return Columns(values[whole, :-1], values[whole, -1], names, target, notes, Path(path).name)
 
 
 def _chosen(table: Table, target: str, inputs: Sequence[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """The report's picture: the typeset formula, its errors, and the front of accuracy against length."""
 
+import textwrap
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,30 @@ from numsearch.seeds.symreg.expression import columns_of
 from numsearch.seeds.symreg.parsing import parse
 
 _SMALLEST_ERROR = 1e-16
+# Characters of 9-point monospace that fit across the picture.
+_LINE = 110
 
 
 def draw(judge: FormulaJudge, figure: Any, baseline: Measurement, winner: Measurement) -> None:
-    figure.set_size_inches(9, 5.2)
+    simpler = _simpler_lines(judge, winner)
+    heights = (1.4, 3.4, 0.1 + 0.19 * len(simpler))
+    figure.set_size_inches(9, sum(heights) + 0.6)
     figure.set_layout_engine("constrained")
-    axes = figure.subplot_mosaic([["formula"] * 2, ["errors", "front"]], height_ratios=(1, 2.2))
+    axes = figure.subplot_mosaic([["formula"] * 2, ["errors", "front"], ["list"] * 2], height_ratios=heights)
     _formula(axes["formula"], judge, winner.evidence["formula"])
     _errors(axes["errors"], judge, winner)
     _front(axes["front"], baseline, winner)
+    axes["list"].axis("off")
+    axes["list"].text(0, 1, "\n".join(simpler), va="top", family="monospace", size=9, parse_math=False)
+
+
+def _simpler_lines(judge: FormulaJudge, winner: Measurement) -> list[str]:
+    """Numbered as the points of the front are."""
+    lines = []
+    for number, (_, error, text) in enumerate(winner.evidence["front"][1:], 1):
+        line = f"{number}. {judge.readable(parse(text, len(judge.names)))}   (off by {100 * error:.2g}%)"
+        lines += textwrap.wrap(line, _LINE, subsequent_indent="   ", max_lines=3)
+    return ["Simpler formulas:", *lines] if lines else []
 
 
 def _formula(axes: Any, judge: FormulaJudge, text: str) -> None:
@@ -36,7 +52,10 @@ def _formula(axes: Any, judge: FormulaJudge, text: str) -> None:
     expression = expression.xreplace(
         {number: sympy.Float(number, 5) for number in expression.atoms(sympy.Float)}
     )
-    math = f"${spelling[symbols[-1]]} = {sympy.latex(expression, symbol_names=spelling)}$"
+    # Side by side, two words would read as one.
+    worded = any(plain[i] and spelling[symbols[i]].startswith("\\mathrm") for i in columns_of(formula))
+    right = sympy.latex(expression, symbol_names=spelling, mul_symbol="dot" if worded else None)
+    math = f"${spelling[symbols[-1]]} = {right}$"
     axes.axis("off")
     try:
         width = MathTextParser("path").parse(math, 72).width
@@ -80,6 +99,8 @@ def _front(axes: Any, baseline: Measurement, winner: Measurement) -> None:
         drawstyle="steps-post",
         label="simpler formulas",
     )
+    for number, (size, error, _) in enumerate(winner.evidence["front"][1:], 1):
+        axes.annotate(str(number), (size, max(error, _SMALLEST_ERROR)), (4, 4), textcoords="offset points")
     axes.plot(*points(winner.evidence["front"][:1]), "*", color="C0", markersize=15, label="the winner")
     axes.plot(*points(baseline.evidence["front"][:1]), "s", color="C1", label="the baseline")
     axes.set(yscale="log", xlabel="length of the formula, in nats", ylabel="median relative error")

@@ -7,7 +7,7 @@ import numpy as np
 
 from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
-from numsearch.problems.symreg import Options
+from numsearch.problems.symreg import SymregOptions
 from numsearch.problems.symreg.columns import Columns, read_columns
 from numsearch.problems.symreg.package import solver_source
 from numsearch.problems.symreg.picture import draw
@@ -36,7 +36,7 @@ def fit(X, y):
 '''
 
 
-def prepare(name: str, options: Options, rng: np.random.Generator, whole: bool) -> Setup:
+def prepare(name: str, options: SymregOptions, rng: np.random.Generator, whole: bool) -> Setup:
     if options.data is None or options.target is None:
         raise InputError("symreg needs a table and the column to explain: --data FILE --target COLUMN.")
     if options.pysr:
@@ -66,7 +66,7 @@ def _setup(
 ) -> Setup:
     rivals = pysr_formulas(cases.train["X"], cases.train["y"], pysr, int(rng.integers(2**31))) if pysr else []
     facts = {"names": list(columns.names), "target": columns.target, "notes": [*columns.notes, *notes]}
-    return Setup(cases, facts | {"pysr": rivals})
+    return Setup(cases, facts | {"pysr": rivals, "table": columns.table})
 
 
 def assemble(setup: Setup) -> Problem:
@@ -85,6 +85,8 @@ def assemble(setup: Setup) -> Problem:
         brief=_brief(judge, bounds),
         imports=("numpy", "scipy"),
         kind=Kind(
+            title=f"{judge.target} in {facts['table']}" if facts.get("table") else judge.target,
+            held_out=not np.array_equal(setup.cases.test["X"], X),
             exported="predict",
             judge_both=judge.both,
             library=LIBRARY,
