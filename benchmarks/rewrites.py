@@ -65,11 +65,11 @@ def _speed_up(name, source, arguments):
     best, tried, kept = first, set(), []
     for _ in range(_MOST_TRIES):
         rewrite = next(
-            (each for each in rewrites(source) if each.change not in tried and each.promise > 1.5), None
+            (each for each in rewrites(source) if each.key not in tried and each.promise > 1.5), None
         )
         if rewrite is None or first / best > 30:
             break
-        tried.add(rewrite.change)
+        tried.add(rewrite.key)
         function = getattr(load(rewrite.source), name)
         try:
             assert_same(function(*copy.deepcopy(arguments)), expected, 1e-8)

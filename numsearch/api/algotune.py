@@ -12,7 +12,7 @@ from numsearch.api.runs import DECLARATIONS, search_or_resume
 from numsearch.core import Failure, InputError, RunError, suggestion
 from numsearch.core.options import parse
 from numsearch.problems.rewrites import rewrites
-from numsearch.problems.speedup import Options, algotune
+from numsearch.problems.speedup import SpeedupOptions, algotune
 from numsearch.proposers.model.settings import ModelSettings
 from numsearch.scorers.speedup.notes import Notes
 from numsearch.scorers.speedup.tasks import TASKS
@@ -23,7 +23,7 @@ _SWEEP_SECONDS = 20.0
 
 
 @dataclass(frozen=True)
-class Entry:
+class TaskResult:
     task: str
     loads: bool = True
     speedup: float = 1.0
@@ -42,13 +42,13 @@ def chosen_tasks(suite: str, tasks: Sequence[str], checkout: str | None) -> list
     return list(dict.fromkeys(tasks)) or in_suite
 
 
-def run_task(name: str, checkout: str | None, out: Path, options: Mapping[str, Any]) -> Entry:
+def run_task(name: str, checkout: str | None, out: Path, options: Mapping[str, Any]) -> TaskResult:
     """What is finished in `out` is only read. A task that did not load is tried again."""
     folder = out / ("built_in" if checkout is None else "checkout") / name
     saved = folder / "entry.json"
     if saved.exists():
-        return Entry(**json.loads(saved.read_bytes()))
-    for declaration in (*DECLARATIONS, Options):
+        return TaskResult(**json.loads(saved.read_bytes()))
+    for declaration in (*DECLARATIONS, SpeedupOptions):
         parse(declaration, options)  # A bad option must not pass for a task that does not load.
     if checkout is None:
         entry = _searched(name, folder, options)
@@ -56,7 +56,7 @@ def run_task(name: str, checkout: str | None, out: Path, options: Mapping[str, A
         try:
             entry = _swept(name, checkout, folder, options)
         except InputError as error:
-            return Entry(name, loads=False, note=str(error))
+            return TaskResult(name, loads=False, note=str(error))
     try:
         folder.mkdir(parents=True, exist_ok=True)
     except OSError as error:
@@ -65,7 +65,7 @@ def run_task(name: str, checkout: str | None, out: Path, options: Mapping[str, A
     return entry
 
 
-def summary(entries: Sequence[Entry]) -> dict[str, Any]:
+def summary(entries: Sequence[TaskResult]) -> dict[str, Any]:
     groups = {"all": list(entries)}
     for entry in entries:
         if entry.task in TASKS:
@@ -76,7 +76,7 @@ def summary(entries: Sequence[Entry]) -> dict[str, Any]:
     }
 
 
-def _totals(entries: Sequence[Entry]) -> dict[str, float]:
+def _totals(entries: Sequence[TaskResult]) -> dict[str, float]:
     def mean(speedups: Iterable[float]) -> float:
         return harmonic_mean(max(speedup, 1.0) for speedup in speedups)
 
@@ -89,21 +89,21 @@ def _totals(entries: Sequence[Entry]) -> dict[str, float]:
     }
 
 
-def _swept(name: str, checkout: str, folder: Path, options: Mapping[str, Any]) -> Entry:
+def _swept(name: str, checkout: str, folder: Path, options: Mapping[str, Any]) -> TaskResult:
     seed = algotune.reference(algotune.task_source(checkout, name))
     if parse(ModelSettings, options).model is None and not any(rewrites(seed)):
         algotune.facts(checkout, name, min(algotune.published_size(checkout, name), _SMALL_SIZE), 0)
-        return Entry(name, note="no rule matches")
+        return TaskResult(name, note="no rule matches")
     budget = {} if "iterations" in options else {"time": _SWEEP_SECONDS}
     return _searched(name, folder, {**budget, **options, "algotune": checkout})
 
 
-def _searched(name: str, folder: Path, options: Mapping[str, Any]) -> Entry:
+def _searched(name: str, folder: Path, options: Mapping[str, Any]) -> TaskResult:
     result = search_or_resume("speedup", folder, task=name, **options)
     winner = result.verdict.winner
     if isinstance(winner, Failure) or not result.improved:
-        return Entry(name, note=" ".join(result.notes) or "nothing gained")
-    return Entry(
+        return TaskResult(name, note=" ".join(result.notes) or "nothing gained")
+    return TaskResult(
         name,
         speedup=winner.score,
         interval=str(winner.figures["99% interval"]),

@@ -166,7 +166,7 @@ def drawn_arguments(make: Callable[..., Any], name: str, seed: int) -> tuple[Any
 
 
 @dataclass(frozen=True)
-class Function:
+class OwnFunction:
     """The user's function is the reference, both in its result and in what it leaves in its arguments."""
 
     inputs: Remote

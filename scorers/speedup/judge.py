@@ -16,7 +16,7 @@ from numsearch.scorers.speedup import driver
 from numsearch.scorers.speedup.agreement import scalar_types
 from numsearch.scorers.speedup.estimate import CONFIDENCE, LEAST_GAIN, Estimate
 from numsearch.scorers.speedup.notes import Notes
-from numsearch.scorers.speedup.timing import Examiner, Race, Round, Runner, Timing
+from numsearch.scorers.speedup.timing import Examiner, Race, Racer, Round, Timing
 
 # In the search, a change or an assumption must earn this factor, or noise alone would keep useless ones.
 _PRICE_OF_A_NOTE = 1.03
@@ -28,7 +28,7 @@ _one_at_a_time = threading.Lock()
 
 
 @dataclass(frozen=True)
-class Plan:
+class TimingPlan:
     """The cases of one split. Only the warm-up instance comes from `seed`; the timed ones are fresh."""
 
     seed: int
@@ -42,14 +42,14 @@ class Plan:
 
 
 @dataclass(frozen=True)
-class Judge:
+class SpeedJudge:
     examiner: Examiner
     entry: str
     protocols: tuple[str, ...]
     """Ways to call the program, as `driver.run` names them. All are checked; the first gives the score."""
 
     def __call__(self, program: Program, cases: Mapping[str, Any]) -> Measurement:
-        plan, final = Plan(**cases), program.split == "test"
+        plan, final = TimingPlan(**cases), program.split == "test"
         alone = program.source == program.baseline.source and not program.foreign
         casts: dict[tuple[Any, ...], str] = {}
 
@@ -85,7 +85,7 @@ class Judge:
         return Score(measured, replace(measured, feedback="", evidence={}))
 
     @contextlib.contextmanager
-    def _runners(self, program: Program, alone: bool) -> Iterator[tuple[Runner, Runner | None]]:
+    def _runners(self, program: Program, alone: bool) -> Iterator[tuple[Racer, Racer | None]]:
         core = (
             random.SystemRandom().choice(list(os.sched_getaffinity(0)))
             if hasattr(os, "sched_getaffinity")
@@ -93,8 +93,8 @@ class Judge:
         )
         with contextlib.ExitStack() as stack:
 
-            def start(side: Program) -> Runner:
-                return Runner(stack.enter_context(side.start(driver.__name__, core=core)), self.entry)
+            def start(side: Program) -> Racer:
+                return Racer(stack.enter_context(side.start(driver.__name__, core=core)), self.entry)
 
             yield start(program.baseline), None if alone else start(program)
 
@@ -109,7 +109,7 @@ def _after_warm_up() -> Iterator[None]:
         raise ProgramFailed(kind, f"its first answer was right, but later: {detail}") from error
 
 
-def _timed(rounds: Iterator[Round], plan: Plan) -> Timing:
+def _timed(rounds: Iterator[Round], plan: TimingPlan) -> Timing:
     done: list[Round] = []
     began = time.monotonic()
     while len(done) < plan.most_rounds:

@@ -97,7 +97,7 @@ class Timing:
         return Estimate.of([reference / program for reference, program in self.seconds])
 
 
-class Runner:
+class Racer:
     """A child with the driver beside it. All of its processor time falls in one lap or another."""
 
     def __init__(self, process: Process, entry: str) -> None:
@@ -151,8 +151,8 @@ class Race:
     def __init__(
         self,
         examiner: Examiner,
-        reference: Runner,
-        program: Runner | None,
+        reference: Racer,
+        program: Racer | None,
         foreign: bool,
         observe: Callable[[Any, Any], None],
     ) -> None:

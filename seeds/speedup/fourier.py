@@ -29,7 +29,7 @@ def _plan(length: int, sign: int) -> tuple[np.ndarray, np.ndarray] | None:
     return (np.array(radices), roots) if rest == 1 else None
 
 
-@kernel(_nrt=False)
+@kernel
 def _even_pass(source: np.ndarray, target: np.ndarray, radix: int, stride: int, roots: np.ndarray) -> None:
     gap = len(roots) // radix
     for first in range(0, gap, stride):
@@ -50,7 +50,7 @@ def _even_pass(source: np.ndarray, target: np.ndarray, radix: int, stride: int, 
             store(target, at + k + 3 * stride, ((a - c) - odd) * roots[3 * first])
 
 
-@kernel(_nrt=False)
+@kernel
 def _odd_pass(
     source: np.ndarray, target: np.ndarray, radix: int, stride: int, roots: np.ndarray, work: np.ndarray
 ) -> None:
@@ -100,7 +100,7 @@ def _store_pair(
     store(target, at + down * stride, (even - odd) * roots[np.uint64(down * first)])
 
 
-@kernel(_nrt=False)
+@kernel
 def _transform(data: np.ndarray, spare: np.ndarray, plan: Any, work: np.ndarray) -> bool:
     """Stockham's self-sorting FFT of packs. Returns whether the result is in `spare`."""
     radices, roots = plan
@@ -114,7 +114,7 @@ def _transform(data: np.ndarray, spare: np.ndarray, plan: Any, work: np.ndarray)
     return len(radices) % 2 == 1
 
 
-@kernel(_nrt=False)
+@kernel
 def _along_rows(
     source: np.ndarray, target: np.ndarray, plan: Any, buffers: np.ndarray, work: np.ndarray
 ) -> None:
@@ -130,7 +130,7 @@ def _along_rows(
             transpose(result, column, 1, target, first + column, columns)
 
 
-@kernel(_nrt=False)
+@kernel
 def _along_columns(data: np.ndarray, scale: float, plan: Any, buffers: np.ndarray, work: np.ndarray) -> None:
     """In place. A last pack that overlaps its neighbour is fetched in the same strip as that neighbour."""
     rows, columns = data.shape
@@ -153,15 +153,13 @@ def _along_columns(data: np.ndarray, scale: float, plan: Any, buffers: np.ndarra
 
 def _for_matrices(original: Callable[..., Any], sign: int) -> Callable[..., Any]:
     def transform(x: Any, *args: Any, overwrite_x: bool = False, **options: Any) -> Any:
-        suits = (
-            type(x) is np.ndarray and x.ndim == 2 and x.dtype in (float, complex) and not args and not options
-        )
+        suits = type(x) is np.ndarray and x.ndim == 2 and x.dtype == complex and not args and not options
         plans = (
             [_plan(side, sign) for side in x.shape] if suits and min(x.shape) >= _SMALLEST_SIDE else [None]
         )
         if any(plan is None for plan in plans):
             return original(x, *args, overwrite_x=overwrite_x, **options)
-        source = np.ascontiguousarray(x, complex)
+        source = np.ascontiguousarray(x)
         whole = len(x) // LANES * LANES
         target = source if source is not x or (overwrite_x and x.flags.writeable) else np.empty_like(source)
         buffers = new_buffer((_PACKS_PER_STRIP + 1) * (max(x.shape) | 1)).reshape(_PACKS_PER_STRIP + 1, -1)

@@ -1,6 +1,6 @@
 """A plane convex hull that first discards points which cannot be on it (Akl and Toussaint, 1978)."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import scipy.spatial
@@ -56,16 +56,26 @@ def _candidates(points: np.ndarray) -> np.ndarray:
     return np.flatnonzero(_may_be_outside(points, normals, np.where(lengths == 0, 1.0, limits)))
 
 
-def filtered_convex_hull(points: Any, *args: Any, **options: Any) -> Any:
+class Outline(NamedTuple):
+    """The attributes of a `ConvexHull` that the inner points do not affect."""
+
+    points: np.ndarray
+    vertices: np.ndarray
+    simplices: np.ndarray
+    equations: np.ndarray
+    area: float
+    volume: float
+
+
+def hull_outline(points: Any, *args: Any, **options: Any) -> Any:
+    """In the plane, Quickhull picks only points on the hull, so the others do not even affect the order."""
     cloud = np.asarray(points)
     if args or options or cloud.dtype != float or cloud.shape[1:] != (2,) or len(cloud) < _FEWEST_POINTS:
         return scipy.spatial.ConvexHull(points, *args, **options)
     cloud = np.ascontiguousarray(cloud)
     kept = _candidates(cloud).astype(np.intc)
     hull = scipy.spatial.ConvexHull(cloud[kept])
-    hull._vertices, hull.simplices = kept[hull.vertices], kept[hull.simplices]
-    hull._points, hull.npoints = cloud, len(cloud)
-    return hull
+    return Outline(cloud, kept[hull.vertices], kept[hull.simplices], hull.equations, hull.area, hull.volume)
 
 
 def precompile() -> None:

@@ -39,7 +39,7 @@ def _lane_roots(levels: int) -> np.ndarray:
     return np.hstack(parts).reshape(-1, LANES, _ACROSS).transpose(0, 2, 1).ravel()
 
 
-@kernel(_nrt=False)
+@kernel
 def _split(data: np.ndarray, start: int, size: int, roots: np.ndarray, block: int, ways: int) -> None:
     root, gap = roots[block], size // ways
     if ways == 2:
@@ -59,7 +59,7 @@ def _split(data: np.ndarray, start: int, size: int, roots: np.ndarray, block: in
         store(data, k + 3 * gap, (a - c) - turned(b - d))
 
 
-@kernel(_nrt=False)
+@kernel
 def _merge(data: np.ndarray, start: int, size: int, roots: np.ndarray, block: int, ways: int) -> None:
     """Undo `_split`, but for a factor of `ways`."""
     root, gap = roots[block].conjugate(), size // ways
@@ -79,7 +79,7 @@ def _merge(data: np.ndarray, start: int, size: int, roots: np.ndarray, block: in
         store(data, k + 3 * gap, ((a - b) - turned(d - c)) * both)
 
 
-@kernel(_nrt=False)
+@kernel
 def _finish(
     first: np.ndarray, second: np.ndarray, start: int, last: int, roots: np.ndarray, work: np.ndarray
 ) -> None:
@@ -121,7 +121,7 @@ def _finish(
         transpose(work, product + k * LANES, 1, first, start + k, packs)
 
 
-@kernel(_nrt=False)
+@kernel
 def _multiply(
     first: np.ndarray,
     second: np.ndarray,
@@ -150,7 +150,7 @@ def _multiply(
                 _merge(first, at, size, roots, (whole + at) // size, ways)
 
 
-@kernel(_nrt=False)
+@kernel
 def _fold(signal: np.ndarray, data: np.ndarray) -> None:
     """The first half of the padded signal becomes the real parts, and the second the imaginary parts."""
     half = len(data) // 2
@@ -165,7 +165,7 @@ def _fold(signal: np.ndarray, data: np.ndarray) -> None:
                     data[target + lane] = signal[source + lane] if source + lane < len(signal) else 0.0
 
 
-@kernel(_nrt=False)
+@kernel
 def _unfold(data: np.ndarray, start: int, scale: float, out: np.ndarray) -> None:
     half = len(data) // 2
     for part in range(2):

@@ -8,13 +8,14 @@ import functools
 import operator
 from typing import Any
 
+import numba.extending
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils, types
 from numba.extending import models, overload, register_model
 
-from numsearch.seeds.speedup.inner import intrinsic
-
+# Its declared type keeps the first parameter, which callers do not pass.
+intrinsic: Any = numba.extending.intrinsic
 LANES = 8
 PACK = 2 * LANES
 _VECTOR = ir.VectorType(ir.DoubleType(), LANES)
@@ -82,25 +83,35 @@ def _shuffled(builder: Any, first: Any, second: Any, places: list[int]) -> Any:
     return builder.shuffle_vector(first, second, ir.VectorType(ir.IntType(32), len(places))(places))
 
 
-def _addresses(context: Any, builder: Any, signature: Any, values: Any, unit: int) -> list[Any]:
-    """Of the two vectors at `values[1]` units into the array `values[0]`."""
-    data = context.make_array(signature.args[0])(context, builder, values[0]).data
-    offset = builder.mul(values[1], values[1].type(unit))
-    first = builder.bitcast(builder.gep(data, [offset]), _VECTOR.as_pointer())
-    return [first, builder.gep(first, [values[1].type(1)])]
+def _addresses(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> list[Any]:
+    """Of the two vectors of a pack."""
+    unit = 1 if isinstance(kind.dtype, types.Complex) else PACK
+    data = context.make_array(kind)(context, builder, array).data
+    first = builder.bitcast(builder.gep(data, [builder.mul(place, place.type(unit))]), _VECTOR.as_pointer())
+    return [first, builder.gep(first, [place.type(1)])]
+
+
+def _read(context: Any, builder: Any, kind: Any, array: Any, place: Any) -> list[Any]:
+    parts = [builder.load(address, align=8) for address in _addresses(context, builder, kind, array, place)]
+    if isinstance(kind.dtype, types.Complex):
+        return [_shuffled(builder, parts[0], parts[1], list(range(part, PACK, 2))) for part in (0, 1)]
+    return parts
+
+
+def _write(context: Any, builder: Any, kind: Any, array: Any, place: Any, parts: Any) -> None:
+    if isinstance(kind.dtype, types.Complex):
+        places = [lane + LANES * part for lane in range(LANES) for part in (0, 1)]
+        parts = [_shuffled(builder, parts[0], parts[1], half) for half in (places[:LANES], places[LANES:])]
+    for part, address in zip(parts, _addresses(context, builder, kind, array, place), strict=True):
+        builder.store(part, address, align=8)
 
 
 @intrinsic
 def load(context: Any, array: Any, place: Any) -> Any:
     """Pack number `place` of a buffer or, from a complex array, the `LANES` entries that start at `place`."""
-    is_complex = isinstance(array.dtype, types.Complex)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        addresses = _addresses(context, builder, signature, values, 1 if is_complex else PACK)
-        parts = [builder.load(address, align=8) for address in addresses]
-        if is_complex:
-            parts = [_shuffled(builder, parts[0], parts[1], list(range(part, PACK, 2))) for part in (0, 1)]
-        return _join(builder, *parts)
+        return _join(builder, *_read(context, builder, array, *values))
 
     return _pack_type()(array, types.int64), generate
 
@@ -108,18 +119,9 @@ def load(context: Any, array: Any, place: Any) -> Any:
 @intrinsic
 def store(context: Any, array: Any, place: Any, pack: Any) -> Any:
     """The inverse of `load`."""
-    is_complex = isinstance(array.dtype, types.Complex)
 
     def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
-        parts = list(_split(context, builder, pack, values[2]))
-        if is_complex:
-            places = [lane + LANES * part for lane in range(LANES) for part in (0, 1)]
-            parts = [
-                _shuffled(builder, parts[0], parts[1], half) for half in (places[:LANES], places[LANES:])
-            ]
-        addresses = _addresses(context, builder, signature, values, 1 if is_complex else PACK)
-        for part, address in zip(parts, addresses, strict=True):
-            builder.store(part, address, align=8)
+        _write(context, builder, array, values[0], values[1], _split(context, builder, pack, values[2]))
 
     return types.none(array, types.int64, pack), generate
 
@@ -152,12 +154,10 @@ def transpose(context: Any, source: Any, first: Any, stride: Any, target: Any, p
         def nth(start: Any, gap: Any, count: int) -> Any:
             return builder.add(start, builder.mul(gap, gap.type(count)))
 
-        reading, writing = load._defn(None, source, first), store._defn(None, target, place, _pack_type())
         packs = [
-            reading[1](context, builder, reading[0], [values[0], nth(values[1], values[2], row)])
-            for row in range(LANES)
+            _read(context, builder, source, values[0], nth(values[1], values[2], k)) for k in range(LANES)
         ]
-        parts = [[builder.extract_value(pack, part) for pack in packs] for part in (0, 1)]
+        parts = [[pack[part] for pack in packs] for part in (0, 1)]
         half = LANES // 2
         zipped = [
             [lane + start + LANES * side for lane in range(half) for side in (0, 1)] for start in (0, half)
@@ -172,12 +172,7 @@ def transpose(context: Any, source: Any, first: Any, stride: Any, target: Any, p
                 for rows in parts
             ]
         for row, pair in enumerate(zip(*parts, strict=True)):
-            writing[1](
-                context,
-                builder,
-                writing[0],
-                [values[3], nth(values[4], values[5], row), _join(builder, *pair)],
-            )
+            _write(context, builder, target, values[3], nth(values[4], values[5], row), pair)
 
     return types.none(source, types.int64, types.int64, target, types.int64, types.int64), generate
 

@@ -130,20 +130,6 @@ def scanned_lsim(system: Any, U: Any, T: Any, X0: Any = None, interp: bool = Tru
     return scipy.signal.lsim(system, U, T, X0, interp)
 
 
-def leading_entries(values: Any, reach: Any) -> Any:
-    """The entries of a vector that are within `reach` of the largest; anything else as it is."""
-    if (
-        type(values) is not np.ndarray
-        or values.ndim != 1
-        or not values.size
-        or np.ndim(reach)
-        or not reach > 0
-    ):
-        return values
-    least = values.max() - reach
-    return values[values >= least] if np.isfinite(least) else values
-
-
 def precompile() -> None:
     scanned_cumulative_simpson(np.ones(3))
     scanned_wasserstein_distance([0.0], [1.0])

@@ -14,7 +14,7 @@ from llvmlite import ir
 from numba.core import cgutils, types
 
 from numsearch.seeds.jit import kernel
-from numsearch.seeds.speedup.inner import intrinsic
+from numsearch.seeds.speedup.packs import intrinsic
 
 _POLE = math.sqrt(3) - 2
 # The pole's powers fall below rounding after this many terms.
@@ -100,7 +100,7 @@ def _blend(context: Any, padded: Any, top: Any, left: Any, down: Any, across: An
     return types.float64(padded, types.int64, types.int64, types.float64, types.float64), generate
 
 
-@kernel(_nrt=False)
+@kernel
 def _resample(
     padded: np.ndarray, matrix: np.ndarray, offset: np.ndarray, outside: float, out: np.ndarray
 ) -> None:

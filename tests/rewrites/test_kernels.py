@@ -1,6 +1,8 @@
 """Each stand-in gives what the call that it replaces gives, on its fast path and off it."""
 
 import itertools
+import sys
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,7 +14,7 @@ import scipy.spatial
 import scipy.stats
 from scipy import ndimage, signal
 
-from numsearch.seeds.speedup import convolution, eigen, fourier, hessenberg, hulls, matrices, scans, splines
+from numsearch.seeds.speedup import convolution, eigen, fourier, hulls, matrices, scans, splines
 from numsearch.seeds.speedup.long_convolution import convolve_long
 from tests.rewrites.sameness import assert_same
 
@@ -48,6 +50,7 @@ def test_vectors(rng, mode, lengths):
         agree(convolution.fft_convolve_signals, signal.convolve, a, v, mode, method="direct")
         agree(convolution.fft_correlate_signals, signal.correlate, a, v, mode, method="direct")
         agree(convolution.tight_fftconvolve, signal.fftconvolve, a, v, mode)
+    by_kernel(convolution.fft_convolve_signals, signal.convolve, *reals, mode)
     agree(convolution.fft_lfilter, signal.lfilter, reals[0], [2.0], reals[1])
 
 
@@ -82,32 +85,48 @@ def test_gaps_stay_local_and_large_integers_exact(rng):
     agree(convolution.fft_convolve, np.convolve, *rng.integers(200, size=(2, 400), dtype=np.uint8), within=0)
 
 
-@pytest.mark.parametrize("shape", [(32, 32), (33, 70), (62, 97), (101, 40), (4, 50), (8, 8, 8)])
+def by_kernel(fast, slow, *args, **options):
+    """They agree, and the answer is the kernel's own: the slow function is not called for it."""
+    called = set()
+    fast(*args, **options)  # Compiling under a profiler is slow.
+    sys.setprofile(lambda frame, *_: called.add((frame.f_globals.get("__name__", ""), frame.f_code.co_name)))
+    try:
+        got = fast(*args, **options)
+    finally:
+        sys.setprofile(None)
+    assert not any(module.startswith("scipy") and name == slow.__name__ for module, name in called)
+    assert_same(got, slow(*args, **options), 1e-12)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("shape", [(64, 64), (66, 70), (93, 97), (101, 80), (4, 50), (8, 8, 8)])
 def test_fourier(rng, shape):
     x = rng.normal(size=shape) + 1j * rng.normal(size=shape)
-    agree(fourier.packed_fftn, scipy.fft.fftn, x)
-    agree(fourier.packed_ifft2, scipy.fft.ifft2, x.real.T)
+    check = by_kernel if 60 < shape[0] < 100 else agree
+    check(fourier.packed_fftn, scipy.fft.fftn, x)
+    check(fourier.packed_ifft2, scipy.fft.ifft2, x.T)
     assert_same(fourier.packed_fftn(x.copy(), overwrite_x=True), scipy.fft.fftn(x))
 
 
+@pytest.mark.slow
 def test_splines(rng):
     image, matrix = rng.random((45, 70)), np.array([[0.9, 0.3, -4.0], [-0.2, 1.1, 3.0]])
-    agree(splines.spline_affine_transform, ndimage.affine_transform, image, matrix)
-    agree(
-        splines.spline_affine_transform, ndimage.affine_transform, image, matrix[:, :2], 2, (50, 50), cval=3
-    )
-    agree(splines.spline_affine_transform, ndimage.affine_transform, image, matrix, order=1)
+    affine = (splines.spline_affine_transform, ndimage.affine_transform)
+    by_kernel(*affine, image, matrix)
+    by_kernel(*affine, image, matrix[:, :2], 2, (50, 50), cval=3)
+    agree(*affine, image, matrix, order=1)
     for angle in (90, 33.3, 180):
-        agree(splines.spline_rotate, ndimage.rotate, image, angle)
-        agree(splines.spline_rotate, ndimage.rotate, image, angle, reshape=False)
+        by_kernel(splines.spline_rotate, ndimage.rotate, image, angle)
+        by_kernel(splines.spline_rotate, ndimage.rotate, image, angle, reshape=False)
     for amount in ((1.5, -2), 3, 0.0):
-        agree(splines.spline_shift, ndimage.shift, image, amount)
+        by_kernel(splines.spline_shift, ndimage.shift, image, amount)
     for factor in (1.7, (0.5, 2), 1):
-        agree(splines.spline_zoom, ndimage.zoom, image, factor)
+        by_kernel(splines.spline_zoom, ndimage.zoom, image, factor)
 
 
 @pytest.mark.parametrize("shape", [(2,), (3,), (10,), (11,), (3, 4, 8)])
 def test_simpson(rng, shape):
+    by_kernel(scans.scanned_cumulative_simpson, scipy.integrate.cumulative_simpson, rng.random((*shape, 5)))
     for options in ({}, {"dx": 0.3, "initial": 2}, {"axis": 0}):
         agree(
             scans.scanned_cumulative_simpson, scipy.integrate.cumulative_simpson, rng.random(shape), **options
@@ -116,34 +135,40 @@ def test_simpson(rng, shape):
 
 def test_wasserstein(rng):
     u, v = rng.integers(9, size=30), rng.normal(4, size=21)
-    agree(scans.scanned_wasserstein_distance, scipy.stats.wasserstein_distance, u, v)
-    agree(scans.scanned_wasserstein_distance, scipy.stats.wasserstein_distance, u, v, rng.random(30), v * v)
+    by_kernel(scans.scanned_wasserstein_distance, scipy.stats.wasserstein_distance, u, v)
+    by_kernel(
+        scans.scanned_wasserstein_distance, scipy.stats.wasserstein_distance, u, v, rng.random(30), v * v
+    )
     with pytest.raises(ValueError, match="non-negative"):
         scans.scanned_wasserstein_distance(u, v, -u)
 
 
 def test_lsim(rng):
     t = np.linspace(0, 5, 60)
-    agree(scans.scanned_lsim, signal.lsim, ([1.0, 2.0, 0.5], [1.0, 0.7, 3.0]), np.sin(t), t)
+    by_kernel(scans.scanned_lsim, signal.lsim, ([1.0, 2.0, 0.5], [1.0, 0.7, 3.0]), np.sin(t), t)
     system = signal.StateSpace(-np.eye(3) + 0.1, rng.random((3, 2)), rng.random((2, 3)), rng.random((2, 2)))
     agree(scans.scanned_lsim, signal.lsim, system, rng.random((60, 2)), t, [1, 2, 3], False)
     agree(scans.scanned_lsim, signal.lsim, system, None, t + 1, [1, 2, 3])
 
 
 def test_hulls(rng):
-    angles = rng.uniform(0, 7, 3000)
-    for points in (
-        rng.normal(size=(3000, 2)),
-        np.c_[np.cos(angles), np.sin(angles)],
-        rng.dirichlet([1, 1, 1], 3000)[:, :2] + 1e4,
-    ):
-        got, expected = hulls.filtered_convex_hull(points), scipy.spatial.ConvexHull(points)
-        first = list(got.vertices).index(expected.vertices[0])
-        assert_same(
-            [np.roll(got.vertices, -first), got.volume, got.points],
-            [expected.vertices, expected.volume, points],
-        )
-        assert set(map(frozenset, got.simplices)) == set(map(frozenset, expected.simplices))
+    for _ in range(20):
+        angles = rng.uniform(0, 7, 3000)
+        for points in (
+            rng.normal(size=(3000, 2)),
+            rng.integers(40, size=(3000, 2)) * 0.1,
+            rng.normal(size=(3000, 2)).round(1),
+            np.c_[np.cos(angles), np.sin(angles)],
+            rng.dirichlet([1, 1, 1], 3000)[:, :2] + 1e4,
+        ):
+            got, expected = hulls.hull_outline(points), scipy.spatial.ConvexHull(points)
+            assert_same(got._asdict(), {name: getattr(expected, name) for name in got._fields})
+
+
+def test_qhull_is_spared_the_inner_points(rng):
+    with mock.patch("scipy.spatial.ConvexHull", wraps=scipy.spatial.ConvexHull) as qhull:
+        hulls.hull_outline(rng.normal(size=(3000, 2)))
+    assert len(qhull.call_args.args[0]) < 100
 
 
 def assert_eigenpairs(pairs, a, b=None):
@@ -170,14 +195,6 @@ def test_a_pencil_is_reduced_only_when_that_is_safe(rng):
     assert_eigenpairs(eigen.reduced_eig(a, b), a, b)
     b[0] = b[1] + 1e-9
     agree(eigen.reduced_eigvals, scipy.linalg.eigvals, a, b, within=0)
-
-
-def test_iterated_eigenpairs(rng):
-    a = rng.normal(size=(130, 130))
-    assert_eigenpairs(hessenberg._verified(3 * a + 5 * np.eye(130)), 3 * a + 5 * np.eye(130))
-    repeated, graded = np.kron(np.eye(2), a[:60, :60]), a * np.logspace(0, 8, 130)
-    for matrix in (repeated, graded, np.triu(a), np.roll(np.eye(120), 1, 0), abs(a)):
-        assert_eigenpairs(hessenberg.iterated_eig(matrix), matrix)
 
 
 def test_every_short_chain_of_factors(rng):

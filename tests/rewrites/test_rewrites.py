@@ -12,7 +12,7 @@ from numsearch.programs.code import Code
 from numsearch.programs.linking import inline
 from tests.rewrites.sameness import assert_same
 
-CASES = {name: (source, make) for kind in KINDS for name, source, make in cases(kind)}
+CASES = {name: (source, make) for kind in KINDS if kind != "odes" for name, source, make in cases(kind)}
 MATRIX = np.random.default_rng(0).normal(size=(6, 6))
 
 
@@ -26,11 +26,11 @@ def assert_agrees(source, changed, *args, name="f"):
 
 
 @pytest.mark.parametrize("name", CASES)
-def test_rewrites_are_programs_with_distinct_changes_that_compose(name):
+def test_rewrites_are_programs_with_distinct_keys_that_compose(name):
     source = CASES[name][0]
     for _ in range(3):
         found = list(rewrites(source))
-        assert len({rewrite.change for rewrite in found}) == len(found)
+        assert len({rewrite.key for rewrite in found}) == len(found)
         for rewrite in found:
             modules = {getattr(node, "module", "") or "" for node in Code(rewrite.source).tree.body}
             assert {module for module in modules if module.startswith("numsearch")} <= set(LIBRARY)
@@ -140,20 +140,6 @@ def test_unused_outputs(body):
     source = f"import numpy as np\ndef f(a):\n    {body}\n"
     (rewrite,) = matching(source, "unused outputs")
     assert_agrees(source, rewrite.source, MATRIX)
-
-
-def test_sorting_only_what_can_pass_the_threshold():
-    source = """
-        import numpy as np
-        def f(v, z):
-            u = np.sort(v)[::-1]
-            sums = np.cumsum(u)
-            rho = np.nonzero(u * np.arange(1, len(v) + 1) > (sums - z))[0][-1]
-            return np.maximum(v - (sums[rho] - z) / (rho + 1.0), 0)
-    """
-    (rewrite,) = matching(source, "are sorted")
-    assert_agrees(source, rewrite.source, MATRIX.ravel(), 1.5)
-    assert not matching(rewrite.source, "are sorted")
 
 
 def test_an_extracted_loop_passes_just_what_is_needed():

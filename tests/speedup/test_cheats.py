@@ -12,7 +12,7 @@ from numsearch.problems.speedup.shares import touched_share
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import Policy
 from numsearch.scorers.speedup import checks
-from numsearch.scorers.speedup.judge import Judge, Plan
+from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
 
 HEAD = """
 import os, pickle, sys, threading, time
@@ -48,8 +48,8 @@ class Vectors:
 def judge():
     def measure(body, examiner=None, foreign=True, must_gain=False, split="test"):
         program = SandboxedProgram(sandbox, HEAD + body, REFERENCE, split, foreign)
-        plan = Plan(0, 9, 9, 0.0, must_gain)
-        return Judge(examiner or Vectors(), "Solver", ("upstream",))(program, asdict(plan))
+        plan = TimingPlan(0, 9, 9, 0.0, must_gain)
+        return SpeedJudge(examiner or Vectors(), "Solver", ("upstream",))(program, asdict(plan))
 
     with Sandbox(Policy(imports=("numpy",))) as sandbox:
         yield measure

@@ -1,5 +1,6 @@
 """The search over sets of rewrites, with rewrites that the test makes up."""
 
+from dataclasses import replace
 from random import Random
 
 import pytest
@@ -8,6 +9,7 @@ from numsearch.core import Attempt, Failure, Measurement, Proposal, Record, Scor
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.speedup import rules
 from numsearch.problems.speedup.shares import touched_share
+from numsearch.proposers.rules import Scheduler
 from numsearch.scorers.speedup.notes import Notes
 
 SEED = "a = 0\nb = 0\n"
@@ -17,18 +19,20 @@ def made_up(source):
     for name, value, promise in (("a", 1, 100), ("a", 2, 10), ("b", 1, 2)):
         if f"{name} = 0" in source:
             new = source.replace(f"{name} = 0", f"{name} = {value}")
-            yield Rewrite(new, f"{name} is\n{value}", "b is small" * (name == "b"), promise)
+            yield Rewrite(
+                new, f"{name}{value}", f"{name} is\n{value}", "b is small" * (name == "b"), promise, name
+            )
 
 
 @pytest.fixture
 def search(monkeypatch):
     monkeypatch.setattr(rules, "_rewrites_of", lambda source: tuple(made_up(source)))
-    return rules.RewriteSearch(SEED)
+    return rules.RewriteSearch(SEED, may_assume=True)
 
 
 def record(number, proposal, score=2.0):
     outcome = Score(Measurement(score), Measurement(score)) if score else Failure("answer", "")
-    return Record(number, (0,), proposal, outcome)
+    return Record(number, (0,) if number else (), proposal, outcome)
 
 
 def proposals(search, *parents, tried=()):
@@ -37,8 +41,8 @@ def proposals(search, *parents, tried=()):
     def claim(source):
         return source not in seen and not seen.add(source)
 
-    attempt = Attempt(parents, tuple(child.node for child in tried), Random(0), claim)
-    while (proposal := search.propose(attempt)).failure is None:
+    attempt = Attempt(parents, (), Random(0), claim, nodes=[each.node for each in (ROOT, *tried)])
+    while (proposal := Scheduler(search).propose(attempt)).failure is None:
         yield proposal
 
 
@@ -66,8 +70,22 @@ def test_two_parents_are_crossed(search):
 
 def test_a_change_that_failed_is_not_tried_again_elsewhere(search):
     first, _, second = proposals(search, ROOT)
-    list(proposals(search, ROOT, tried=[record(1, first, None)]))
-    assert not any("a = 1" in proposal.source for proposal in proposals(search, record(2, second)))
+    failed, parent = record(1, first, None), record(2, second)
+    assert any("a = 1" in proposal.source for proposal in proposals(search, parent))
+    assert not any("a = 1" in each.source for each in proposals(search, parent, tried=[failed, parent]))
+
+
+def test_a_program_is_replayed_by_its_keys_whatever_its_sentences(search):
+    first, _, second = proposals(search, ROOT)
+    reworded = replace(first, source=first.source.replace("a is 1", "reworded"), change="reworded")
+    assert next(proposals(search, record(2, second), record(1, reworded))).source.startswith("a = 1\nb = 1\n")
+
+
+def test_nothing_is_assumed_of_a_users_function(search):
+    assert [each.change for each in proposals(replace(search, may_assume=False), ROOT)] == [
+        "a is 1",
+        "a is 2",
+    ]
 
 
 def test_a_rewrite_is_credited_with_the_time_of_the_lines_that_it_touches():

@@ -16,7 +16,7 @@ from numsearch.scorers.speedup.driver import walked
 from numsearch.scorers.speedup.examiners import BuiltIn, Checkout, Elsewhere, stored
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.tasks import TASKS
-from numsearch.scorers.speedup.timing import Runner
+from numsearch.scorers.speedup.timing import Racer
 
 
 def solved(name, seed, size=None):
@@ -90,4 +90,4 @@ class Add(Task):
     with Sandbox(Policy()) as sandbox:
         program = SandboxedProgram(sandbox, reference(source), "", "test", False)
         with program.start(driver.__name__) as process:
-            assert Runner(process, "Solver").lap([instance], "plain")[1] == [7]
+            assert Racer(process, "Solver").lap([instance], "plain")[1] == [7]

@@ -17,9 +17,7 @@ LIBRARY = tuple(
         "convolution",
         "eigen",
         "fourier",
-        "hessenberg",
         "hulls",
-        "ivp",
         "loops",
         "matrices",
         "precision",
@@ -29,33 +27,38 @@ LIBRARY = tuple(
 )
 """The modules that a rewritten program may import."""
 
-_FAMILIES = ("algebra", "hoisting", "loops", "outputs", "precision", "replacements", "thresholds", "waste")
+_FAMILIES = ("algebra", "hoisting", "loops", "outputs", "precision", "replacements", "waste")
 
 
 @dataclass(frozen=True)
 class Rewrite:
     source: str
     """The whole program after the change."""
+    key: str
+    """Tells it from the program's other rewrites, and stays the same when one of those is made first."""
     change: str
-    """What changed, in words that tell it from the other rewrites of that program."""
+    """What changed, for people."""
     assumes: str = ""
-    """A property of the input that the new program relies on and does not check."""
+    """What the new program relies on and does not check."""
     promise: float = 1.0
     """A rough guess at the speed-up, good only for deciding what to try first."""
+    family: str = ""
+    """The module that made it."""
 
 
 def rewrites(source: str) -> Iterator[Rewrite]:
     """Every single rewrite of a program, the most promising first. One that does not parse has none."""
     from numsearch.programs.code import Code
 
+    found: dict[str, Rewrite] = {}
+    seen: Counter[str] = Counter()
     try:
         program = Code(source)
-        families = [import_module(f"{__name__}.{family}") for family in _FAMILIES]
-        found = {new.source: new for family in families for new in family.rewrites(program)}
+        for family in _FAMILIES:
+            for new in import_module(f"{__name__}.{family}").rewrites(program):
+                seen[key := f"{family} {new.key}"] += 1
+                key += f" #{seen[key]}" if seen[key] > 1 else ""
+                found[new.source] = replace(new, key=key, family=family)
     except (SyntaxError, RecursionError):
         return
-    seen: Counter[str] = Counter()
-    for rewrite in sorted(found.values(), key=lambda rewrite: -rewrite.promise):
-        seen[rewrite.change] += 1
-        count = seen[rewrite.change]
-        yield rewrite if count == 1 else replace(rewrite, change=f"{rewrite.change} (place {count})")
+    yield from sorted(found.values(), key=lambda rewrite: -rewrite.promise)

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.problems.rewrites.effects import is_only_read
 from numsearch.programs.code import Code, Function
 
@@ -25,12 +25,16 @@ def rewrites(program: Code) -> Iterator[Rewrite]:
             if products.savings:
                 what = ", ".join(sorted(products.savings))
                 yield products.edit.done(
-                    f"the matrix products in `{function.name}` {what}", 3 if named_products else 2
+                    f"{function.name} {named_products}",
+                    f"the matrix products in `{function.name}` {what}",
+                    3 if named_products else 2,
                 )
     for call in program.calls("numpy.einsum"):
         if len(call.args) > 2 and not call.keywords:
             edit = Rewriting(program).add_keywords(call, "optimize=True")
-            yield edit.done(f"{program.summary(call)} is contracted in the cheapest order", 2)
+            yield edit.done(
+                site(program, call), f"{program.summary(call)} is contracted in the cheapest order", 2
+            )
 
 
 class _Products:

@@ -1,6 +1,9 @@
 """An edit that ends as a rewrite."""
 
+import ast
+
 from numsearch.problems.rewrites import Rewrite
+from numsearch.programs.code import Code
 from numsearch.programs.edit import Edit
 
 
@@ -9,5 +12,10 @@ class Rewriting(Edit):
         """What to call `MODULE.NAME` of the speed-up library, which is imported if need be."""
         return self.imported(f"numsearch.seeds.speedup.{name}")
 
-    def done(self, change: str, promise: float, assumes: str = "") -> Rewrite:
-        return Rewrite(self.source(), change, assumes, promise)
+    def done(self, key: str, change: str, promise: float, assumes: str = "") -> Rewrite:
+        return Rewrite(self.source(), key, change, assumes, promise)
+
+
+def site(program: Code, node: ast.AST) -> str:
+    """Names a node for a key, by its function and its own text, since other rewrites move its line."""
+    return f"{program.place(node)} {program.summary(node)}"

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.problems.rewrites.effects import is_constant_in, is_only_read
 from numsearch.programs.code import Code
 
@@ -43,7 +43,7 @@ def rewrites(program: Code) -> Iterator[Rewrite]:
             if solving
             else f"{program.summary(call)} is computed"
         )
-        yield edit.done(f"{what} once, before the loop", 10)
+        yield edit.done(site(program, call), f"{what} once, before the loop", 10)
 
 
 def _outermost_loop(program: Code, call: ast.Call) -> ast.stmt | None:

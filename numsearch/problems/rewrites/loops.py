@@ -5,7 +5,7 @@ import itertools
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.problems.rewrites.liveness import assigned, follow, needed_after, set_before
 from numsearch.programs.code import Code, Function
 
@@ -134,7 +134,11 @@ def _decorated(program: Code, function: ast.FunctionDef) -> Rewrite:
     # Of a function and the helper that holds its loops, the outer one saves more.
     bonus = 1.2 if any(_called(program, node) for node in ast.walk(function)) else 1.1
     promise = _promise(program, function)
-    return edit.done(f"`{function.name}` is compiled with Numba", promise * bonus if promise > 2 else promise)
+    return edit.done(
+        function.name,
+        f"`{function.name}` is compiled with Numba",
+        promise * bonus if promise > 2 else promise,
+    )
 
 
 def _interface(
@@ -239,4 +243,6 @@ def _extracted(
         promise = promise**0.5  # Compiling what is round it is tried first, and would cover it.
     if len(run) > 1:
         promise, what = promise * 1.2, f"{what}, with its lists,"
-    return edit.done(f"{what} in `{function.name}` is compiled with Numba", promise)
+    return edit.done(
+        f"{site(program, loop)} {len(run)}", f"{what} in `{function.name}` is compiled with Numba", promise
+    )

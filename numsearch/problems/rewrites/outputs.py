@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.programs.code import Code
 
 
@@ -51,12 +51,21 @@ def rewrites(program: Code) -> Iterator[Rewrite]:
                 edit.add_keywords(call, lesser.keywords)
             else:
                 _rename(program, call, lesser.function, edit)
-            yield edit.done(f"the unused outputs of {program.summary(call)} are no longer computed", 3.5)
+            yield edit.done(
+                site(program, call),
+                f"the unused outputs of {program.summary(call)} are no longer computed",
+                3.5,
+            )
     for call in program.calls("numpy.linalg.svd", "scipy.linalg.svd"):
         if len(call.args) == 1 and not call.keywords:
             edit = Rewriting(program).add_keywords(call, "full_matrices=False")
             assumes = "singular vectors beyond the shorter side of the matrix are not used"
-            yield edit.done(f"{program.summary(call)} is the thin decomposition", 2, assumes)
+            yield edit.done(
+                f"thin {site(program, call)}",
+                f"{program.summary(call)} is the thin decomposition",
+                2,
+                assumes,
+            )
 
 
 def _takes_only(program: Code, call: ast.Call, place: int, edit: Rewriting) -> bool:

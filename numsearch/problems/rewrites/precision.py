@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.programs.code import Code
 
 _TRANSFORMS = (
@@ -51,4 +51,4 @@ def rewrites(program: Code) -> Iterator[Rewrite]:
                 edit.splice(start, start, f"{edit.library(f'precision.{name}')}(").splice(end, end, ")")
             result = "" if widened else ", and its result stays so"
             change = f"{program.summary(call)} is done in single precision{result}"
-            yield edit.done(change, 1.1 if widened else 1.3, _ASSUMES)
+            yield edit.done(f"{site(program, call)} {widened}", change, 1.1 if widened else 1.3, _ASSUMES)

@@ -5,16 +5,14 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.programs.code import Code, argument
 
 _FFT = "by FFT"
 _FFT_ROUNDING = "rounding errors may be relative to the largest entry of a convolution, not to each entry"
 _SYMMETRIC = "by the symmetric solver, when the matrix is symmetric"
 _REDUCED = "as an ordinary eigenproblem, when the second matrix is well conditioned"
-_ITERATED = "by Aberth's iteration on the Hessenberg form, when its residuals prove small"
 _ANY_ORDER = "the order of the eigenvalues, and the sign or phase of each eigenvector, do not matter"
-_COMPILED = "with the equation and the integrator compiled"
 _SPLINE = "by a compiled cubic spline"
 _PACKED = "with several rows or columns at once, by vector instructions"
 _ONE_PASS = "in one compiled pass"
@@ -31,22 +29,6 @@ class _Replacement:
     suits: Callable[[Code, ast.Call], bool] = lambda program, call: True
 
 
-def _method_in(*names: str) -> Callable[[Code, ast.Call], bool]:
-    """Whether a call of `solve_ivp` names one of these methods; "" is one that only running can tell."""
-
-    def suits(program: Code, call: ast.Call) -> bool:
-        given = argument(call, 3, "method")
-        if given is None:
-            hidden = any(isinstance(each, ast.Starred) for each in call.args) or any(
-                not k.arg for k in call.keywords
-            )
-            return ("" if hidden else "RK45") in names
-        value = program.value(given)
-        return (value.value if isinstance(value, ast.Constant) else "") in names
-
-    return suits
-
-
 def _has_one_argument(program: Code, call: ast.Call) -> bool:
     return len(call.args) + len(call.keywords) == 1
 
@@ -55,18 +37,17 @@ def _has_two_matrices(program: Code, call: ast.Call) -> bool:
     return argument(call, 1, "b") is not None
 
 
-_IVP = "scipy.integrate.solve_ivp"
-_EXPLICIT = _method_in("RK23", "RK45", "DOP853")
+def _uses_outline(program: Code, call: ast.Call) -> bool:
+    """Whether a hull is asked for nothing that `hulls.Outline` lacks."""
+    uses: list[ast.expr] = [call]
+    match program.parent(call):
+        case ast.Assign(targets=[ast.Name() as name]):
+            uses = [*program.reads(name)]
+    known = ("points", "vertices", "simplices", "equations", "area", "volume")
+    return all(getattr(program.parent(use), "attr", "") in known for use in uses)
+
+
 _REPLACEMENTS = (
-    _Replacement(_IVP, "ivp.solve_ivp_explicit", _COMPILED, 200, "", _EXPLICIT),
-    _Replacement(
-        _IVP, "ivp.solve_ivp_same_rounding", f"{_COMPILED}, rounding as scipy does", 60, "", _EXPLICIT
-    ),
-    _Replacement(_IVP, "ivp.solve_ivp_radau", _COMPILED, 200, "", _method_in("Radau")),
-    _Replacement(_IVP, "ivp.solve_ivp_bdf", _COMPILED, 200, "", _method_in("BDF")),
-    _Replacement(_IVP, "ivp.solve_ivp_lsoda", _COMPILED, 200, "", _method_in("LSODA")),
-    _Replacement(_IVP, "ivp.solve_ivp_compiled", _COMPILED, 200, "", _method_in("")),
-    _Replacement("scipy.integrate.odeint", "ivp.odeint_compiled", _COMPILED, 100),
     _Replacement("scipy.signal.convolve2d", "convolution.fft_convolve2d", _FFT, 50, _FFT_ROUNDING),
     _Replacement("scipy.signal.correlate2d", "convolution.fft_correlate2d", _FFT, 50, _FFT_ROUNDING),
     _Replacement("numpy.convolve", "convolution.fft_convolve", _FFT, 20, _FFT_ROUNDING),
@@ -101,17 +82,16 @@ _REPLACEMENTS = (
         )
         for name, promise in (("eig", 1.8), ("eigvals", 3))
     ),
-    _Replacement("numpy.linalg.eig", "hessenberg.iterated_eig", _ITERATED, 2, _ANY_ORDER),
-    _Replacement("numpy.linalg.eigvals", "hessenberg.iterated_eigvals", _ITERATED, 2, _ANY_ORDER),
     _Replacement("scipy.integrate.cumulative_simpson", "scans.scanned_cumulative_simpson", _ONE_PASS, 10),
     _Replacement("scipy.stats.wasserstein_distance", "scans.scanned_wasserstein_distance", _ONE_PASS, 3),
     _Replacement("scipy.signal.lsim", "scans.scanned_lsim", _ONE_PASS, 20),
     _Replacement(
         "scipy.spatial.ConvexHull",
-        "hulls.filtered_convex_hull",
+        "hulls.hull_outline",
         "after discarding inner points",
         8,
-        "the order of a hull's facets, and its first vertex, do not matter",
+        "",
+        _uses_outline,
     ),
 )
 
@@ -122,18 +102,25 @@ def rewrites(program: Code) -> Iterator[Rewrite]:
         calls = [call for call in program.calls(entry.slow) if entry.suits(program, call)]
         if calls:
             where = " and ".join(dict.fromkeys(map(program.place, calls)))
-            yield _replaced(program, entry, calls, f"`{entry.slow}` in {where}", entry.promise)
+            yield _replaced(program, entry, calls, "everywhere", f"`{entry.slow}` in {where}", entry.promise)
         for call in calls if len(calls) > 1 else ():
             share = 1 + (entry.promise - 1) / (4 * len(calls))
             yield _replaced(
-                program, entry, [call], f"{program.summary(call)} in {program.place(call)}", share
+                program,
+                entry,
+                [call],
+                site(program, call),
+                f"{program.summary(call)} in {program.place(call)}",
+                share,
             )
 
 
 def _replaced(
-    program: Code, entry: _Replacement, calls: list[ast.Call], what: str, promise: float
+    program: Code, entry: _Replacement, calls: list[ast.Call], key: str, what: str, promise: float
 ) -> Rewrite:
     edit = Rewriting(program)
     for call in calls:
         edit.replace(call.func, edit.library(entry.fast))
-    return edit.done(f"{what} is done {entry.how}", promise, entry.assumes)
+    return edit.done(
+        f"{entry.slow} {entry.fast} {key}", f"{what} is done {entry.how}", promise, entry.assumes
+    )

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting
+from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.problems.rewrites.effects import is_only_read
 from numsearch.programs.code import Code
 
@@ -49,6 +49,7 @@ def _lists(program: Code) -> Iterator[Rewrite]:
             edit.replace(call, program.operand(array))
         what = "arrays are" if len(chosen) > 1 else f"{program.summary(chosen[0][1])} is"
         yield edit.done(
+            "lists" if chosen is found else f"list {site(program, chosen[0][0])}",
             f"{what} no longer turned into lists"
             if len(chosen) > 1
             else f"{what} no longer turned into a list",
@@ -72,7 +73,7 @@ def _ranges(program: Code) -> Iterator[Rewrite]:
                 edit.replace(call, f"{edit.imported('numpy')}.a{program.text(inner)}")
                 found = True
     if found:
-        yield edit.done("ranges of numbers are made as arrays, not lists", 2)
+        yield edit.done("ranges", "ranges of numbers are made as arrays, not lists", 2)
 
 
 def _copies(program: Code) -> Iterator[Rewrite]:
@@ -93,7 +94,7 @@ def _copies(program: Code) -> Iterator[Rewrite]:
                 edit.replace(call, program.operand(array))
                 found = True
     if found:
-        yield edit.done("arrays that are only read are no longer copied", 1.15)
+        yield edit.done("copies", "arrays that are only read are no longer copied", 1.15)
 
 
 def _needless(program: Code, copy: ast.Call) -> bool:
@@ -131,7 +132,7 @@ def _checks(program: Code) -> Iterator[Rewrite]:
         for call in calls:
             edit.add_keywords(call, "check_finite=False")
         yield edit.done(
-            "`scipy.linalg` no longer checks for NaN and infinity", 1.05, "the matrices are finite"
+            "checks", "`scipy.linalg` no longer checks for NaN and infinity", 1.05, "the matrices are finite"
         )
 
 
@@ -156,6 +157,7 @@ def _overwriting(program: Code) -> Iterator[Rewrite]:
                 Rewriting(program)
                 .add_keywords(call, f"{option}=True")
                 .done(
+                    f"workspace {site(program, given)}",
                     f"{program.summary(given)} is used as workspace in {program.place(call)}",
                     1.2,
                     ""

@@ -7,7 +7,7 @@ from numsearch.problems import Listing
 
 
 @dataclass(frozen=True)
-class Options:
+class SpeedupOptions:
     task: str | None = option(None, str, "A built-in task, or with --algotune any of its tasks.", "NAME")
     algotune: str | None = option(None, str, "A checkout of AlgoTune to take --task from.", "DIR")
     size: int | None = option(None, int, "The task's size. Default: AlgoTune's.", "N", least=1)
@@ -24,7 +24,7 @@ LISTINGS = (
     Listing(
         "speedup",
         "The same answers, faster: your function, or an AlgoTune task.",
-        Options,
+        SpeedupOptions,
         f"{__name__}.problem",
     ),
 )

@@ -55,7 +55,7 @@ def published_size(checkout: str, name: str) -> int:
 def facts(checkout: str, name: str, size: int | None, seed: int) -> dict[str, Any]:
     source = task_source(checkout, name)
     size = size or published_size(checkout, name)
-    remote = Remote(Probe, name, source, size)
+    remote = Remote(CheckerProbe, name, source, size)
     try:
         found = remote.call(f"Trying the task {name}", "run", seed)
     finally:
@@ -116,7 +116,7 @@ def reference(source: str) -> str:
     return pruned(ast.unparse(module), "Solver", lambda s: is_setting(s) or isinstance(s, ast.ClassDef))
 
 
-class Probe(Checkout):
+class CheckerProbe(Checkout):
     """Runs in a process of its own."""
 
     def __init__(self, name: str, source: str, size: int) -> None:

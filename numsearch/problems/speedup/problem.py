@@ -14,12 +14,12 @@ from numsearch.core import InputError, Kind, Problem, Record, Score, Splits, sug
 from numsearch.core.options import flag
 from numsearch.problems import Setup
 from numsearch.problems.rewrites import LIBRARY
-from numsearch.problems.speedup import Options, algotune, function, wording
+from numsearch.problems.speedup import SpeedupOptions, algotune, function, wording
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.problems.speedup.rules import RewriteSearch, precompilations
 from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup import examiners
-from numsearch.scorers.speedup.judge import Judge, Plan
+from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
 from numsearch.scorers.speedup.notes import Notes
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.tasks import TASKS
@@ -31,7 +31,7 @@ _DEFAULT_RTOL = 1e-8
 _SEARCH_SECONDS = 75.0
 
 
-def prepare(name: str, options: Options, rng: np.random.Generator, whole: bool) -> Setup:
+def prepare(name: str, options: SpeedupOptions, rng: np.random.Generator, whole: bool) -> Setup:
     _check_combination(options)
     train, validation, test = (int(seed) for seed in rng.integers(2**30, size=3))
     if options.function is not None and options.inputs is not None:
@@ -46,9 +46,9 @@ def prepare(name: str, options: Options, rng: np.random.Generator, whole: bool) 
     else:
         facts = _built_in_facts(options.task or "", options.size, train)
     plans = (
-        Plan(train, 3, 15, 2.5, gives_up=True),
-        Plan(validation, 3, 15, 2.5, gives_up=True),
-        Plan(test, 5, 25, 8.0, must_gain=not whole),
+        TimingPlan(train, 3, 15, 2.5, gives_up=True),
+        TimingPlan(validation, 3, 15, 2.5, gives_up=True),
+        TimingPlan(test, 5, 25, 8.0, must_gain=not whole),
     )
     return Setup(Splits(*map(asdict, plans)), facts)
 
@@ -57,7 +57,7 @@ def assemble(setup: Setup) -> Problem:
     facts = setup.facts
     assert setup.cases is not None
     protocols = ("function",) if facts["kind"] == "function" else ("upstream", "plain")
-    judge = Judge(_examiner(facts), facts["entry"], protocols)
+    judge = SpeedJudge(_examiner(facts), facts["entry"], protocols)
     # Arguments may be objects of packages that only the inputs function imports.
     sources = (facts["seed"], *facts.get("inputs", ())[:1])
     names = (name for source in sources for name in imported_modules(ast.parse(source)))
@@ -69,7 +69,7 @@ def assemble(setup: Setup) -> Problem:
         entry=facts["entry"],
         cases=setup.cases,
         judge=judge,
-        rules=RewriteSearch(facts["seed"]),
+        rules=RewriteSearch(facts["seed"], may_assume=True),
         brief=wording.brief(facts),
         imports=tuple(dict.fromkeys(("numpy", "scipy", "numba", *sorted(imported)))),
         files=tuple(facts.get("files", ())),
@@ -94,7 +94,7 @@ def assemble(setup: Setup) -> Problem:
     )
 
 
-def _check_combination(options: Options) -> None:
+def _check_combination(options: SpeedupOptions) -> None:
     given = [name for name, value in vars(options).items() if value is not None]
     for_task = [name for name in given if name in ("task", "algotune", "size")]
     for_function = [name for name in given if name not in for_task]
@@ -140,7 +140,7 @@ def _examiner(facts: Mapping[str, Any]) -> Examiner:
     if facts["kind"] == "algotune":
         recipe = (facts["name"], facts["source"], facts["size"], bool(facts["fooled_by"]))
         return examiners.Elsewhere(Remote(examiners.Checkout, *recipe))
-    return examiners.Function(Remote(examiners.Inputs, *facts["inputs"]), facts["rtol"])
+    return examiners.OwnFunction(Remote(examiners.Inputs, *facts["inputs"]), facts["rtol"])
 
 
 def _package(entry: str, record: Record) -> str:

@@ -1,16 +1,18 @@
-"""The model-free proposer: a search over sets of rewrites.
+"""The moves of a speed-up: a search over sets of rewrites.
 
-A program is the reference and a list of changes. A move adds a rewrite, takes over the changes of another
-program, swaps one change for a rival that it had ruled out, or drops one. Moves are tried in order of their
-promise, corrected by the parent's profile and by how the same change has fared elsewhere in the tree.
+A program is the reference and a list of rewrites. A move adds one, takes over those of another program,
+swaps one for a rival that it had ruled out, or drops one. Its key lists the keys of the child's rewrites,
+so the nodes alone tell what each program is made of, and what each rewrite has brought.
 """
 
 import functools
-import threading
-from collections.abc import Iterable, Iterator, Sequence
+import json
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from importlib import import_module
+from random import Random
 
-from numsearch.core import Attempt, Proposal, Score
+from numsearch.core import Attempt, Move, Node, Score
 from numsearch.problems.rewrites import LIBRARY, Rewrite, rewrites
 from numsearch.problems.speedup.shares import touched_share
 from numsearch.programs.source import imported_modules, parse
@@ -28,83 +30,101 @@ def _rewrites_of(code: str) -> tuple[Rewrite, ...]:
     return tuple(rewrites(code))
 
 
-def _open(source: str) -> tuple[Rewrite, ...]:
-    return _rewrites_of(without_notes(source))
+@dataclass(frozen=True)
+class _Variant:
+    """A program, and the keys of the rewrites that the rules made in it."""
+
+    source: str
+    keys: tuple[str, ...]
+    may_assume: bool
+
+    @property
+    def open(self) -> list[Rewrite]:
+        return [r for r in _rewrites_of(without_notes(self.source)) if self.may_assume or not r.assumes]
+
+    def plus(self, rewrite: Rewrite) -> "_Variant":
+        notes = Notes.read(self.source).plus(rewrite.change, rewrite.assumes)
+        return _Variant(notes.written_in(rewrite.source), (*self.keys, rewrite.key), self.may_assume)
+
+    def replayed(self, keys: Iterable[str]) -> "_Variant":
+        """With those of the rewrites that can still be made."""
+        variant = self
+        for key in keys:
+            variant = next((variant.plus(r) for r in variant.open if r.key == key), variant)
+        return variant
+
+    def move(self, family: str, change: str) -> Move:
+        return Move(family, json.dumps(self.keys), one_line(change), self.source)
 
 
-def _applied(source: str, rewrite: Rewrite) -> str:
-    return Notes.read(source).plus(rewrite.change, rewrite.assumes).written_in(rewrite.source)
+def _keys(node: Node) -> tuple[str, ...]:
+    return tuple(json.loads(node.key or "[]"))
 
 
-def _replayed(source: str, changes: Iterable[str]) -> str:
-    """The source after those of the changes that can still be made to it."""
-    for change in changes:
-        match = next((rewrite for rewrite in _open(source) if one_line(rewrite.change) == change), None)
-        source = source if match is None else _applied(source, match)
-    return source
+def _gains(nodes: Sequence[Node]) -> dict[str, float]:
+    """By rewrite, the factor that it last brought when it was added; 0 if it failed."""
+    gains = {}
+    for node in nodes:
+        if node.parent is not None and (keys := _keys(node)) and keys[:-1] == _keys(nodes[node.parent]):
+            gains[keys[-1]] = (node.score or 0.0) / (nodes[node.parent].score or 1.0)
+    return gains
 
 
 def precompilations(seed: str) -> tuple[tuple[str, str, tuple[()]], ...]:
     """The library calls that compile what this seed's rewrites use. All of the library would take minutes."""
-    used = {name for rewrite in _open(seed) for name in imported_modules(parse(rewrite.source))}
+    used = {
+        name
+        for rewrite in _rewrites_of(without_notes(seed))
+        for name in imported_modules(parse(rewrite.source))
+    }
     modules = (name for name in LIBRARY if name in used and hasattr(import_module(name), "precompile"))
     return tuple((name, "precompile", ()) for name in modules)
 
 
+@dataclass(frozen=True)
 class RewriteSearch:
-    def __init__(self, seed: str) -> None:
-        self._seed = seed
-        self._gains: dict[str, float] = {}
-        """By change, the factor that it was last seen to bring; 0 if it failed."""
-        self._lock = threading.Lock()
+    seed: str
+    may_assume: bool
+    """Whether a rewrite may rely on what it does not check. Only where a task's checker decides."""
 
-    def propose(self, attempt: Attempt) -> Proposal:
-        with self._lock:
-            own = attempt.parent.node.score or 1.0
-            for child in attempt.tried:
-                self._gains[child.change] = (child.score or 0.0) / own
-            return attempt.first_new(self._moves(attempt))
-
-    def _moves(self, attempt: Attempt) -> Iterator[Proposal]:
-        source = attempt.parent.source
-        changes = Notes.read(source).changes
+    def moves(self, attempt: Attempt) -> Iterator[Move]:
+        parent = _Variant(attempt.parent.source, _keys(attempt.parent.node), self.may_assume)
+        gains = _gains(attempt.nodes)
         for other in attempt.parents[1:]:
-            crossed = _replayed(source, [c for c in Notes.read(other.source).changes if c not in changes])
-            if added := Notes.read(crossed).changes[len(changes) :]:
-                yield Proposal(crossed, f"as in node {other.id}: {'; '.join(added)}")
+            crossed = parent.replayed(key for key in _keys(other.node) if key not in parent.keys)
+            if added := len(crossed.keys) - len(parent.keys):
+                changes = "; ".join(Notes.read(crossed.source).changes[-added:])
+                yield crossed.move("cross", f"as in node {other.id}: {changes}")
         outcome = attempt.parent.outcome
         profile = outcome.train.evidence.get("profile", ()) if isinstance(outcome, Score) else ()
-        shares = {rewrite: touched_share(source, rewrite.source, profile) for rewrite in _open(source)}
+        shares = {r: touched_share(parent.source, r.source, profile) for r in parent.open}
         additions = [rewrite for rewrite, share in shares.items() if share >= _LEAST_SHARE]
-        additions.sort(key=lambda rewrite: -self._hope(rewrite, attempt, shares[rewrite]))
-        doubtful = [r for r in additions if self._gains.get(one_line(r.change), LEAST_GAIN) < LEAST_GAIN]
-        for rewrite in additions:
-            if rewrite not in doubtful:
-                yield Proposal(_applied(source, rewrite), one_line(rewrite.change))
-        # Only a program that the rules made from the reference can be made again with a change left out.
-        rebuildable = () if attempt.parent.proposal.foreign else changes
-        yield from self._swaps(rebuildable, {one_line(rewrite.change) for rewrite in shares}, attempt)
+        additions.sort(key=lambda rewrite: -_hope(rewrite, gains, attempt.rng, shares[rewrite]))
+        doubtful = [r for r in additions if gains.get(r.key, LEAST_GAIN) < LEAST_GAIN]
+        yield from (parent.plus(r).move(r.family, r.change) for r in additions if r not in doubtful)
+        # Only a program that the rules made from the reference can be made again with a rewrite left out.
+        root = _Variant(self.seed, (), self.may_assume)
+        rebuildable = root.replayed(parent.keys) == parent
+        if rebuildable:
+            yield from _swaps(root, parent, gains, attempt.rng)
         # What gained nothing beside a slower part of the program may count now that that part is fast.
-        for rewrite in doubtful:
-            if self._gains[one_line(rewrite.change)] or not changes:
-                yield Proposal(_applied(source, rewrite), one_line(rewrite.change))
-        for index, change in enumerate(rebuildable):
-            yield Proposal(
-                _replayed(self._seed, (*changes[:index], *changes[index + 1 :])), f"undo: {change}"
-            )
+        yield from (parent.plus(r).move(r.family, r.change) for r in doubtful if gains[r.key])
+        for key, change in zip(parent.keys * rebuildable, Notes.read(parent.source).changes, strict=False):
+            yield root.replayed(k for k in parent.keys if k != key).move("undo", f"undo: {change}")
 
-    def _swaps(self, changes: Sequence[str], still_open: set[str], attempt: Attempt) -> Iterator[Proposal]:
-        for index in reversed(range(len(changes))):
-            before = _replayed(self._seed, changes[:index])
-            for rival in sorted(_open(before), key=lambda rewrite: -self._hope(rewrite, attempt)):
-                change = one_line(rival.change)
-                if change not in still_open and change not in changes and self._gains.get(change) != 0:
-                    source = _replayed(_applied(before, rival), changes[index + 1 :])
-                    yield Proposal(source, f"{change}, instead of: {changes[index]}")
 
-    def _hope(self, rewrite: Rewrite, attempt: Attempt, share: float = 1.0) -> float:
-        """By Amdahl's law, where `share` of the time lies in the code that it changes."""
-        promise = self._gains.get(one_line(rewrite.change), rewrite.promise) * attempt.rng.lognormvariate(
-            0, _JITTER
-        )
-        return promise and 1 / (1 - share + share / promise)
+def _swaps(root: _Variant, parent: _Variant, gains: Mapping[str, float], rng: Random) -> Iterator[Move]:
+    compatible = {*parent.keys, *(rewrite.key for rewrite in parent.open)}
+    changes = Notes.read(parent.source).changes
+    for index in reversed(range(len(parent.keys))):
+        before = root.replayed(parent.keys[:index])
+        for rival in sorted(before.open, key=lambda rewrite: -_hope(rewrite, gains, rng)):
+            if rival.key not in compatible and gains.get(rival.key) != 0:
+                swapped = before.plus(rival).replayed(parent.keys[index + 1 :])
+                yield swapped.move("swap", f"{rival.change}, instead of: {changes[index]}")
+
+
+def _hope(rewrite: Rewrite, gains: Mapping[str, float], rng: Random, share: float = 1.0) -> float:
+    """By Amdahl's law, where `share` of the time lies in the code that it changes."""
+    promise = gains.get(rewrite.key, rewrite.promise) * rng.lognormvariate(0, _JITTER)
+    return promise and 1 / (1 - share + share / promise)
