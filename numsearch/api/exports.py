@@ -8,6 +8,7 @@ from typing import Any
 
 from numsearch.api.files import write_whole
 from numsearch.api.progress import Progress
+from numsearch.api.proposers import with_import_options
 from numsearch.api.recipe import Recipe
 from numsearch.api.settings import Limits, RunSettings
 from numsearch.core import Failure, InputError, Problem, Proposal, Record, RunError
@@ -85,7 +86,7 @@ def export(folder: Path, node: int | None, to: Path | None, progress: Progress) 
     """
     path = to or folder / "solver.py"
     with Store(folder) as store:
-        problem = Recipe.stored(store).assemble()
+        problem = with_import_options(Recipe.stored(store).assemble(), store.fact("settings"))
         limits = parse(Limits, store.fact("settings"))
         record = leader(problem, store) if node is None else store.record(node)
     if isinstance(record.outcome, Failure):

@@ -11,7 +11,7 @@ from numsearch.api.checked import check_methods
 from numsearch.api.exports import may_run_foreign
 from numsearch.api.files import new_folder
 from numsearch.api.progress import Progress
-from numsearch.api.proposers import check_proposer
+from numsearch.api.proposers import check_proposer, resumed_settings, with_import_options
 from numsearch.api.recipe import Recipe
 from numsearch.api.result import Result
 from numsearch.api.session import Session
@@ -94,7 +94,7 @@ def start_run(
     start = None if run.start is None else read_program(run.start)
     progress.stage("Preparing the cases")
     recipe = Recipe.prepare(name, given, *DECLARATIONS, seed=run.seed)
-    problem = recipe.assemble()
+    problem = with_import_options(recipe.assemble(), given)
     defaults = {"iterations": DEFAULT_ITERATIONS, **problem.kind.defaults}
     if "iterations" in given or "time" in given:
         defaults |= {"iterations": None, "time": None}
@@ -122,10 +122,11 @@ def resume_run(
     refuse_unknown(given, "resume", *DECLARATIONS, without=FIXED_AT_START)
     with Store(folder, write=True) as store:
         recipe = Recipe.stored(store, passed)
-        problem = recipe.assemble()
+        merged = resumed_settings({**store.fact("settings"), "dask": None}, given)
+        problem = with_import_options(recipe.assemble(), merged)
         _check_same_judging(store, slots)
         # A cluster's address rarely outlives a sitting, so it must be given again.
-        settings = _settings({**store.fact("settings"), "dask": None, **given}, problem, slots)
+        settings = _settings(merged, problem, slots)
         _check_confinement(store, parse(Limits, settings))
         budget = replace(
             Budget(**store.fact("budget")), tokens=settings["max_tokens"], money=settings["max_cost"]
@@ -182,5 +183,5 @@ def _settings(given: Mapping[str, Any], problem: Problem, slots: Mapping[str, An
     if staged and problem.few_cases is None:
         raise InputError(f"{problem.name} cannot be scored in stages. Use --screen surrogate.")
     if "proposer" not in slots:
-        check_proposer(problem, parse(ModelSettings, given), may_run_foreign(parse(Limits, given)))
+        check_proposer(problem, given, may_run_foreign(parse(Limits, given)))
     return {name: value for kind in DECLARATIONS for name, value in vars(parse(kind, given)).items()}

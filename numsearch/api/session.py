@@ -9,7 +9,7 @@ from typing import Any, Self
 from numsearch.api.checked import CheckedProposer, CheckedScorer, CheckedSelector
 from numsearch.api.ending import finish
 from numsearch.api.progress import Progress
-from numsearch.api.proposers import check_replies, make_proposer
+from numsearch.api.proposers import check_replies, make_proposer, with_import_options
 from numsearch.api.recipe import Recipe
 from numsearch.api.rehearsal import check_same_scoring, rehearse, root_error
 from numsearch.api.result import Result
@@ -67,6 +67,7 @@ class Session:
         self._run = parse(RunSettings, settings)
         self._limits = parse(Limits, settings)
         self._model = parse(ModelSettings, settings)
+        self._settings = settings
         self._passed = slots
         self._progress = progress
         self._committer: Committer = slots.get("committer") or problem.governance or Governance()
@@ -159,7 +160,7 @@ class Session:
         proposer: Proposer = (
             CheckedProposer(passed["proposer"])
             if "proposer" in passed
-            else make_proposer(self._problem, self._model, tree.store)
+            else make_proposer(self._problem, self._settings, tree.store)
         )
         if self._run.screen in ("stages", "both"):
             scorer = Staged(scorer, self._runner, tree)
@@ -182,7 +183,7 @@ class Session:
             cases = None
         if cases is not None:
             recipe = self._recipe.with_cases(cases)
-            problem = recipe.assemble()
+            problem = with_import_options(recipe.assemble(), self._settings)
             scorer = self._venue.runner(recipe, problem)
             records, facts = rescored(tree, scorer, self._committer, self._venue.workers), recipe.to_facts()
             if records:

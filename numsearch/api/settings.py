@@ -6,7 +6,7 @@ from numsearch.core.options import option
 
 DEFAULT_ITERATIONS = 100
 # These define what the stored nodes mean, so `resume` cannot change them.
-FIXED_AT_START = ("seed", "start")
+FIXED_AT_START = ("seed", "start", "no_library")
 
 
 @dataclass(frozen=True)

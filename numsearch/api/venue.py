@@ -29,7 +29,7 @@ class Venue:
         self._progress = progress
         self._local_workers = run.workers or min(usable_cores(), _DEFAULT_WORKERS_AT_MOST)
         # With a model most workers only wait for it, so many workers must not mean many programs at once.
-        self._at_once = self._local_workers if model.model is None else usable_cores()
+        self._at_once = usable_cores() if model.has_model else self._local_workers
         self._opened = contextlib.ExitStack()
         self._sandbox: Sandbox | None = None
         self._current: tuple[Problem, Runner] | None = None

@@ -106,6 +106,10 @@ class Kind:
 
     library: tuple[str, ...] = ()
     """The modules of `numsearch.seeds` that a program may import. The sandbox calls the `warm()` of each."""
+    offered: tuple[str, ...] | None = None
+    """Those of them that a prompt lists; by default, all. What a parent imports is described anyway."""
+    withheld: tuple[str, ...] = ()
+    """Those of them that only the judge's driver may import, as under `--no-library`."""
     warm_calls: tuple[tuple[str, str, tuple[Any, ...]], ...] = ()
     """The (module, name, arguments) of library calls that the sandbox makes once, to compile them."""
     judge_both: Callable[[Program, Splits], Score] | None = None

@@ -8,6 +8,7 @@ import sys
 import threading
 import tokenize
 import warnings
+from collections import Counter
 from collections.abc import Iterator
 
 from numsearch.core import Failure, InputError, Problem
@@ -66,6 +67,26 @@ def is_standard(module: str) -> bool:
     return module.partition(".")[0] in sys.stdlib_module_names
 
 
+def may_import(name: str, problem: Problem) -> bool:
+    if name in problem.kind.library:
+        return name not in problem.kind.withheld
+    return is_standard(name) or name.partition(".")[0] in problem.imports
+
+
+def guarded_imports(module: ast.Module) -> set[ast.stmt]:
+    """The imports that stand in a `try` which catches their failure."""
+    guarded: set[ast.stmt] = set()
+    for node in ast.walk(module):
+        if isinstance(node, ast.Try) and any(map(_catches_imports, node.handlers)):
+            guarded.update(part for part in node.body if isinstance(part, ast.Import | ast.ImportFrom))
+    return guarded
+
+
+def _catches_imports(handler: ast.ExceptHandler) -> bool:
+    names = ("ImportError", "ModuleNotFoundError", "Exception", "BaseException")
+    return handler.type is None or any(getattr(node, "id", "") in names for node in ast.walk(handler.type))
+
+
 def static_failure(source: str, problem: Problem) -> Failure | None:
     """Why this program is not worth starting, if so."""
     if len(source) > LONGEST_SOURCE:
@@ -74,10 +95,12 @@ def static_failure(source: str, problem: Problem) -> Failure | None:
         module = parse(source)
     except _PARSE_ERRORS as error:
         return Failure("syntax", f"{type(error).__name__}: {error}")
-    allowed = {*sys.stdlib_module_names, *problem.imports}
-    for name in imported_modules(module):
-        if name.partition(".")[0] not in allowed and name not in problem.kind.library:
-            choices = ", ".join((*problem.imports, *problem.kind.library))
+    optional = Counter(name for node in guarded_imports(module) for name in imported_modules(node))
+    for name in Counter(imported_modules(module)) - optional:
+        if not may_import(name, problem):
+            choices = ", ".join(
+                n for n in (*problem.imports, *problem.kind.library) if may_import(n, problem)
+            )
             return Failure("import", f"it imports {name}; allowed are the standard library and {choices}")
     # An export replaces just these statements with the library's code.
     for node in ast.walk(module):

@@ -1,8 +1,8 @@
-"""Rules and a model in one tree. Attempts shift toward the one that gains, and neither starves."""
+"""Rules and a model in one tree. Attempts shift toward the one that gains, while it has something to try."""
 
 import threading
 
-from numsearch.core import Attempt, Failure, Node, Proposal, Proposer
+from numsearch.core import Attempt, Failure, Node, Proposal, Proposer, Score
 from numsearch.engine.store import Store
 
 LEAST_SHARE = 0.15
@@ -28,8 +28,7 @@ class Shares:
 
     def add(self, node: Node) -> None:
         score = node.standing[0]
-        if node.parent is not None:
-            side = "model" if node.origin == "model" else "rules"
+        if node.parent is not None and (side := node.origin) in self._attempts:
             over_parent = score > self._scores[node.parent] > float("-inf")
             gain = 1.0 if score > self._best else _GAIN_OVER_PARENT * over_parent
             self._attempts[side] = self._attempts[side] * _DECAY + 1
@@ -46,6 +45,13 @@ class Shares:
         return min(max(model / (model + rules), LEAST_SHARE), 1 - LEAST_SHARE)
 
 
+def nothing_to_gain(attempt: Attempt, store: Store) -> bool:
+    """Whether the leader is final. The rules may go on for a while, but no request is worth its price."""
+    best = max(attempt.nodes, key=lambda node: node.standing, default=None)
+    outcome = best and store.record(best.id).outcome
+    return isinstance(outcome, Score) and outcome.validation.final
+
+
 class Mix:
     def __init__(self, rules: Proposer, model: Proposer, store: Store) -> None:
         self._rules = rules
@@ -57,10 +63,15 @@ class Mix:
         self._owed = 1.0
 
     def propose(self, attempt: Attempt) -> Proposal:
-        needs_mending = attempt.failed is not None or isinstance(attempt.parent.outcome, Failure)
-        if needs_mending or self._is_models_turn():
+        if attempt.failed is not None:
             return self._model.propose(attempt)
-        return self._rules.propose(attempt)
+        if nothing_to_gain(attempt, self._store):
+            return self._rules.propose(attempt)
+        if not (isinstance(attempt.parent.outcome, Failure) or self._is_models_turn()):
+            proposal = self._rules.propose(attempt)
+            if proposal.failure is None or proposal.failure.kind != "exhausted":
+                return proposal
+        return self._model.propose(attempt)
 
     def _is_models_turn(self) -> bool:
         """Turns are dealt, not drawn, so that even a short run keeps to the shares."""

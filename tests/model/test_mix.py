@@ -50,6 +50,14 @@ def test_with_no_gains_the_shares_are_even(store):
     assert grow(store, mix_of(store), None, 40)["model"] == pytest.approx(20, abs=2)
 
 
+def test_rules_with_nothing_left_give_up_their_share(store):
+    class Spent:
+        def propose(self, attempt):
+            return attempt.first_new([])
+
+    assert grow(store, Mix(Spent(), Named("model"), store), None, 10) == {"model": 10}
+
+
 def test_repairs_and_failed_parents_go_to_the_model(store):
     mix, failure = mix_of(store), Failure("error", "")
     attempts = [

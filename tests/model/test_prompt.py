@@ -2,14 +2,16 @@
 
 import shutil
 import sys
+from dataclasses import replace
+from random import Random
 
+import numpy
 import pytest
 
 from numsearch import InputError
-from numsearch.core import Failure, Measurement, Node, Proposal, Record, Score
+from numsearch.core import Attempt, Failure, Measurement, Node, Proposal, Record, Score
 from numsearch.proposers.model.library import describe_library
 from numsearch.proposers.model.prompt import BUILT_IN, Prompts
-from numsearch.proposers.model.settings import ModelSettings
 from tests import toy
 from tests.endpoint import Endpoint, fenced
 
@@ -20,7 +22,17 @@ def scored(source):
 
 
 def prompts(**options):
-    return Prompts(toy.problem(), ModelSettings(**options))
+    return Prompts(toy.problem(), options)
+
+
+def attempt(parents, tried=(), **fields):
+    return Attempt(tuple(parents), tuple(tried), Random(0), lambda _: True, **fields)
+
+
+def chain(*scores, origin="model"):
+    """A root, and a line of descendants with these scores."""
+    rest = [Node(n, (n - 1,), origin, f"step {n}", score) for n, score in enumerate(scores, 1)]
+    return [scored(toy.SEED).node, *rest]
 
 
 def test_a_runs_prompts_share_their_start_and_hold_only_training_cases(run):
@@ -30,7 +42,10 @@ def test_a_runs_prompts_share_their_start_and_hold_only_training_cases(run):
     with Endpoint(*replies) as endpoint:
         run(endpoint, iterations=3, repairs=0, hint="It is {{ odd }} in x.")
     (system,) = {request.body["messages"][0]["content"] for request in endpoint.requests}
-    assert all(part in system for part in ("Define guess(x).", "library, numpy.", "It is {{ odd }} in x."))
+    assert all(
+        part in system
+        for part in ("Define guess(x).", f"library, numpy {numpy.__version__}.", "It is {{ odd }} in x.")
+    )
     last = endpoint.prompts[-1]
     assert all(part in last for part in (toy.SEED, "score is -3", "[1.0, 2.0]", "try -2.0.: score -5"))
     cases = toy.problem().cases
@@ -40,29 +55,71 @@ def test_a_runs_prompts_share_their_start_and_hold_only_training_cases(run):
 def test_a_failed_parent_comes_with_its_traceback():
     parent = Record(1, (0,), Proposal("guess = 1 / 0\n"), Failure("error", "ZeroDivisionError"))
     tried = [Node(2, (1,), "model", "drop the zero", None, failure="timeout")]
-    text = prompts().rewrite([parent], tried)
+    text = prompts().rewrite(attempt([parent], tried))
     assert all(part in text for part in ("ZeroDivisionError", "Mend", "- drop the zero: failed (timeout)"))
 
 
+def test_the_task_has_the_limits_and_like_the_situation_no_form_of_reply():
+    built = prompts(candidate_timeout=7.0, memory=123)
+    assert "7 seconds" in built.task and "123 MB" in built.task and built.task in built.system
+    text = built.task + built.situation(attempt([scored(toy.SEED * 200)]))
+    assert not any(word in text for word in ("Change:", "fenced", "SEARCH", "EVOLVE"))
+    marked = toy.problem(seed=f"# EVOLVE-BLOCK-START\n{toy.SEED}# EVOLVE-BLOCK-END\n")
+    assert "EVOLVE-BLOCK-START" in Prompts(marked, {}).task
+
+
+def test_the_parents_line_and_the_leaders_are_shown():
+    parent = replace(scored(toy.SEED), id=2, parents=(1,), proposal=Proposal(toy.SEED, "step 2"))
+    text = prompts().situation(attempt([parent], nodes=chain(-9.0, -2.5, -1.0)))
+    line, leaders = text.split("# The best other programs")
+    assert "- step 1: score -9\n- step 2: score -2.5" in line
+    assert "- step 3: score -1\n" in leaders and "step 2" not in leaders and "best so far, -1." in leaders
+
+
+def test_workers_on_one_parent_are_asked_for_different_things():
+    built, flying = prompts(), lambda number: dict.fromkeys(range(number), (0,))
+    texts = [built.situation(attempt([scored(toy.SEED)], number=n, in_flight=flying(n))) for n in range(20)]
+    assert len({text.partition("yours is to")[2] for text in texts}) == 20
+
+
+@pytest.mark.parametrize(
+    ("nodes", "young", "stalled"),
+    [
+        (chain(-9, -9, -9, -9, -9, origin="rules"), True, False),
+        (chain(-9, -9, -9, -1), False, False),
+        (chain(-1, -9, -9, None, -9, origin="agent"), False, True),
+    ],
+)
+def test_a_search_starts_wide_and_changes_tactic_at_a_stall(nodes, young, stalled):
+    text = prompts().situation(attempt([scored(toy.SEED)], nodes=nodes))
+    assert ("just begun" in text, "Change tactic" in text) == (young, stalled)
+
+
+def test_methods_that_are_not_offered_are_described_only_where_they_are_used():
+    built = Prompts(toy.problem(library=("numsearch.seeds.jit",), offered=()), {})
+    assert "kernel" not in built.system + built.situation(attempt([scored(toy.SEED)]))
+    assert "kernel(function" in built.situation(attempt([scored("from numsearch.seeds.jit import kernel")]))
+
+
 def test_two_parents_are_crossed():
-    text = prompts().rewrite([scored("guess = abs\n"), scored("guess = float\n")], [])
+    text = prompts().rewrite(attempt([scored("guess = abs\n"), scored("guess = float\n")]))
     assert all(part in text for part in ("guess = abs", "guess = float", "Cross")) and "x=9" not in text
 
 
 def test_only_a_long_parent_may_be_edited():
-    assert "SEARCH" not in prompts().rewrite([scored(toy.SEED)], [])
-    assert "SEARCH" in prompts().rewrite([scored(toy.SEED * 200)], [])
+    assert "SEARCH" not in prompts().rewrite(attempt([scored(toy.SEED)]))
+    assert "SEARCH" in prompts().rewrite(attempt([scored(toy.SEED * 200)]))
 
 
 def test_a_fence_in_the_parent_does_not_end_its_block():
-    assert '````python\n"""\n```\n"""\n````' in prompts().rewrite([scored('"""\n```\n"""\n')], [])
+    assert '````python\n"""\n```\n"""\n````' in prompts().rewrite(attempt([scored('"""\n```\n"""\n')]))
 
 
 def test_a_users_template_replaces_only_its_namesake(tmp_path):
     (tmp_path / "system.md").write_bytes("\ufeffÉcris {{ entry }}.\r\nMerci.\r\n".encode())
     own = prompts(templates=str(tmp_path))
     assert own.system == "Écris guess.\nMerci."
-    assert own.rewrite([scored(toy.SEED)], []) == prompts().rewrite([scored(toy.SEED)], [])
+    assert own.rewrite(attempt([scored(toy.SEED)])) == prompts().rewrite(attempt([scored(toy.SEED)]))
 
 
 @pytest.mark.parametrize("text", [b"{{ parnet.source }}", b"{% if %}", b"\xff\xfe", b"{{ parent.outcome }}"])
@@ -98,5 +155,5 @@ def test_the_library_is_listed_without_importing_it(tmp_path, monkeypatch):
 
 
 def test_the_system_message_lists_the_problems_library():
-    system = Prompts(toy.problem(library=("numsearch.seeds.jit",)), ModelSettings()).system
+    system = Prompts(toy.problem(library=("numsearch.seeds.jit",)), {}).system
     assert "numsearch.seeds.jit\n    kernel(function" in system

@@ -8,10 +8,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from numsearch.core import Attempt, Failure, Proposal, Record
+from numsearch.programs.files import join_files, split_files
 from numsearch.proposers.model.edits import Unusable
 from numsearch.proposers.model.proposer import ModelProposer
 from numsearch.proposers.model.reply import read_reply
-from numsearch.proposers.model.settings import ModelSettings
 from tests import toy
 from tests.endpoint import Answer, Endpoint, completion, fenced
 
@@ -99,7 +99,7 @@ UNUSABLE = {
 def propose(store, answer):
     parent = Record(0, (), Proposal(PARENT), Failure("error", ""))
     with Endpoint(answer) as endpoint:
-        proposer = ModelProposer(toy.problem(), ModelSettings(**endpoint.options), store)
+        proposer = ModelProposer(toy.problem(), endpoint.options, store)
         proposal = proposer.propose(Attempt((parent,), (), Random(0), lambda _: True))
     assert len(endpoint.requests) == 1
     return proposal
@@ -147,6 +147,91 @@ def test_a_program_spread_over_blocks_is_joined():
     parts = ["import math\n", "def slope():\n    return math.pi\n", "def guess(x):\n    return slope() * x\n"]
     reply = fenced("unused = 1") + "".join(map(fenced, parts)) + fenced("x = 2\nprint(guess(x))")
     assert read_reply(reply, PARENT, "guess").source == "\n\n".join(parts)
+
+
+WHOLE = '''"""A program."""
+import math
+
+SLOPE = 1.0
+
+
+@staticmethod
+def helper(x):
+    return slope * x
+
+
+class Solver:
+    def solve(self, x):
+        return helper(x)
+
+    def other(self):
+        return 0
+
+
+def guess(x):
+    return Solver().solve(x)
+'''
+HELPER = "def helper(x):\n    return 3 * x * SLOPE"
+PARTS = {
+    "a helper": HELPER,
+    "a helper and a demonstration": f"{HELPER}\nprint(helper(1))",
+    "a helper and a constant": "SLOPE = 3.0\ndef helper(x):\n    return SLOPE * x",
+    "what a helper needs": "import cmath\nK = cmath.sqrt(9).real\ndef helper(x, k=K):\n    return k * x",
+    "a method": "    def solve(self, x):\n        return 3 * x + self.other()",
+    "the entry": "def guess(x):\n    return math.sqrt(9 * SLOPE) * x",
+    "a new helper last": "def guess(x):\n    return more(x) * SLOPE\ndef more(x):\n    return 3 * x",
+}
+
+
+@pytest.mark.parametrize("part", PARTS)
+def test_a_part_is_merged_into_its_program(part):
+    program = {}
+    exec(read_reply(fenced(PARTS[part]), WHOLE, "guess").source, program)
+    assert (program["guess"](2.0), program["Solver"]().other(), program["__doc__"]) == (6.0, 0, "A program.")
+
+
+def test_a_part_may_mend_a_syntax_error():
+    program = {}
+    exec(read_reply(fenced(HELPER), WHOLE.replace("slope * x", "(x *\n\n        2"), "guess").source, program)
+    assert program["guess"](2.0) == 6.0
+
+
+def test_a_program_that_stands_alone_is_not_merged():
+    assert read_reply(fenced(FINAL), WHOLE, "guess").source == FINAL
+
+
+FILES = {"src/a.c": "int a = 1;\n", "Makefile": "all:\n\tcc a.c\n", "b.py": "b = 1\n"}
+NEW_C, NEW_MAKE = "int a = 2;\n", "all:\n\tcc -O2 a.c\n"
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        f"```c\n==> src/a.c <==\n{NEW_C}```\n```make\n==> Makefile <==\n{NEW_MAKE}```\n```sh\nmake\n```",
+        f"```\n==> Makefile <==\n{NEW_MAKE}==> src/a.c <==\n{NEW_C}```",
+        f"==> src/a.c <==\n```c\n{NEW_C}```\n**Makefile**:\n\n```\n{NEW_MAKE}```",
+        f"Change: both.\n==> src/a.c <==\n{NEW_C}==> Makefile <==\n{NEW_MAKE}",
+        f"src/a.c\n```c\n{edit('int a = 1;', 'int a = 2;')}```\n{edit('cc a.c', 'cc -O2 a.c')}",
+        f"```c\n==> src/a.c <==\n{NEW_C}```\n{edit('cc a.c', 'cc -O2 a.c')}",
+    ],
+)
+def test_a_reply_may_change_several_files(reply):
+    source = read_reply(reply, join_files(FILES), "").source
+    assert split_files(source) == FILES | {"src/a.c": NEW_C, "Makefile": NEW_MAKE}
+
+
+@pytest.mark.parametrize(
+    ("reply", "why"),
+    [
+        ("```\n==> ../c.c <==\nint c;\n```", "not among the files"),
+        (f"```c\n{NEW_C}```", "must start with a line"),
+        (edit("==> b.py <==", ""), "names a file"),
+        ("No.", "no file"),
+    ],
+)
+def test_a_reply_cannot_add_drop_or_guess_a_file(reply, why):
+    with pytest.raises(Unusable, match=why):
+        read_reply(reply, join_files(FILES), "")
 
 
 @pytest.mark.parametrize(

@@ -3,6 +3,7 @@
 import json
 import runpy
 import threading
+from dataclasses import replace
 
 import pytest
 from click.testing import CliRunner
@@ -72,6 +73,24 @@ def test_a_program_that_differs_only_in_comments_is_not_scored_again(run, record
         run(endpoint, toy.problem(judge=judge), iterations=2)
     assert records()[1].outcome.kind == "duplicate"
     assert not any("Again" in source for source in judged)
+
+
+def test_a_repair_may_give_only_the_mended_function(run, records):
+    broken = "def slope():\n    return three\n\n\ndef guess(x):\n    return slope() * x\n"
+    with Endpoint(fenced(broken), fenced("def slope():\n    return 3.0")) as endpoint:
+        run(endpoint)
+    assert (records()[0].source, records()[0].node.score) == (broken.replace("three", "3.0"), 0)
+
+
+@pytest.mark.parametrize("proposer", ["model", "both"])
+def test_no_request_follows_a_final_answer(run, proposer):
+    def judge(candidate, cases):
+        measured = toy.judge(candidate, cases)
+        return replace(measured, final=measured.score == 0, patience=4)
+
+    with Endpoint(fenced(program(3))) as endpoint:
+        result = run(endpoint, toy.problem(judge=judge), iterations=20, proposer=proposer)
+    assert (len(endpoint.requests), result.stopped) == (1, "nothing is left to gain")
 
 
 def test_retries_use_no_attempts(run, records, short_pauses):

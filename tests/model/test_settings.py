@@ -79,13 +79,16 @@ def test_the_standard_variables(store, monkeypatch, ending, query):
         ({"model_param": ("stream=true",)}, "cannot set 'stream'"),
         ({"model_param": ("thinking={'type': 'on'}",)}, "not JSON"),
         ({"max_cost": 1.0}, "--input-price and --output-price"),
+        ({"model": None, "base_url": None, "max_cost": 1.0}, "has no model"),
+        ({"model_command": "cat"}, "does not go with --model-command"),
+        ({"model_command": " "}, "is empty"),
         ({"input_price": 1.0}, "--input-price and --output-price"),
         ({"templates": "no-such-folder"}, "must be a folder"),
     ],
 )
 def test_bad_settings_are_refused_with_the_fix(options, message, monkeypatch):
     monkeypatch.setenv("OPENAI_API_KEY", KEY)
-    settings = ModelSettings(**{"model": "scripted", "base_url": "http://127.0.0.1/v1", **options})
+    settings = {"model": "scripted", "base_url": "http://127.0.0.1/v1", **options}
     with pytest.raises(numsearch.InputError, match=message) as refusal:
         check_proposer(toy.problem(), settings, may_run_foreign=True)
     assert KEY not in str(refusal.value) and "other-secret" not in str(refusal.value)
@@ -93,18 +96,19 @@ def test_bad_settings_are_refused_with_the_fix(options, message, monkeypatch):
 
 def test_a_provider_needs_a_key():
     with pytest.raises(numsearch.InputError, match="OPENAI_API_KEY"):
-        check_proposer(toy.problem(), ModelSettings(model="any"), may_run_foreign=True)
+        check_proposer(toy.problem(), {"model": "any"}, may_run_foreign=True)
 
 
 def test_a_models_programs_are_not_run_unconfined():
-    check_proposer(toy.problem(), ModelSettings(), may_run_foreign=False)
+    check_proposer(toy.problem(), {}, may_run_foreign=False)
     with pytest.raises(numsearch.InputError, match="--allow-unconfined"):
-        check_proposer(toy.problem(), ModelSettings(model="any"), may_run_foreign=False)
+        check_proposer(toy.problem(), {"model": "any"}, may_run_foreign=False)
 
 
 def test_a_problem_with_no_rules_needs_a_model(run):
+    check_proposer(toy.problem(rules=None), {"iterations": 0}, may_run_foreign=True)
     with pytest.raises(numsearch.InputError, match="has no rules"):
-        check_proposer(toy.problem(rules=None), ModelSettings(), may_run_foreign=True)
+        check_proposer(toy.problem(rules=None), {}, may_run_foreign=True)
     with Endpoint(fenced(PROGRAM)) as endpoint:
         assert run(endpoint, toy.problem(rules=None), proposer=None).improved
 

@@ -7,8 +7,10 @@ from random import Random
 
 from numsearch.core import Failure, RunError, Spend
 from numsearch.engine.store import Store
+from numsearch.proposers.model.command import ModelCommand
+from numsearch.proposers.model.completion import Completion, Messages
 from numsearch.proposers.model.connection import Connection
-from numsearch.proposers.model.endpoint import Completion, Endpoint, Messages
+from numsearch.proposers.model.endpoint import Endpoint
 from numsearch.proposers.model.settings import ModelSettings
 from numsearch.proposers.model.troubles import Remedy, Trouble
 
@@ -37,8 +39,9 @@ class Client:
 
     def __init__(self, settings: ModelSettings, store: Store) -> None:
         connection = Connection.of(settings)
-        self._endpoint = Endpoint(connection)
-        self._name = f"The endpoint {connection.address}, asked for {connection.model!r},"
+        command = settings.model_command
+        self._endpoint = ModelCommand(command, connection) if command else Endpoint(connection)
+        self._name = self._endpoint.name
         self._settings = settings
         self._store = store
         self._traffic = threading.Condition()
@@ -69,9 +72,9 @@ class Client:
                 if shortest or not self._store.spend.tokens:
                     raise self._stop(trouble)
                 self._warn(f"{self._name} {trouble.cause}. {trouble.advice}.")
-                return Reply("", spend, Failure("context", f"the endpoint {trouble.cause}"))
+                return Reply("", spend, Failure("context", f"the model {trouble.cause}"))
             else:
-                failure = Failure("endpoint", f"the endpoint {trouble.cause}")
+                failure = Failure("endpoint", f"the model {trouble.cause}")
                 if not pauses:
                     if not self._answered_since(answered):
                         raise self._stop(trouble)

@@ -10,6 +10,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit, urlunsplit
 
 from numsearch.core import InputError
 from numsearch.proposers.model.settings import ModelSettings
+from numsearch.proposers.model.troubles import Remedy, Trouble
 
 _OPENAI = "https://api.openai.com/v1"
 _NAMES_A_SECRET = re.compile(r"api.?key|authorization|password|secret|^(access_)?(key|token)$", re.IGNORECASE)
@@ -36,6 +37,8 @@ class Connection:
             raise InputError("OPENAI_API_KEY holds a character that no key has. Copy the key again.")
         if len(key) >= _SHORTEST_SECRET and key in repr(settings):
             raise InputError(f"One of the model's options holds your key. {_KEEP_KEYS_OUT}")
+        if settings.model_command:
+            return cls("", settings.request_timeout, {}, "", key)
         url = _checked_url(settings.base_url or os.environ.get("OPENAI_BASE_URL") or _OPENAI)
         if settings.base_url and _secrets_in(url):
             raise InputError(
@@ -51,6 +54,10 @@ class Connection:
         """The URL with no secret in it."""
         parts = urlsplit(self.url)
         return self.redacted(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
+
+    def timed_out(self) -> Trouble:
+        cause = f"timed out after {self.timeout:g} s"
+        return Trouble(Remedy.RETRY, cause, "Raise --request-timeout, or use fewer --workers")
 
     def redacted(self, text: str) -> str:
         for secret in (self.key, *_secrets_in(self.url)):

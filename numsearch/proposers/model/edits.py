@@ -16,20 +16,20 @@ class Unusable(Exception):
 
 
 @dataclass
-class Edit:
+class Replacement:
     old: list[str]
     new: list[str] | None = None
     closed: bool = False
 
 
-def split_edits(answer: str) -> tuple[list[Edit], str]:
+def split_edits(answer: str) -> tuple[list[Replacement], str]:
     """The edits in an answer, and the rest of it."""
-    edits: list[Edit] = []
+    edits: list[Replacement] = []
     rest: list[str] = []
     for line in answer.split("\n"):
         edit = edits[-1] if edits and not edits[-1].closed else None
         if _SEARCH.fullmatch(line.strip()):
-            edits.append(Edit([]))
+            edits.append(Replacement([]))
         elif edit is None:
             rest.append(line)
         elif edit.new is None and _DIVIDER.fullmatch(line.strip()):
@@ -41,7 +41,7 @@ def split_edits(answer: str) -> tuple[list[Edit], str]:
     return edits, "\n".join(rest)
 
 
-def apply_edits(source: str, edits: list[Edit]) -> str:
+def apply_edits(source: str, edits: list[Replacement]) -> str:
     """All of the edits, in order, or else `Unusable`."""
     if len(edits) > _MOST_EDITS:
         raise Unusable(f"the reply has more than {_MOST_EDITS} edits")

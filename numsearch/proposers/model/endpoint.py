@@ -3,43 +3,24 @@
 import contextlib
 import email.utils
 import json
-import math
-import re
 import time
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping
 from typing import Any
 from urllib.parse import parse_qsl
 
 import openai
 
+from numsearch.proposers.model.completion import LARGEST_REPLY, Completion, Messages, one_line
 from numsearch.proposers.model.connection import Connection
 from numsearch.proposers.model.troubles import Remedy, Trouble, diagnose
 
-Messages = Sequence[tuple[str, str]]
-
-_LARGEST_BODY = 16 * 2**20
-_LONGEST_MESSAGE = 400
-# Tokenisers give 3 to 4 characters a token on code. The low end makes a cap stop early rather than late.
-_CHARACTERS_PER_TOKEN = 3
 # How OpenRouter, DeepSeek and GLM end a reply that broke off on their side.
 _BROKEN_OFF = ("error", "insufficient_system_resource", "network_error")
 
 
-@dataclass(frozen=True)
-class Completion:
-    text: str
-    finish_reason: str
-    input_tokens: int
-    output_tokens: int
-    estimated: bool = False
-    """The endpoint did not count the tokens."""
-    trouble: Trouble | None = None
-    """Why there is no reply. A request may have used tokens all the same."""
-
-
 class Endpoint:
     def __init__(self, connection: Connection) -> None:
+        self.name = f"The endpoint {connection.address}, asked for {connection.model!r},"
         self._connection = connection
         url, _, query = connection.url.partition("?")
         self._client = openai.OpenAI(
@@ -72,7 +53,7 @@ class Endpoint:
             retry_after = _retry_after(error.response.headers)
             raise diagnose(error.status_code, self._message(error.body), retry_after) from None
         except openai.APITimeoutError:
-            raise self._timed_out() from None
+            raise self._connection.timed_out() from None
         except openai.APIConnectionError as error:
             cause = f"cannot be reached ({self._message(str(error.__cause__ or error))})"
             raise Trouble(Remedy.RETRY, cause, "Check --base-url, and that the server is up") from None
@@ -84,18 +65,14 @@ class Endpoint:
         try:
             for chunk in response.iter_bytes():
                 body += chunk
-                if time.monotonic() > deadline or len(body) > _LARGEST_BODY:
+                if time.monotonic() > deadline or len(body) > LARGEST_REPLY:
                     break
             else:
                 return body
-            cause = f"sent more than {_LARGEST_BODY:,} bytes"
+            cause = f"sent more than {LARGEST_REPLY:,} bytes"
         except Exception as error:  # Raised by the client's HTTP library, which differs between its releases.
             cause = f"broke off its answer ({self._message(str(error))})"
-        raise self._timed_out() if time.monotonic() > deadline else Trouble(Remedy.RETRY, cause)
-
-    def _timed_out(self) -> Trouble:
-        cause = f"timed out after {self._connection.timeout:g} s"
-        return Trouble(Remedy.RETRY, cause, "Raise --request-timeout, or use fewer --workers")
+        raise self._connection.timed_out() if time.monotonic() > deadline else Trouble(Remedy.RETRY, cause)
 
     def _completion(self, body: str, messages: Messages) -> Completion:
         try:
@@ -119,17 +96,14 @@ class Endpoint:
         if any(counts) or trouble:
             return Completion(text, finish_reason, *counts, trouble=trouble)
         reasoning = _text(_field(message, "reasoning_content") or _field(message, "reasoning"))
-        prompt = "".join(content for _, content in messages)
-        return Completion(text, finish_reason, _estimate(prompt), _estimate(reasoning + text), estimated=True)
+        return Completion.estimate(messages, text, finish_reason, reasoning)
 
     def _message(self, error: Any) -> str:
         """An endpoint's own words, as one short line that holds no part of the key."""
         if said := _text(_field(error, "message") or _field(error, "detail")):
             code = _field(error, "code") or _field(error, "type")
             error = f"{said} ({code})" if isinstance(code, str) else said
-        text = self._connection.redacted(str(error or "no message"))[: 10 * _LONGEST_MESSAGE]
-        words = ("[key]" if "****" in word else word for word in re.sub(r"<[^<>]*>", " ", text).split())
-        return "".join(filter(str.isprintable, " ".join(words)))[:_LONGEST_MESSAGE]
+        return one_line(self._connection.redacted(str(error or "no message")))
 
 
 def _field(data: Any, name: str) -> Any:
@@ -150,10 +124,6 @@ def _usage(usage: Any) -> tuple[int, int]:
     prompt, reply, total = (int(n) if isinstance(n, int | float) and 0 <= n < 1e12 else 0 for n in counts)
     # Some providers bill reasoning, yet show it only in the total.
     return prompt, max(reply, total - prompt)
-
-
-def _estimate(text: str) -> int:
-    return math.ceil(len(text) / _CHARACTERS_PER_TOKEN)
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:

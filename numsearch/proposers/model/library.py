@@ -4,6 +4,10 @@ import ast
 from collections.abc import Iterator
 from importlib import resources
 
+from numsearch.programs.source import parse
+
+_FOR_THE_SANDBOX = ("warm", "precompile")
+
 
 def describe_library(modules: tuple[str, ...]) -> dict[str, list[str]]:
     """For each module that offers any, a line per public name: how it is called and what it does."""
@@ -11,12 +15,22 @@ def describe_library(modules: tuple[str, ...]) -> dict[str, list[str]]:
     return {module: lines for module, lines in described.items() if lines}
 
 
+def describe_imported(source: str, modules: set[str]) -> list[str]:
+    """A line for each name that a program takes from these modules."""
+    try:
+        body = parse(source).body
+    except (SyntaxError, ValueError, RecursionError, MemoryError):
+        return []
+    imports = [node for node in body if isinstance(node, ast.ImportFrom) and node.module in modules]
+    return [_entry(alias.name, _statements(str(node.module))) for node in imports for alias in node.names]
+
+
 def _describe(module: str) -> Iterator[str]:
     body = _statements(module)
     names = _declared(body)
     if names is None:
         defined = (node.name for node in body if isinstance(node, ast.FunctionDef | ast.ClassDef))
-        names = [name for name in defined if not name.startswith("_") and name != "warm"]
+        names = [name for name in defined if not name.startswith("_") and name not in _FOR_THE_SANDBOX]
     return (_entry(name, body) for name in names)
 
 

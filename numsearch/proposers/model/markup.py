@@ -2,6 +2,7 @@
 
 import re
 import textwrap
+from typing import NamedTuple
 
 _TAGS = "think|thinking|thought|thoughts|reasoning|reflection|scratchpad|analysis|seed:think"
 # Besides XML-like tags: Mistral's [THINK], Kimi's triangles, and gpt-oss's channels.
@@ -14,6 +15,12 @@ _NEARBY = 200
 _CONTROLS = re.compile(r"[\x00-\x08\x0b-\x1f\x7f\ufeff]")
 _OPENING_FENCE = re.compile(r"(?<![`~])(`{3,}+|~{3,}+) ?([\w+-]*+)([^`]*+)$")
 _PYTHON = ("", "python", "python3", "py", "py3", "numba")
+
+
+class _Fenced(NamedTuple):
+    language: str
+    caption: str
+    lines: list[str]
 
 
 def answer_of(reply: str) -> str:
@@ -44,8 +51,21 @@ def _is_quoted(before: str, after: str) -> bool:
 
 def split_blocks(answer: str) -> tuple[list[str], list[str]]:
     """The lines of prose, and the fenced blocks that may be Python. A block need not be closed."""
+    prose, blocks = _fenced_blocks(answer)
+    python = [block for block in blocks if block.language in _PYTHON] or blocks
+    return prose, [textwrap.dedent("\n".join(block.lines)).strip("\n") + "\n" for block in python]
+
+
+def captioned_blocks(answer: str) -> tuple[list[str], list[tuple[str, str]]]:
+    """The lines of prose, and every block as it stands, with the line that introduces it."""
+    prose, blocks = _fenced_blocks(answer)
+    return prose, [(block.caption, "\n".join(block.lines).strip("\n") + "\n") for block in blocks]
+
+
+def _fenced_blocks(answer: str) -> tuple[list[str], list[_Fenced]]:
     prose: list[str] = []
-    blocks: list[tuple[str, list[str]]] = []
+    blocks: list[_Fenced] = []
+    caption = ""
     fence, indent, in_string = "", 0, False
     for line in answer.split("\n"):
         bare = line.strip()
@@ -57,19 +77,19 @@ def split_blocks(answer: str) -> tuple[list[str], list[str]]:
             if not (opening and opening[2].lower() in _PYTHON[1:]):
                 continue
         if fence and not in_string and bare.endswith(fence) and not bare.startswith((fence, "#")):
-            blocks[-1][1].append(line.rstrip().rstrip(fence[0]))
+            blocks[-1].lines.append(line.rstrip().rstrip(fence[0]))
             fence = ""
         elif fence:
-            blocks[-1][1].append(line)
+            blocks[-1].lines.append(line)
             in_string ^= line.count('"""') % 2 == 1
         elif opening:
             prose.append(line[: opening.start()])
-            blocks.append((opening[2].lower(), []))
-            fence, indent, in_string = opening[1], depth, False
+            blocks.append(_Fenced(opening[2].lower(), f"{caption} {line}", []))
+            fence, indent, in_string, caption = opening[1], depth, False, ""
         else:
             prose.append(line)
-    python = [lines for language, lines in blocks if language in _PYTHON] or [lines for _, lines in blocks]
-    return prose, [textwrap.dedent("\n".join(lines)).strip("\n") + "\n" for lines in python]
+            caption = bare or caption
+    return prose, blocks
 
 
 def _opening(line: str) -> re.Match[str] | None:

@@ -4,66 +4,89 @@ The system message is the same for a whole run, so that providers can cache it. 
 is given only the score and the training feedback, so no template can leak other cases.
 """
 
+import contextlib
 import re
+import sys
 from collections.abc import Mapping, Sequence
+from importlib import metadata
 from pathlib import Path
+from random import Random
 from typing import Any
 
 import jinja2
 
 import numsearch
-from numsearch.core import Failure, InputError, Node, Problem, Proposal, Record, suggestion
-from numsearch.proposers.model.library import describe_library
+from numsearch.core import Attempt, Failure, InputError, Problem, Proposal, Record, suggestion
+from numsearch.core.options import parse
+from numsearch.programs.blocks import blocks
+from numsearch.programs.files import split_files
+from numsearch.proposers.model.history import history_of, shown_score
+from numsearch.proposers.model.library import describe_imported, describe_library
 from numsearch.proposers.model.settings import ModelSettings
 
 BUILT_IN = Path(numsearch.__file__).with_name("model") / "templates"
-_NAMES = ("system.md", "rewrite.md", "repair.md")
-_TRIED_SHOWN = 12
+_NAMES = ("system.md", "task.md", "rewrite.md", "situation.md", "repair.md")
 _LONGEST_FEEDBACK = 6000
 # From about a thousand tokens, repeating a program costs more than the edits that a model gets wrong.
 _LONG_PROGRAM = 4000
 
 
 class Prompts:
-    def __init__(self, problem: Problem, settings: ModelSettings) -> None:
-        """Raises `InputError` for a faulty template."""
+    """`task` and `situation` say nothing of a reply's form, so they also serve `numsearch ask`."""
+
+    def __init__(self, problem: Problem, settings: Mapping[str, Any]) -> None:
+        """`settings` are all those of the run. Raises `InputError` for a faulty template."""
+        model, kind = parse(ModelSettings, settings), problem.kind
         self._templates = jinja2.Environment(
-            loader=jinja2.FileSystemLoader(
-                [*_own_folder(settings.templates), BUILT_IN], encoding="utf-8-sig"
-            ),
+            loader=jinja2.FileSystemLoader([*_own_folder(model.templates), BUILT_IN], encoding="utf-8-sig"),
             undefined=jinja2.StrictUndefined,
             trim_blocks=True,
             auto_reload=False,
         )
         self._templates.filters["fenced"] = _fenced
-        self._run = {
+        allowed = [module for module in kind.library if module not in kind.withheld]
+        offered = tuple(module for module in allowed if kind.offered is None or module in kind.offered)
+        self._not_offered = set(allowed).difference(offered)
+        self._run: dict[str, Any] = {
             "brief": problem.brief.strip(),
             "entry": problem.entry,
             "imports": problem.imports,
-            "library": describe_library(problem.kind.library),
-            "hint": (settings.hint or "").strip(),
+            "versions": _versions(problem.imports),
+            "python": "{}.{}".format(*sys.version_info),
+            "files": list(split_files(problem.seed)),
+            "blocks": bool(blocks(problem.seed)),
+            "seconds": settings.get("candidate_timeout"),
+            "megabytes": settings.get("memory"),
+            "library": describe_library(offered),
+            "hint": (model.hint or "").strip(),
         }
+        self.task = self._run["task"] = self._render("task.md")
         self.system = self._render("system.md")
         failure = Failure("error", "")
         example = Record(0, (), Proposal(problem.seed), failure)
-        self.rewrite([example, example], [example.node])
+        self.rewrite(Attempt((example, example), (example.node,), Random(0), lambda _: True))
         self.repair(problem.seed, failure)
 
-    def rewrite(self, parents: Sequence[Record], tried: Sequence[Node]) -> str:
-        parent, *others = map(_program, parents)
-        attempts = [
-            {
-                "change": node.change,
-                "score": _shown(node.score),
-                "failure": node.failure,
-                "refusal": node.refusal,
-            }
-            for node in tried[-_TRIED_SHOWN:]
-        ]
-        return self._render("rewrite.md", parent=parent, other=others[0] if others else None, tried=attempts)
+    def situation(self, attempt: Attempt) -> str:
+        """The parent and its feedback, how the search stands, and what to aim for."""
+        return self._render("situation.md", **self._variables(attempt))
+
+    def rewrite(self, attempt: Attempt) -> str:
+        variables = self._variables(attempt)
+        return self._render("rewrite.md", situation=self._render("situation.md", **variables), **variables)
 
     def repair(self, source: str, failure: Failure) -> str:
         return self._render("repair.md", program=_program(Record(0, (), Proposal(source), failure)))
+
+    def _variables(self, attempt: Attempt) -> dict[str, Any]:
+        parent, *others = map(_program, attempt.parents)
+        used = (line for p in attempt.parents for line in describe_imported(p.source, self._not_offered))
+        return {
+            "parent": parent,
+            "other": others[0] if others else None,
+            "used": list(dict.fromkeys(used)),
+            **history_of(attempt),
+        }
 
     def _render(self, name: str, **values: Any) -> str:
         try:
@@ -97,14 +120,18 @@ def _program(record: Record) -> Mapping[str, Any]:
     return {
         "source": record.source,
         "long": len(record.source) > _LONG_PROGRAM,
-        "score": _shown(record.node.score),
+        "score": shown_score(record.node.score),
         "failure": record.node.failure,
         "feedback": feedback,
     }
 
 
-def _shown(score: float | None) -> str | None:
-    return None if score is None else f"{score:.6g}"
+def _versions(packages: Sequence[str]) -> dict[str, str]:
+    versions = {}
+    for name in packages:
+        with contextlib.suppress(metadata.PackageNotFoundError):
+            versions[name] = metadata.version(name)
+    return versions
 
 
 def _fenced(text: str, language: str = "") -> str:

@@ -1,10 +1,15 @@
 """Asks a model to rewrite the parent, and once more if its program fails to run."""
 
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from numsearch.core import Attempt, Failure, Problem, Proposal, Record
+from numsearch.core.options import parse
 from numsearch.engine.store import Store
+from numsearch.programs.imports import with_guards_settled
 from numsearch.programs.source import fingerprint
+from numsearch.proposers.mix import nothing_to_gain
 from numsearch.proposers.model.client import Client, Reply
 from numsearch.proposers.model.edits import Unusable
 from numsearch.proposers.model.markup import answer_of
@@ -14,18 +19,24 @@ from numsearch.proposers.model.settings import ModelSettings
 
 
 class ModelProposer:
-    def __init__(self, problem: Problem, settings: ModelSettings, store: Store) -> None:
-        self._entry = problem.entry
-        self._repairs = settings.repairs > 0
+    def __init__(self, problem: Problem, settings: Mapping[str, Any], store: Store) -> None:
+        model = parse(ModelSettings, settings)
+        self._problem = problem
+        self._repairs = model.repairs > 0
         self._store = store
         self._prompts = Prompts(problem, settings)
-        self._client = Client(settings, store)
+        self._client = Client(model, store)
 
     def propose(self, attempt: Attempt) -> Proposal:
+        if nothing_to_gain(attempt, self._store):
+            if attempt.failed is not None:
+                return replace(attempt.failed[0], failure=attempt.failed[1])
+            return Proposal("", "no request", "model", Failure("exhausted", "nothing is left to gain"))
         if attempt.failed is not None:
             return self._repair(attempt, *attempt.failed)
-        parents = list({parent.id: parent for parent in map(self._with_source, attempt.parents)}.values())
-        messages = (("system", self._prompts.system), ("user", self._prompts.rewrite(parents, attempt.tried)))
+        parents = tuple({parent.id: parent for parent in map(self._with_source, attempt.parents)}.values())
+        request = self._prompts.rewrite(replace(attempt, parents=parents))
+        messages = (("system", self._prompts.system), ("user", request))
         shortest = [parent.id for parent in parents] == [0] and not attempt.tried
         proposal = self._read(self._client.ask(messages, attempt.rng, shortest=shortest), parents[0].source)
         return replace(proposal, repairable=self._repairs, transcript=messages + proposal.transcript)
@@ -53,10 +64,11 @@ class ModelProposer:
         if reply.failure is not None:
             return nothing
         try:
-            rewrite = read_reply(reply.text, parent, self._entry)
+            revision = read_reply(reply.text, parent, self._problem.entry)
         except Unusable as error:
             return replace(nothing, failure=Failure("reply", str(error)))
-        return replace(nothing, source=rewrite.source, change=rewrite.change, foreign=True)
+        source = with_guards_settled(revision.source, self._problem)
+        return replace(nothing, source=source, change=revision.change, foreign=True)
 
     def _with_source(self, record: Record) -> Record:
         """A user's committer may admit a node that holds no program. Its nearest ancestor stands in."""

@@ -6,11 +6,13 @@ import re
 import textwrap
 from dataclasses import dataclass
 
+from numsearch.programs.files import join_files, overlay, split_files
+from numsearch.programs.merging import leans_on, merged
 from numsearch.programs.names import bound_by, bound_name, in_scope, names_in
 from numsearch.programs.source import LONGEST_SOURCE, fingerprint, parse
 from numsearch.proposers.model.demo import without_demo
-from numsearch.proposers.model.edits import Unusable, apply_edits, split_edits
-from numsearch.proposers.model.markup import answer_of, split_blocks
+from numsearch.proposers.model.edits import Replacement, Unusable, apply_edits, split_edits
+from numsearch.proposers.model.markup import answer_of, captioned_blocks, split_blocks
 
 _LONGEST_CHANGE = 160
 _MOST_DRAFTS = 20
@@ -27,7 +29,7 @@ _TYPOGRAPHY = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Rewrite:
+class Revision:
     source: str
     change: str
 
@@ -38,29 +40,68 @@ class _Block:
     module: ast.Module | None
 
 
-def read_reply(reply: str, parent: str, entry: str) -> Rewrite:
-    """The program that defines `entry`, given whole or as edits of `parent`. Raises `Unusable`."""
+def read_reply(reply: str, parent: str, entry: str) -> Revision:
+    """The program that defines `entry`, given whole, in part or as edits of `parent`. Raises `Unusable`."""
     answer = answer_of(reply)
     if not answer.strip():
         raise Unusable("the reply holds only reasoning, and no answer")
     if len(answer) > LONGEST_SOURCE:
         raise Unusable(f"the reply is longer than {LONGEST_SOURCE:,} characters")
     edits, rest = split_edits(answer)
+    if split_files(parent):
+        return _changed_files(rest, edits, parent)
     prose, fenced = split_blocks(rest)
-    whole = _program([_trimmed(source, entry) for source in fenced], parent, entry)
+    blocks = [_trimmed(source, entry) for source in fenced]
+    whole = _program(blocks, parent, entry)
     if whole is None and not edits:
         prose, bare = _split_bare_code(prose, entry)
         whole = _program([_block(bare)], parent, entry)
     if edits:
         try:
-            return Rewrite(_block(apply_edits(parent, edits)).source, _change(prose))
+            return Revision(_block(apply_edits(parent, edits)).source, _change(prose))
         except Unusable:
             if whole is None or fingerprint(whole) == fingerprint(parent):
                 raise
     if whole is None:
-        raise Unusable(f"the reply holds no program that defines `{entry}`")
-    module = _block(whole).module
-    return Rewrite(whole if module is None else without_demo(whole, module, entry), _change(prose))
+        whole = parent
+        for block in blocks[-_MOST_DRAFTS:]:
+            whole = merged(whole, _undemonstrated(block, entry).source) or whole
+        if whole == parent:
+            raise Unusable(f"the reply holds no program that defines `{entry}`")
+        return Revision(whole, _change(prose))
+    program = _undemonstrated(_block(whole), entry)
+    partial = program.module is not None and leans_on(program.module, parent)
+    return Revision((partial and merged(parent, program.source)) or program.source, _change(prose))
+
+
+def _undemonstrated(block: _Block, entry: str) -> _Block:
+    return block if block.module is None else _block(without_demo(block.source, block.module, entry))
+
+
+def _changed_files(answer: str, edits: list[Replacement], parent: str) -> Revision:
+    """For a program of several files. A block is a file if its first line or its caption names one."""
+    paths = list(split_files(parent))
+    prose, blocks = captioned_blocks(answer)
+    given: dict[str, str] = {}
+    for caption, text in blocks:
+        named = [path for path in paths if path in re.findall(r"[\w./-]*\w", caption)]
+        if files := split_files(text):
+            given |= files
+        elif len(named) == 1 and text.strip() and not edits:
+            given[named[0]] = text
+    if not (given or edits or blocks):
+        given = split_files(answer[max(answer.find("==> "), 0) :])
+        if not given:
+            raise Unusable("the reply holds no file and no edit")
+    try:
+        if given or not edits:
+            parent = overlay(parent, join_files(given) or max((text for _, text in blocks), key=len))
+    except ValueError as error:
+        raise Unusable(str(error)) from None
+    source = apply_edits(parent, edits)
+    if list(split_files(source)) != paths:
+        raise Unusable("an edit changes a line that names a file")
+    return Revision(source, _change(prose))
 
 
 def _block(source: str) -> _Block:

@@ -40,6 +40,17 @@ _UNKNOWN_MODEL = re.compile(
 )
 _WRONG_KEY = re.compile(r"(invalid|incorrect).api.key|api.key not valid", re.IGNORECASE)
 _PASSING_STATUSES = (200, 408, 409, 425)
+_RATE_LIMIT = re.compile(r"rate.?limit|too many requests|overloaded", re.IGNORECASE)
+# The shell's statuses for a program that it cannot run, and that it cannot find.
+_NOT_STARTED = (126, 127)
+
+
+def diagnose_command(status: int, message: str) -> Trouble:
+    cause = f"ended with status {status} ({message or 'no message'})"
+    if _RATE_LIMIT.search(message):
+        return Trouble(Remedy.WAIT, cause, "Wait, or use fewer --workers")
+    advice = "Check that --model-command works in an empty folder, with a prompt on its standard input"
+    return Trouble(Remedy.STOP if status in _NOT_STARTED else Remedy.RETRY, cause, advice)
 
 
 def diagnose(status: int, message: str, retry_after: float | None = None) -> Trouble:
