@@ -4,6 +4,7 @@ Requests come from the trusted side and are pickles. Replies are plain data.
 """
 
 import contextlib
+import errno
 import linecache
 import pickle
 import random
@@ -19,9 +20,17 @@ import numpy as np
 
 from numsearch.sandbox import plain
 from numsearch.sandbox.policy import Policy
+from numsearch.sandbox.sampling import start_sampling
 
 LENGTH = struct.Struct("<Q")
 _LONGEST_TRACEBACK = 4000
+# Landlock refuses with the first of these errors, and seccomp with the second.
+_REFUSALS = {
+    errno.EACCES: "In the sandbox a program writes only in its working folder, reads only what the problem "
+    "lists in `files`, and runs only what it lists in `programs`. It may use a pool only if the seed does.",
+    errno.EPERM: "In the sandbox a program has no sockets, and cannot change files' modes or owners. It may "
+    "run only what the problem lists in `programs`, and use a pool of processes only if the seed does.",
+}
 
 
 def load_library(policy: Policy) -> None:
@@ -36,12 +45,14 @@ def load_library(policy: Policy) -> None:
     dispatcher.Dispatcher.enable_caching = lambda *_: None  # type: ignore[method-assign]
 
 
-def serve(channel: socket.socket) -> None:
+def serve(channel: socket.socket, policy: Policy) -> None:
     """Answer requests until the channel closes."""
     # Forked children would otherwise all go on from the server's state, which differs between runs.
     random.seed(0)
     np.random.seed(0)
     program = driver = None
+    if policy.profiled:
+        start_sampling()
     with channel.makefile("rb") as requests:
         while head := requests.read(LENGTH.size):
             try:
@@ -49,7 +60,7 @@ def serve(channel: socket.socket) -> None:
                 if program is None:
                     source, driver_source = args
                     driver = _load("driver", driver_source) if driver_source else None
-                    program, result = _load("program", source), None
+                    program, result = _load("program", "" if policy.commands else source), None
                 elif driver is None:
                     result = getattr(program, name)(*args)
                 else:
@@ -89,10 +100,13 @@ def _traceback(error: BaseException) -> str:
     frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == "program.py"]
     last = "".join(traceback.format_exception_only(error))[: _LONGEST_TRACEBACK // 2]
     stack = "".join(traceback.format_list(frames))[-_LONGEST_TRACEBACK // 2 :]
+    if isinstance(error, PermissionError) and error.errno in _REFUSALS:
+        last += _REFUSALS[error.errno]
     return (f"Traceback (most recent call last):\n{stack}" if frames else "") + last.rstrip()
 
 
 if __name__ == "__main__":  # The unconfined subprocess.
-    load_library(pickle.load(sys.stdin.buffer))
+    given = pickle.load(sys.stdin.buffer)
+    load_library(given)
     for descriptor in sys.argv[1:]:  # With none, it only fills the library's cache.
-        serve(socket.socket(fileno=int(descriptor)))
+        serve(socket.socket(fileno=int(descriptor)), given)

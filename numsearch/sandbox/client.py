@@ -1,27 +1,19 @@
-"""The coordinator's side: start a child, call into it, and hold it to its limits."""
+"""The coordinator's side: start children, each with scratch space of its own."""
 
 import contextlib
-import os
-import pickle
-import select
 import shutil
-import signal
 import socket
 import sys
 import tempfile
 import threading
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
-from typing import IO, Any, NoReturn, Self
+from typing import Self
 
-from numsearch.core import ProgramFailed, RunError
-from numsearch.sandbox import plain, usage
-from numsearch.sandbox.child import LENGTH
+from numsearch.core import RunError
 from numsearch.sandbox.launchers import ForkServer, Launcher, Subprocesses, confinement_obstacle
-from numsearch.sandbox.policy import MB, Policy
-
-_WATCH_SECONDS = 0.05
+from numsearch.sandbox.policy import Policy
+from numsearch.sandbox.watched import Child
 
 
 class Sandbox:
@@ -31,9 +23,12 @@ class Sandbox:
         self.policy = policy
         self.confined = confinement_obstacle() is None
         self._folder = Path(tempfile.mkdtemp(prefix="numsearch-"))
-        self._launcher: Launcher = ForkServer(policy, self._folder) if self.confined else Subprocesses(policy)
+        self._launcher: Launcher = (
+            ForkServer(policy, self._folder) if sys.platform == "linux" else Subprocesses(policy)
+        )
         self._spent = 0.0
-        self._spending = threading.Lock()
+        self._running: set[Child] = set()
+        self._lock = threading.Lock()
 
     @property
     def processor_seconds(self) -> float:
@@ -41,11 +36,11 @@ class Sandbox:
         return self._spent
 
     def _spend(self, seconds: float) -> None:
-        with self._spending:
+        with self._lock:
             self._spent += seconds
 
     @contextlib.contextmanager
-    def start(self, source: str, driver: str | None = None, core: int | None = None) -> Iterator["Child"]:
+    def start(self, source: str, driver: str | None = None, core: int | None = None) -> Iterator[Child]:
         """A fresh child with `source` loaded. `driver` is the source of a module to run beside it."""
         with contextlib.ExitStack() as stack:
             try:
@@ -63,8 +58,17 @@ class Sandbox:
                 pid = self._launcher.launch(scratch, core, theirs, output)
             child = Child(pid, ours, scratch, output, self.policy, self._launcher, self._spend)
             stack.callback(child.end)
+            self._running.add(child)
+            stack.callback(self._running.discard, child)
+            if self.policy.spawns and sys.platform == "linux":
+                child.attend()
             child.call("load", source, driver)
             yield child
+
+    def end_children(self) -> None:
+        """From any thread: each running child fails with a timeout. Later ones start as usual."""
+        for child in self._running.copy():
+            child.cut_off()
 
     def close(self) -> None:
         self._launcher.close()
@@ -75,158 +79,3 @@ class Sandbox:
 
     def __exit__(self, *_: object) -> None:
         self.close()
-
-
-class Child:
-    """One running program; see `core.Process`."""
-
-    def __init__(
-        self,
-        pid: int,
-        channel: socket.socket,
-        scratch: Path,
-        output: IO[bytes],
-        policy: Policy,
-        launcher: Launcher,
-        spend: Callable[[float], None],
-    ) -> None:
-        self._pid = pid
-        self._channel = channel
-        self._scratch = scratch
-        self._output = output
-        self._policy = policy
-        self._launcher = launcher
-        self._spend = spend
-        self._exit_code: int | None = None
-        self._printed = ""
-        self._computed = self._slept = self._watched = 0.0
-        channel.settimeout(_WATCH_SECONDS)
-
-    def call(self, name: str, *args: Any) -> Any:
-        if self._exit_code is not None:
-            raise ProgramFailed("crash", "the program had already ended")
-        request = pickle.dumps((name, args), pickle.HIGHEST_PROTOCOL)
-        self._watched = time.monotonic()
-        self._transfer(self._channel.send, LENGTH.pack(len(request)) + request)
-        (size,) = LENGTH.unpack(self._receive(LENGTH.size))
-        if size > self._policy.memory // 2:
-            self._fail("answer", f"its result takes {size // MB} MB, more than half of its memory limit")
-        reply = self._receive(size)
-        self._watch()
-        try:
-            kind, result = plain.decode(reply)
-        except (ValueError, TypeError) as error:
-            self._fail("answer", f"its reply cannot be read: {error}")
-        if kind == "memory":
-            self._fail("memory", f"it needed more than {self._policy.memory // MB} MB\n{result}")
-        if kind is not None:
-            raise ProgramFailed(
-                kind if kind in ("exit", "import", "syntax", "answer") else "error", str(result)
-            )
-        return result
-
-    def cpu_seconds(self) -> float:
-        if sys.platform == "linux" and self._exit_code is None:
-            with contextlib.suppress(OSError):  # It has just died, which the next call reports.
-                spawns = self._policy.programs
-                self._count(usage.family_seconds(self._members()) if spawns else usage.own_seconds(self._pid))
-        return self._computed
-
-    def printed(self) -> str:
-        if self._exit_code is None:
-            self._output.seek(0)
-            self._printed = self._output.read(self._policy.output).decode(errors="replace")
-        return self._printed
-
-    def end(self, wait: bool = False) -> int:
-        if self._exit_code is None:
-            self.cpu_seconds()
-            self.printed()
-            self._exit_code = self._launcher.end(self._pid, wait or bool(self._policy.programs))
-        return self._exit_code
-
-    def _count(self, total: float) -> None:
-        if total > self._computed:  # A descendant is missed at the moment when its parent collects it.
-            self._spend(total - self._computed)
-            self._computed = total
-
-    def _members(self) -> list[int]:
-        spawns = self._policy.programs and sys.platform == "linux"
-        return usage.group_members(self._pid) if spawns else [self._pid]
-
-    def _asleep(self) -> bool:
-        """Whether it owes a reply, and yet none of its threads has a core or wants one."""
-        if sys.platform != "linux" or usage.any_runnable(self._members()):
-            return False
-        replies = select.poll()
-        replies.register(self._channel, select.POLLIN)
-        return not replies.poll(0)
-
-    def _receive(self, size: int) -> bytearray:
-        buffer = bytearray(size)
-        self._transfer(self._channel.recv_into, buffer)
-        return buffer
-
-    def _transfer(self, move: Any, data: bytes | bytearray) -> None:
-        rest = memoryview(data)
-        while rest:
-            try:
-                count = move(rest)
-            except TimeoutError:
-                count = None
-                self._slept += _WATCH_SECONDS * self._asleep()
-            except ConnectionError:
-                count = 0
-            if count == 0:
-                self._report_death()
-            rest = rest[count:]
-            if time.monotonic() - self._watched >= _WATCH_SECONDS:
-                self._watch()
-
-    def _watch(self) -> None:
-        """Check the limits that the kernel has no means to hold."""
-        policy = self._policy
-        before, self._watched = self._watched, time.monotonic()
-        if sys.platform != "linux":  # Wall time is all that can be read.
-            self._count(self._computed + self._watched - before)
-        if self.cpu_seconds() + self._slept > policy.seconds:
-            spent = "ran" if self._computed > self._slept else "slept or waited"
-            self._fail("timeout", f"it {spent} for more than {policy.seconds:g} s")
-        if os.fstat(self._output.fileno()).st_size > policy.output:
-            self._fail("output", f"it printed more than {policy.output // MB} MB")
-        if _overflows(self._scratch, policy):
-            self._fail("scratch", f"it wrote {policy.scratch // MB} MB or {policy.scratch_files} files")
-        if len(self._members()) > policy.processes:
-            self._fail("processes", f"it ran more than {policy.processes} processes at once")
-
-    def _report_death(self) -> NoReturn:
-        code = self.end(wait=True)
-        self._watch()
-        last = self.printed()[-1000:].strip()
-        if code >= 0:
-            self._fail("exit", f"it exited with status {code}\n{last}".strip())
-        self._fail("crash", f"the interpreter died: {signal.strsignal(-code)}\n{last}".strip())
-
-    def _fail(self, kind: str, detail: str) -> NoReturn:
-        self.end()
-        raise ProgramFailed(kind, detail)
-
-
-def _overflows(scratch: Path, policy: Policy) -> bool:
-    size = count = 0
-    waiting = [str(scratch)]
-    while waiting:
-        try:
-            with os.scandir(waiting.pop()) as entries:
-                for entry in entries:
-                    count += 1
-                    size += entry.stat(follow_symlinks=False).st_size
-                    if size >= policy.scratch or count >= policy.scratch_files:
-                        return True
-                    if entry.is_dir(follow_symlinks=False):
-                        waiting.append(entry.path)
-        except FileNotFoundError:
-            continue
-        except OSError:  # A folder that can't be read could hide anything.
-            return True
-    return False

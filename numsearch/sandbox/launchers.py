@@ -1,7 +1,6 @@
-"""Two ways to start a child: forked and confined, or as a plain subprocess where the kernel can't confine."""
+"""Two ways to start a child: forked and confined on Linux, and as a plain subprocess elsewhere."""
 
 import contextlib
-import functools
 import os
 import pickle
 import signal
@@ -14,12 +13,14 @@ from typing import IO, Any, Protocol
 
 import numsearch
 from numsearch.core import RunError
+from numsearch.sandbox.machine import guards
 from numsearch.sandbox.policy import Policy
 from numsearch.sandbox.readable import listable_paths, readable_paths
 
 _KEPT_VARIABLES = (
     *("PATH", "HOME", "LANG", "LD_LIBRARY_PATH", "TMPDIR", "SYSTEMROOT", "USERPROFILE", "LOCALAPPDATA"),
-    *("XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE"),
+    *("XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ"),
+    *("PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "MKL_THREADING_LAYER", "HDF5_USE_FILE_LOCKING"),
 )
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
@@ -34,19 +35,9 @@ class Launcher(Protocol):
     def close(self) -> None: ...
 
 
-@functools.cache
 def confinement_obstacle() -> str | None:
-    """Why candidates cannot be confined on this machine, or None if they can."""
-    if sys.platform != "linux":
-        return "confinement needs Linux"
-    import py_landlock
-
-    try:
-        py_landlock.get_abi_version()
-        import pyseccomp  # noqa: F401
-    except (py_landlock.LandlockError, RuntimeError) as error:
-        return str(error)
-    return None
+    """Why candidates cannot be wholly confined on this machine, or None if they can."""
+    return "; ".join(gap for gap, _ in guards().gaps()) or None
 
 
 def _python(module: str, *args: object) -> list[str]:
@@ -61,6 +52,7 @@ def _environment() -> dict[str, str]:
     if str(home) not in listable_paths():
         search.append(str(home))
     fixed = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "2"}
+    fixed["JOBLIB_MULTIPROCESSING"] = "0"  # Its workers would be fresh interpreters; this runs jobs in turn.
     return kept | fixed | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONPATH": os.pathsep.join(search)}
 
 
@@ -84,7 +76,7 @@ class ForkServer:
             )
         assert self._process.stdin is not None
         with self._process.stdin as pipe:
-            pickle.dump((policy, readable_paths(policy), listable_paths()), pipe)
+            pickle.dump((policy, guards(), readable_paths(policy), listable_paths()), pipe)
 
     def launch(self, scratch: Path, core: int | None, channel: socket.socket, output: IO[bytes]) -> int:
         return self._ask(("fork", str(scratch), core), [channel.fileno(), output.fileno()])

@@ -18,7 +18,7 @@ class Policy:
     scratch: int = 256 * MB
     scratch_files: int = 2000
     processes: int = 16
-    """Only where `programs` names any; otherwise a child cannot start a process at all."""
+    """At once, where it `spawns`; otherwise a child cannot start a process at all."""
     imports: tuple[str, ...] = ("numpy", "scipy", "numba")
     library: tuple[str, ...] = ()
     warm_calls: tuple[tuple[str, str, tuple[Any, ...]], ...] = ()
@@ -27,3 +27,13 @@ class Policy:
     programs: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()
     """The (relative name, target) of links in each scratch folder, so that relative paths work there."""
+    forks: bool = False
+    """It may copy itself, as a `multiprocessing` pool does."""
+    commands: bool = False
+    """Its source is not loaded. Its driver may run any program that it can read, or that it has built."""
+    profiled: bool = False
+    """It samples which of its lines is running; see `Child.profile`."""
+
+    @property
+    def spawns(self) -> bool:
+        return self.forks or self.commands or bool(self.programs)

@@ -7,6 +7,7 @@ the single, resolved folders of the packages that the policy names, and of what 
 import functools
 import sys
 import sysconfig
+import zoneinfo
 from collections.abc import Iterator
 from importlib import metadata, util
 from pathlib import Path
@@ -32,6 +33,7 @@ _SYSTEM_FILES = (
 def readable_paths(policy: Policy) -> list[str]:
     """Existing files and folders, resolved."""
     paths = {*_standard_library(), *_system_libraries(), *map(Path, (*_SYSTEM_FILES, *policy.files))}
+    paths.update(map(Path, zoneinfo.TZPATH), _import_locations("tzdata"))
     for package in {*_ALWAYS, *policy.imports}:
         paths.update(_package_paths(package))
     if policy.library:

@@ -19,6 +19,7 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import NoReturn
 
 from numsearch.sandbox import child
+from numsearch.sandbox.adapt import adapt_standard_library
 from numsearch.sandbox.confine import Confinement, prctl
 from numsearch.sandbox.policy import Policy
 
@@ -27,7 +28,8 @@ _CHANNEL = 3
 
 
 class Server:
-    def __init__(self, control: socket.socket, confinement: Confinement) -> None:
+    def __init__(self, control: socket.socket, policy: Policy, confinement: Confinement) -> None:
+        self._policy = policy
         self._control = control
         self._confinement = confinement
         self._children: set[int] = set()
@@ -59,13 +61,13 @@ class Server:
         # Both sides do this, so that the group exists before either goes on.
         with contextlib.suppress(OSError):
             os.setpgid(pid, pid)
-        for descriptor in (channel, output, ruleset):
+        for descriptor in filter(None, (channel, output, ruleset)):
             os.close(descriptor)
         self._children.add(pid)
         return pid
 
     def _become_child(
-        self, scratch: str, core: int | None, channel: int, output: int, ruleset: int
+        self, scratch: str, core: int | None, channel: int, output: int, ruleset: int | None
     ) -> NoReturn:
         try:
             os.setpgid(0, 0)
@@ -76,8 +78,11 @@ class Server:
                 os.dup2(source, target, inheritable=target != _CHANNEL)
             os.chdir(scratch)
             os.environ["HOME"] = os.environ["TMPDIR"] = tempfile.tempdir = scratch
-            self._confinement.enter(ruleset)
-            child.serve(socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, _CHANNEL))
+            listener = self._confinement.enter(ruleset, max(channel, output, ruleset or 0))
+            ours = socket.socket(socket.AF_UNIX, socket.SOCK_STREAM, 0, _CHANNEL)
+            if self._policy.spawns:
+                _hand_over(ours, listener)
+            child.serve(ours, self._policy)
         except BaseException:
             traceback.print_exc()
         finally:
@@ -96,6 +101,13 @@ class Server:
             while True:
                 os.waitpid(-pid, 0)
         return os.waitstatus_to_exitcode(status)
+
+
+def _hand_over(channel: socket.socket, listener: int | None) -> None:
+    """Before the program is loaded: with the listener it could approve its own calls."""
+    socket.send_fds(channel, [b"."], [] if listener is None else [listener])
+    if listener is not None:
+        os.close(listener)
 
 
 class _ReadableOnly:
@@ -130,9 +142,11 @@ def main() -> None:
     if descriptor != _CHANNEL:
         os.close(descriptor)
     try:
-        policy, readable, listable = pickle.load(sys.stdin.buffer)
-        _warm(policy)
-        server = Server(control, Confinement(policy, readable, listable))
+        policy, guards, readable, listable = pickle.load(sys.stdin.buffer)
+        if not policy.commands:
+            _warm(policy)
+        adapt_standard_library(policy)
+        server = Server(control, policy, Confinement(policy, guards, readable, listable))
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _ReadableOnly)
         gc.collect()
         gc.freeze()  # A collection in a child would otherwise touch, and so copy, every page.

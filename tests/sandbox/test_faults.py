@@ -13,7 +13,7 @@ from numsearch.core import ProgramFailed, Proposal
 from numsearch.engine.store import Store
 from numsearch.sandbox import client
 from numsearch.sandbox.client import Sandbox
-from numsearch.sandbox.launchers import confinement_obstacle
+from numsearch.sandbox.launchers import Subprocesses, confinement_obstacle
 from numsearch.sandbox.policy import MB, Policy
 from tests import toy
 
@@ -174,10 +174,27 @@ def test_a_run_goes_on_past_every_fault(tmp_path):
     assert result.best == count
 
 
-def test_where_the_kernel_cannot_confine_a_subprocess_keeps_the_time_limit(monkeypatch):
-    monkeypatch.setattr(client, "confinement_obstacle", lambda: "no Landlock")
+def test_children_can_be_ended_from_another_thread(sandbox):
+    with sandbox.start("import time; f = time.sleep") as child, ThreadPoolExecutor(1) as pool:
+        sleeping = pool.submit(child.call, "f", 3600)
+        sandbox.end_children()
+        assert sleeping.exception().failure.detail == "the search's time was up"
+    assert failure_of(sandbox, FAULTS["exit"]).kind == "exit"
+
+
+@confined
+def test_the_profile_finds_the_slow_line_even_after_a_timeout():
+    with Sandbox(Policy(seconds=0.5, imports=(), profiled=True)) as sandbox:
+        source = program("sum(range(100))\nwhile sum(range(100_000)): pass")
+        with pytest.raises(ProgramFailed), sandbox.start(source) as child:
+            child.call("f")
+        assert child.profile()[3] > 0.9
+
+
+@pytest.mark.slow
+def test_off_linux_a_subprocess_keeps_the_time_limit(monkeypatch):
+    monkeypatch.setattr(client, "ForkServer", lambda policy, _: Subprocesses(policy))
     with Sandbox(Policy(seconds=60)) as sandbox:
-        assert not sandbox.confined
         with sandbox.start(program("return args")) as child:
             assert child.call("f", 1, 2j) == (1, 2j)
         assert failure_of(sandbox, FAULTS["exit"]).kind == "exit"
