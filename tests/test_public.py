@@ -21,6 +21,7 @@ FLAGS = {
     "export": "node to",
     "report": "",
     "new": "",
+    "doctor": "",
     "bench algotune": f"suite task algotune size out json seed {SEARCH}",
     "bench symreg": "law out json suite official noise irrelevant time iterations seed pysr",
 }

@@ -12,6 +12,7 @@ import click
 from numsearch import __version__
 from numsearch.api.settings import FIXED_AT_START, Limits, RunSettings
 from numsearch.cli.bench import bench
+from numsearch.cli.doctor import doctor
 from numsearch.cli.flags import flags, given, problem_flags
 from numsearch.core import InputError, RunError, suggestion
 from numsearch.core.options import flag, options_of
@@ -55,6 +56,7 @@ def main() -> None:
 
 
 main.add_command(bench)
+main.add_command(doctor)
 
 
 @main.command("list")

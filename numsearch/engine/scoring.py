@@ -51,7 +51,8 @@ def policy_for(problem: Problem, seconds: float, megabytes: int) -> Policy:
         files=tuple(os.path.join(problem.folder, name) for name in problem.files),
         programs=tuple(os.path.join(problem.folder, name) for name in problem.programs),
         links=tuple(_links(problem)),
-    )
+        commands=problem.kind.language is not None,
+    ).suited_to(problem.seed)
 
 
 def _links(problem: Problem) -> Iterator[tuple[str, str]]:

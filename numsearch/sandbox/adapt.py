@@ -34,7 +34,7 @@ def _keep_pools_private() -> None:
         return named._rebuild(address, kind, most, None)
 
     unnamed.SEM_VALUE_MAX = named.SEM_VALUE_MAX  # type: ignore[attr-defined]
-    _multiprocessing.SemLock = unnamed  # type: ignore[assignment,misc]
+    _multiprocessing.SemLock = unnamed
     heap.Arena._dir_candidates = []  # type: ignore[attr-defined]
     # A fresh interpreter could not import the program, which is no file.
     methods = vars(context)["_concrete_contexts"]

@@ -44,9 +44,9 @@ def _python(module: str, *args: object) -> list[str]:
     return [sys.executable, "-P", "-m", f"numsearch.sandbox.{module}", *map(str, args)]
 
 
-def _environment() -> dict[str, str]:
+def _environment(policy: Policy) -> dict[str, str]:
     """Named variables only, so that no key gets through."""
-    kept = {name: os.environ[name] for name in _KEPT_VARIABLES if name in os.environ}
+    kept = {name: os.environ[name] for name in (*_KEPT_VARIABLES, *policy.variables) if name in os.environ}
     search = [os.path.abspath(entry) for entry in os.environ.get("PYTHONPATH", "").split(os.pathsep) if entry]
     home = Path(numsearch.__file__).parent.parent
     if str(home) not in listable_paths():
@@ -70,7 +70,7 @@ class ForkServer:
                 stdin=subprocess.PIPE,
                 stdout=subprocess.DEVNULL,
                 pass_fds=[theirs.fileno()],
-                env=_environment(),
+                env=_environment(policy),
                 cwd=folder,
                 start_new_session=True,
             )
@@ -112,10 +112,11 @@ class Subprocesses:
 
     def __init__(self, policy: Policy) -> None:
         self._policy = pickle.dumps(policy)
+        self._environment = _environment(policy)
         self._running: dict[int, subprocess.Popen[bytes]] = {}
         # Compile the library now, so that no candidate's time limit pays for it.
         if policy.library:
-            subprocess.run(_python("child"), input=self._policy, env=_environment(), check=True)
+            subprocess.run(_python("child"), input=self._policy, env=self._environment, check=True)
 
     def launch(self, scratch: Path, core: int | None, channel: socket.socket, output: IO[bytes]) -> int:
         options: dict[str, Any] = {"pass_fds": [channel.fileno()], "start_new_session": True}
@@ -127,7 +128,7 @@ class Subprocesses:
             stdin=subprocess.PIPE,
             stdout=output,
             stderr=output,
-            env=_environment(),
+            env=self._environment,
             cwd=scratch,
             **options,
         )

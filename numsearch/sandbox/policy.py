@@ -1,9 +1,12 @@
 """What a candidate may use."""
 
-from dataclasses import dataclass
-from typing import Any
+import os
+import re
+from dataclasses import dataclass, replace
+from typing import Any, Self
 
 MB = 1 << 20
+_POOL = re.compile(r"^[^#\n]*\b(multiprocessing|ProcessPoolExecutor)\b", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -27,6 +30,8 @@ class Policy:
     programs: tuple[str, ...] = ()
     links: tuple[tuple[str, str], ...] = ()
     """The (relative name, target) of links in each scratch folder, so that relative paths work there."""
+    variables: tuple[str, ...] = ()
+    """The names of further environment variables to pass on. Their values are masked in what it says."""
     forks: bool = False
     """It may copy itself, as a `multiprocessing` pool does."""
     commands: bool = False
@@ -37,3 +42,10 @@ class Policy:
     @property
     def spawns(self) -> bool:
         return self.forks or self.commands or bool(self.programs)
+
+    def suited_to(self, seed: str) -> Self:
+        """With the room that a build needs, or a pool if the seed uses one: by default a worker a core."""
+        processes = self.processes + 4 * (os.cpu_count() or 1)
+        if self.commands:
+            return replace(self, processes=4 * processes, scratch=4096 * MB, scratch_files=50_000)
+        return replace(self, processes=processes, forks=True) if _POOL.search(seed) else self

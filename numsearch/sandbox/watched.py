@@ -23,6 +23,8 @@ if TYPE_CHECKING:
     from numsearch.sandbox.steward import Steward
 
 _WATCH_SECONDS = 0.05
+# A shorter value, such as 1 or yes, would be found all over ordinary text.
+_SHORTEST_SECRET = 4
 
 
 class Child:
@@ -54,7 +56,7 @@ class Child:
         channel.settimeout(_WATCH_SECONDS)
 
     def attend(self) -> None:
-        """Take on the calls that it delegates. Its first message, sent before any program runs, brings them."""
+        """Take on the calls that it delegates. It sends their listener before any program runs."""
         self._channel.settimeout(None)
         listeners = socket.recv_fds(self._channel, 1, 1)[1]
         self._channel.settimeout(_WATCH_SECONDS)
@@ -83,7 +85,7 @@ class Child:
             self._fail("memory", f"it needed more than {self._policy.memory // MB} MB\n{result}")
         if kind is not None:
             raise ProgramFailed(
-                kind if kind in ("exit", "import", "syntax", "answer") else "error", str(result)
+                kind if kind in ("exit", "import", "syntax", "answer") else "error", self._masked(str(result))
             )
         return result
 
@@ -100,7 +102,7 @@ class Child:
     def printed(self) -> str:
         if self._exit_code is None:
             self._output.seek(0)
-            self._printed = self._output.read(self._policy.output).decode(errors="replace")
+            self._printed = self._masked(self._output.read(self._policy.output).decode(errors="replace"))
         return self._printed
 
     def profile(self) -> dict[int, float]:
@@ -191,7 +193,13 @@ class Child:
 
     def _fail(self, kind: str, detail: str) -> NoReturn:
         self.end()
-        raise ProgramFailed(kind, detail)
+        raise ProgramFailed(kind, self._masked(detail))
+
+    def _masked(self, text: str) -> str:
+        for name in self._policy.variables:
+            if len(value := os.environ.get(name, "")) >= _SHORTEST_SECRET:
+                text = text.replace(value, f"${name}")
+        return text
 
 
 def _overflows(scratch: Path, policy: Policy) -> bool:

@@ -28,7 +28,12 @@ def folder(tmp_path_factory):
 def sandbox(folder):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("OPENAI_API_KEY", "sk-planted")
-        policy = Policy(files=(str(folder / "declared.txt"),), library=("numsearch.seeds.special.cascade",))
+        patch.setenv("LICENCE", "planted-licence")
+        policy = Policy(
+            files=(str(folder / "declared.txt"),),
+            variables=("LICENCE",),
+            library=("numsearch.seeds.special.cascade",),
+        )
         with Sandbox(policy) as sandbox:
             yield sandbox
 
@@ -102,6 +107,13 @@ def test_a_unix_listener_cannot_be_reached(sandbox, tmp_path):
 
 def test_the_coordinator_cannot_be_signalled(sandbox):
     assert_blocked(sandbox, "os.kill(args[0], 0)", os.getpid())
+
+
+def test_a_named_variable_is_passed_on_but_never_repeated(sandbox):
+    with sandbox.start(program("import os\nprint(key := os.environ['LICENCE'])\nint(key)")) as child:
+        with pytest.raises(ProgramFailed, match=r"invalid literal.*\$LICENCE"):
+            child.call("f")
+        assert child.printed() == "$LICENCE\n"
 
 
 def test_limits_cannot_be_raised(sandbox):

@@ -1,4 +1,4 @@
-"""Set-ups that scientists have: ordinary libraries in a seed, other installs, and kernels that lack a guard."""
+"""Set-ups that scientists have: ordinary libraries, other installs, and kernels that lack a guard."""
 
 import os
 import shutil
