@@ -22,7 +22,7 @@ def main() -> None:
     total, rng = int(sys.argv[3]) if len(sys.argv) > 3 else 100_000, np.random.default_rng(SEED)
     ours, with_error = solver[function.name], solver[f"{function.name}_with_error"]
     warnings.simplefilter("ignore")
-    for kind, family in cases.families(function).items():
+    for kind, family in function.families.items():
         shares = {name: family.shares.get(name, 1.0) for name in family.strata}
         parts, flint_seconds, our_seconds, slowest = [], 0.0, 0.0, 0.0
         for name, draw in family.strata.items():

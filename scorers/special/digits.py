@@ -13,9 +13,8 @@ RIGHT, WRONG = 12.0, 10.0
 SILENT_PENALTY = 5.0
 REGRESSION_PENALTY = 15.0
 ALARM_PENALTY = 1.0
-# Taken off the mean: for each doubling of the work, and for each step and each condition in a guard. A step
-# must save 1.5% of the work or mend a case, which keeps lists short and not fitted to chance.
-DOUBLING_PENALTY = 0.03
+# Taken off the mean: for each step and each condition in a guard. Beside the charge for work, a step must
+# save 1.5% of the work or mend a case, which keeps lists short and not fitted to chance.
 STEP_PENALTY = 6e-4
 CONDITION_PENALTY = 1.5e-4
 # The work charged for a call of scipy's function and for any call at all, in terms of a float64 series.

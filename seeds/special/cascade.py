@@ -12,7 +12,7 @@ from numsearch.seeds.special.fallback import SETTLED, second_opinion
 __all__ = ["cascade", "step"]
 
 
-class Step(NamedTuple):
+class CascadeStep(NamedTuple):
     method: Callable[..., Any]
     where: Callable[..., Any] | None
     accept: float
@@ -24,9 +24,9 @@ def step(
     where: Callable[..., Any] | None = None,
     accept: float = 1e-15,
     table: np.ndarray | None = None,
-) -> Step:
+) -> CascadeStep:
     """Where `where` holds, try `method` -> (value, relative error, work); stop if an error is <= accept."""
-    return Step(method, where, accept, table)
+    return CascadeStep(method, where, accept, table)
 
 
 def run_method(
@@ -42,7 +42,7 @@ def run_method(
 
 
 class Cascade:
-    def __init__(self, steps: Sequence[Step], otherwise: Callable[..., Any], outputs: int) -> None:
+    def __init__(self, steps: Sequence[CascadeStep], otherwise: Callable[..., Any], outputs: int) -> None:
         self._steps = steps
         self._otherwise = otherwise
         self._outputs = outputs
@@ -81,7 +81,7 @@ class Cascade:
         return Trace(values, errors, work, steps, other.complaint)
 
 
-def cascade(*steps: Step, otherwise: Callable[..., Any], outputs: int = 1) -> Cascade:
+def cascade(*steps: CascadeStep, otherwise: Callable[..., Any], outputs: int = 1) -> Cascade:
     """A function that runs the steps and returns the value of least error or, failing that, `otherwise`'s."""
     return Cascade(steps, otherwise, outputs)
 

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.confluent_sums import kummer_sum
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
@@ -47,13 +47,13 @@ from numsearch.seeds.special.three_term import (
 _DEPTH = 44.0
 
 
-@kernel
+@compiled
 def laguerre(degree: float, b: Pair, x: float) -> Scaled:
     """(b)_n M(-n, b, x), which is also (-1)^n U(-n, b, x), by its recurrence in n (DLMF 18.9.1)."""
     return newest(from_one(degree, (add_float(b, -x), 2.0), ((0.0, 0.0), 1.0), (add_float(b, -1.0), 1.0)))
 
 
-@kernel
+@compiled
 def m_ladder(a: Pair, b: Pair, x: Pair) -> tuple[Members, Scaled, float]:
     """For a < 0 < x: M(a, c, x) / Gamma(c) at c = b + 1 and c = b, their common factor, and the work.
 
@@ -80,14 +80,14 @@ def m_ladder(a: Pair, b: Pair, x: Pair) -> tuple[Members, Scaled, float]:
     return state, factor, 600.0 + above_work + start_work + STEP_WORK * (rungs - whole)
 
 
-@kernel
+@compiled
 def _decay(n: float, x: float) -> tuple[float, float]:
     """About -log(n! U(n, 1, x)), from the recurrence's characteristic roots, and its slope in n."""
     slope = 2.0 * math.asinh(math.sqrt(0.25 * x / n))
     return n * (slope + 1.0 / (math.sqrt(n / x + 0.25) + 0.5)), slope
 
 
-@kernel
+@compiled
 def _index_at(depth: float, n: float, x: float) -> float:
     """The index at which `_decay` reaches a depth. Newton's method rises to it from a lower n."""
     n = max(n, 0.25 * depth * depth / x)
@@ -97,7 +97,7 @@ def _index_at(depth: float, n: float, x: float) -> float:
     return np.ceil(n) + 2.0
 
 
-@kernel
+@compiled
 def _miller(small: Pair, index: float, b: Pair, x: Pair) -> tuple[Members, Scaled, float]:
     """U(small + n, b, x) at n = index + 1 and n = index, their common factor, and the work.
 
@@ -145,7 +145,7 @@ def _miller(small: Pair, index: float, b: Pair, x: Pair) -> tuple[Members, Scale
     return state, factor, 500.0 + 3.0 * start + 16.0 * careful
 
 
-@kernel
+@compiled
 def u_ladder(a: Pair, b: Pair, x: Pair) -> tuple[Members, Scaled, float]:
     """For x > 0 and b near 1: U(a, b, x) and x U(a, b + 1, x), their common factor, and the work.
 
@@ -162,7 +162,7 @@ def u_ladder(a: Pair, b: Pair, x: Pair) -> tuple[Members, Scaled, float]:
     return state, factor, work + STEP_WORK * steps
 
 
-@kernel
+@compiled
 def u_climb(a: Pair, b: Pair, x: float) -> tuple[Scaled, float]:
     """U(a, b, x) for x > 0 and b from 1/2, and the work. U dominates as b rises (DLMF 13.3.8)."""
     whole, rest = split_integer(add_float(b, -1.0))

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
     ROUNDOFF,
@@ -27,33 +27,33 @@ NEGLIGIBLE = 1e-21
 _HOPELESS = 1e22
 
 
-@kernel
+@compiled
 def is_pole(x: Pair) -> bool:
     """Whether x is zero or a negative integer."""
     return x[0] <= 0.0 and x[1] == 0.0 and x[0] == np.rint(x[0])
 
 
-@kernel
+@compiled
 def _loose_product(x: Pair, y: Pair) -> Pair:
     """x * y without renormalising, so that a chain of products waits on one multiplication each."""
     high = x[0] * y[0]
     return high, fma(x[1], y[0], fma(x[0], y[1], fma(x[0], y[0], -high)))
 
 
-@kernel
+@compiled
 def _loose_quotient(x: Pair, y: Pair) -> Pair:
     inverse = 1.0 / y[0]
     high = x[0] * inverse
     return high, (fma(-high, y[0], x[0]) + fma(-high, y[1], x[1])) * inverse
 
 
-@kernel
+@compiled
 def _falls(a: float, b: float, x: float, k: float) -> bool:
     """Whether each term of M(a, b, x) after term k is under 0.9 of the one before, with b + k past 1."""
     return abs(x) * max(k + 1.0, abs(a + k)) < 0.9 * (b + k - 1.0) * (k + 1.0)
 
 
-@kernel
+@compiled
 def tail_factor(a: float, b: float, x: float, k: float, gap: float) -> float:
     """A bound on the rest of M(a, b, x) after term k, in units of that term; infinite if none is at hand.
 
@@ -73,13 +73,13 @@ def tail_factor(a: float, b: float, x: float, k: float, gap: float) -> float:
     return falling + 4.0 * math.exp(before + reach + math.log(reach) - math.log(gap))
 
 
-@kernel
+@compiled
 def still_grows(a: float, b: float, x: float, k: float) -> bool:
     """Whether the series of M(a, b, x) is neither over nor surely falling at term k."""
     return abs(x) * max(1.0, abs(a) / k) > abs(b) + k and not (is_pole((a, 0.0)) and -a < k)
 
 
-@kernel
+@compiled
 def _float_tail(a: Pair, b: Pair, x: float, k: float, term: float) -> tuple[float, float, float]:
     """The sum of the falling terms after term k in float64, its error, and the work."""
     least, total, error, count = ROUNDOFF * abs(term), 0.0, 0.0, 0.0
@@ -91,7 +91,7 @@ def _float_tail(a: Pair, b: Pair, x: float, k: float, term: float) -> tuple[floa
     return total, ROUNDOFF * error + 10.0 * abs(term), 2.5 * count
 
 
-@kernel
+@compiled
 def kummer_sum(a: Pair, b: Pair, x: Pair, terms: float, tolerance: float) -> tuple[Scaled, float]:
     """At most `terms` terms of the series of M(a, b, x), DLMF 13.2.2, and the work."""
     if is_pole(a):
@@ -145,7 +145,7 @@ def kummer_sum(a: Pair, b: Pair, x: Pair, terms: float, tolerance: float) -> tup
     return scaled(two_sum(total, total_low), twos, error), 50.0 + TERM_WORK * k + tail_work
 
 
-@kernel
+@compiled
 def _crude_bound(p: float, q: float, x: float) -> Scaled:
     """What is known of `asymptotic_sum` without summing, from the integral DLMF 13.4.4."""
     if x > 0.0 and min(p, q) > 0.0:
@@ -155,7 +155,7 @@ def _crude_bound(p: float, q: float, x: float) -> Scaled:
     return UNKNOWN
 
 
-@kernel
+@compiled
 def asymptotic_sum(p: Pair, q: Pair, x: Pair) -> tuple[Scaled, float]:
     """The sum of (p)_k (q)_k / (k! (-x)^k), DLMF 13.7.3, up to its least term, and the work."""
     terms = min(1.0 - p[0] if is_pole(p) else math.inf, 1.0 - q[0] if is_pole(q) else math.inf)

@@ -6,7 +6,7 @@ v - 1 (DLMF 12.8.2). Kummer's functions enter with a = -v / 2 and the argument z
 
 import math
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.confluent_ladders import m_ladder, u_ladder
 from numsearch.seeds.special.confluent_sums import asymptotic_sum, is_pole, kummer_sum
 from numsearch.seeds.special.double_double import PAIR_ROUNDOFF, Pair, multiply_float, two_product, two_sum
@@ -33,25 +33,25 @@ _ROOT_TWO = ((1.4142135623730951, -9.667293313452913e-17), 0.0, PAIR_ROUNDOFF)
 _ROOT_PI = ((1.772453850905516, -7.666586499825799e-17), 0.0, PAIR_ROUNDOFF)
 
 
-@kernel
+@compiled
 def d_undefined(v: float, x: float) -> bool:
     """D is entire in both arguments."""
     return False
 
 
-@kernel
+@compiled
 def _half_square(x: float) -> Pair:
     """x^2 / 2. Far out, where only the exponential matters, it stays finite."""
     x = min(abs(x), 1e150)
     return two_product(0.5 * x, x)
 
 
-@kernel
+@compiled
 def _by(x: Scaled, factor: float) -> Scaled:
     return times(x, exactly((factor, 0.0)))
 
 
-@kernel
+@compiled
 def _both(value: Scaled, slope: Scaled, factor: Scaled, work: float) -> tuple[complex, float, float]:
     """What a method returns, from the value and the derivative without their common factor."""
     first, first_error = rounded(times(factor, value))
@@ -59,13 +59,13 @@ def _both(value: Scaled, slope: Scaled, factor: Scaled, work: float) -> tuple[co
     return complex(first, second), max(first_error, second_error), work + 150.0
 
 
-@kernel
+@compiled
 def _damping(x: float) -> Scaled:
     """exp(-x^2 / 4)."""
     return exponential(multiply_float(_half_square(x), -0.5))
 
 
-@kernel
+@compiled
 def d_hermite(v: float, x: float) -> tuple[complex, float, float]:
     """For v = 0, 1, 2, ...: the recurrence of Hermite's polynomials (DLMF 12.7.2)."""
     if not (is_pole((-v, 0.0)) and v < MOST_STEPS) or 0.0 < abs(x) < _UNDERFLOWING:
@@ -75,7 +75,7 @@ def d_hermite(v: float, x: float) -> tuple[complex, float, float]:
     return _both(newest(state), slope, _damping(x), STEP_WORK * v)
 
 
-@kernel
+@compiled
 def _expansion(v: float, x: float, z: Pair) -> tuple[Scaled, Scaled, float]:
     """For x > 0, the recessive solution (z > 0) or the dominant one (z < 0) of order v, without its
     exponential; its derivative likewise; and the work."""
@@ -94,7 +94,7 @@ def _expansion(v: float, x: float, z: Pair) -> tuple[Scaled, Scaled, float]:
     return times(factor, value), times(factor, slope), work + more_work + 150.0
 
 
-@kernel
+@compiled
 def d_asymptotic(v: float, x: float) -> tuple[complex, float, float]:
     """For |x| large beside the order: the expansions at infinity (DLMF 12.9.1-2, joined by 12.2.15)."""
     if abs(x) < 7.0 or abs(x) < math.sqrt(abs(v)):
@@ -111,7 +111,7 @@ def d_asymptotic(v: float, x: float) -> tuple[complex, float, float]:
     return _both(value, _by(slope, -1.0), exactly((1.0, 0.0)), work + more_work + 350.0)
 
 
-@kernel
+@compiled
 def _from_even_and_odd(
     v: float, x: float, even: tuple[Scaled, Scaled], odd: tuple[Scaled, Scaled], work: float
 ) -> tuple[complex, float, float]:
@@ -124,7 +124,7 @@ def _from_even_and_odd(
     return _both(value, minus(slope, _by(_by(value, 0.5), x)), factor, work + 550.0)
 
 
-@kernel
+@compiled
 def d_series(v: float, x: float) -> tuple[complex, float, float]:
     """For small |x|, or negative x and v: the power series, in double-double (DLMF 12.4.1, 12.7.12-13)."""
     z, a, shifted = _half_square(x), (-0.5 * v, 0.0), two_sum(0.5, -0.5 * v)
@@ -149,7 +149,7 @@ def d_series(v: float, x: float) -> tuple[complex, float, float]:
     return _from_even_and_odd(v, x, (even, _by(_by(even_slope, -v), x)), (_by(odd, x), odd_slope), work)
 
 
-@kernel
+@compiled
 def _kummer_pair(a: Pair, z: Pair) -> tuple[Scaled, Scaled, float]:
     """M(a, 1/2, z), M(a, 3/2, z) and the work, for a < 0."""
     state, factor, work = m_ladder(a, (0.5, 0.0), z)
@@ -157,7 +157,7 @@ def _kummer_pair(a: Pair, z: Pair) -> tuple[Scaled, Scaled, float]:
     return times(factor, newest(state)), _by(times(factor, previous(state)), 0.5), work
 
 
-@kernel
+@compiled
 def d_kummer_recurrence(v: float, x: float) -> tuple[complex, float, float]:
     """For v > 1 and x < 0: the even and odd solutions by recurrences in M's parameters (DLMF 12.7.12-13)."""
     if v <= 1.0 or x > -1e-8:
@@ -169,7 +169,7 @@ def d_kummer_recurrence(v: float, x: float) -> tuple[complex, float, float]:
     return _from_even_and_odd(v, x, (even, even_slope), (_by(odd, x), odd_slope), work + more_work)
 
 
-@kernel
+@compiled
 def d_miller(v: float, x: float) -> tuple[complex, float, float]:
     """For positive x that is not small: Miller's algorithm for U(-v / 2, 1/2, x^2 / 2) (DLMF 12.7.14)."""
     # It takes 1000 / x^2 steps. Below this limit the power series loses nothing.

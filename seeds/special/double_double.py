@@ -9,7 +9,7 @@ from typing import Any
 from numba import types
 from numba.extending import intrinsic
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.generic import generic
 
 # Two floats, or two complex numbers.
@@ -32,7 +32,7 @@ def _fma(typing_context: Any, x: Any, y: Any, z: Any) -> Any:
 fma: Any = intrinsic(_fma)
 
 
-@kernel
+@compiled
 def two_sum(x: Any, y: Any) -> Pair:
     """x + y, exactly."""
     high = x + y
@@ -40,25 +40,25 @@ def two_sum(x: Any, y: Any) -> Pair:
     return high, (x - (high - part)) + (y - part)
 
 
-@kernel
+@compiled
 def ordered_sum(large: Any, small: Any) -> Pair:
     """large + small, exactly if `large` is zero or the larger in size."""
     high = large + small
     return high, small - (high - large)
 
 
-@kernel
+@compiled
 def _real_product(x: float, y: float) -> Pair:
     return x * y, fma(x, y, -(x * y))
 
 
-@kernel
+@compiled
 def _mixed_product(x: complex, y: float) -> Pair:
     p, q = x.real * y, x.imag * y
     return complex(p, q), complex(fma(x.real, y, -p), fma(x.imag, y, -q))
 
 
-@kernel
+@compiled
 def _complex_product(x: complex, y: complex) -> Pair:
     p, q, r, s = x.real * y.real, x.imag * y.imag, x.real * y.imag, x.imag * y.real
     high, low = two_sum(complex(p, r), complex(-q, s))
@@ -70,49 +70,49 @@ def _complex_product(x: complex, y: complex) -> Pair:
 two_product = generic(_real_product, _mixed_product, _complex_product)
 
 
-@kernel
+@compiled
 def negate(x: Pair) -> Pair:
     return -x[0], -x[1]
 
 
-@kernel
+@compiled
 def add(x: Pair, y: Pair) -> Pair:
     """x + y. The error is relative to the larger of the two, not to the sum."""
     high, low = two_sum(x[0], y[0])
     return ordered_sum(high, low + (x[1] + y[1]))
 
 
-@kernel
+@compiled
 def subtract(x: Pair, y: Pair) -> Pair:
     return add(x, (-y[0], -y[1]))
 
 
-@kernel
+@compiled
 def add_float(x: Pair, y: float) -> Pair:
     """x + y, with an error relative to the sum."""
     high, low = two_sum(x[0], y)
     return ordered_sum(high, low + x[1])
 
 
-@kernel
+@compiled
 def multiply(x: Pair, y: Pair) -> Pair:
     """x * y. If only one is complex, it must be x."""
     high, low = two_product(x[0], y[0])
     return ordered_sum(high, low + (x[0] * y[1] + x[1] * y[0]))
 
 
-@kernel
+@compiled
 def multiply_float(x: Pair, y: float) -> Pair:
     high, low = two_product(x[0], y)
     return ordered_sum(high, low + x[1] * y)
 
 
-@kernel
+@compiled
 def _real_reciprocal(x: float) -> float:
     return 1.0 / x
 
 
-@kernel
+@compiled
 def _complex_reciprocal(x: complex) -> complex:
     scale = 1.0 / (abs(x.real) + abs(x.imag))
     real, imaginary = x.real * scale, x.imag * scale
@@ -124,7 +124,7 @@ def _complex_reciprocal(x: complex) -> complex:
 reciprocal = generic(_real_reciprocal, _complex_reciprocal)
 
 
-@kernel
+@compiled
 def divide(x: Pair, y: Pair) -> Pair:
     """x / y, for y whose reciprocal is finite."""
     inverse = reciprocal(y[0])

@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     Pair,
     add,
@@ -45,7 +45,7 @@ _ATANH = pair_table(Fraction(1, 2 * k + 1) for k in range(6))
 _SINE = pair_table(Fraction((-1) ** k, math.factorial(2 * k + 1)) for k in range(17))
 
 
-@kernel
+@compiled
 def polynomial(coefficients: np.ndarray, x: Pair) -> Pair:
     """The polynomial whose coefficients are the rows of a `pair_table`, by compensated Horner's rule."""
     high, low = 0.0, 0.0
@@ -57,7 +57,7 @@ def polynomial(coefficients: np.ndarray, x: Pair) -> Pair:
     return ordered_sum(high, low)
 
 
-@kernel
+@compiled
 def _reduce_for_log(x: float) -> tuple[Pair, float]:
     """(log(x / (1 + r)), r) with r exact and at most 2^-8 in size (Tang 1990). x is positive and finite."""
     twos = -1023.0
@@ -73,7 +73,7 @@ def _reduce_for_log(x: float) -> tuple[Pair, float]:
     return (high, low), fma(mantissa, k / 256.0, -1.0)
 
 
-@kernel
+@compiled
 def quick_log(x: Pair) -> Pair:
     """The logarithm of a positive real pair, to within 3e-21."""
     (high, low), r = _reduce_for_log(x[0])
@@ -83,7 +83,7 @@ def quick_log(x: Pair) -> Pair:
     return ordered_sum(high, (low + lost + x[1] / x[0]) + square * fma(r, tail, -0.5))
 
 
-@kernel
+@compiled
 def log(x: Pair) -> Pair:
     """The logarithm of a positive real pair, to within 2^-104 times the larger of itself and one."""
     rough, r = _reduce_for_log(x[0])
@@ -93,14 +93,14 @@ def log(x: Pair) -> Pair:
     return add(rough, add_float(rest, x[1] / x[0]))
 
 
-@kernel
+@compiled
 def split_exponent(x: Pair) -> tuple[Pair, float]:
     """(r, n) with exp(x) = exp(r) 2^n, n a whole number and r within log(2) / 2 of zero. x is real."""
     twos = np.rint(x[0] * (1.0 / LOG_TWO[0]))
     return subtract(x, multiply_float(LOG_TWO, twos)), twos
 
 
-@kernel
+@compiled
 def scaled_exp(x: Pair) -> tuple[Pair, float]:
     """(m, n) with exp(x) = m 2^n and m near one, for a real pair. It neither overflows nor underflows."""
     rest, twos = split_exponent(x)
@@ -110,7 +110,7 @@ def scaled_exp(x: Pair) -> tuple[Pair, float]:
     return ordered_sum(rough, rough * subtract(rest, log((rough, 0.0)))[0]), twos
 
 
-@kernel
+@compiled
 def times_power_of_two(x: Any, twos: float) -> Any:
     """x 2^twos for a float or a complex number. It overflows to infinity and underflows to zero."""
     left = int(min(twos, 2200.0)) if twos > -2200.0 else -2200
@@ -124,20 +124,20 @@ def times_power_of_two(x: Any, twos: float) -> Any:
             return x
 
 
-@kernel
+@compiled
 def split_integer(x: Pair) -> tuple[float, Pair]:
     """The whole number nearest to a real pair below 2^52, and the exact rest."""
     whole = np.rint(x[0])
     return whole, ordered_sum(x[0] - whole, x[1])
 
 
-@kernel
+@compiled
 def parity(whole: float) -> float:
     """(-1)^whole."""
     return 1.0 - 2.0 * abs(whole - 2.0 * np.rint(0.5 * whole))
 
 
-@kernel
+@compiled
 def sinpi(x: Pair) -> Pair:
     """sin(pi x) for a real pair, with a small relative error also next to its zeros."""
     whole, rest = split_integer(x)
@@ -145,12 +145,12 @@ def sinpi(x: Pair) -> Pair:
     return multiply_float(multiply(angle, polynomial(_SINE, multiply(angle, angle))), parity(whole))
 
 
-@kernel
+@compiled
 def cospi(x: Pair) -> Pair:
     return sinpi(add_float(x, 0.5))
 
 
-@kernel
+@compiled
 def square_root(x: Pair) -> Pair:
     """The principal square root of a positive or complex pair, by one Newton step."""
     rough = x[0] ** 0.5

@@ -15,14 +15,14 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 
 __all__: list[str] = []
 
 PIECE, GAP = -1.0, -2.0
 
 
-@kernel
+@compiled
 def _clenshaw(coefficients: np.ndarray, start: int, terms: int, t: float) -> float:
     """A sum of Chebyshev polynomials, by Clenshaw's recurrence (DLMF 3.11.15)."""
     later = latest = 0.0
@@ -31,7 +31,7 @@ def _clenshaw(coefficients: np.ndarray, start: int, terms: int, t: float) -> flo
     return t * latest - later + coefficients[start]
 
 
-@kernel
+@compiled
 def _find_piece(point: Any, table: np.ndarray, box: np.ndarray) -> int:
     """The position of the piece that holds the point, or -1. `box` receives the piece's ends."""
     for axis in range(len(point)):
@@ -47,7 +47,7 @@ def _find_piece(point: Any, table: np.ndarray, box: np.ndarray) -> int:
     return at if table[at] == PIECE else -1
 
 
-@kernel
+@compiled
 def _evaluate_pieces(point: Any, table: np.ndarray, values: np.ndarray) -> tuple[float, float]:
     """Fills `values`, and returns their worst relative error and the work."""
     axes = len(point)
@@ -85,7 +85,7 @@ def _evaluate_pieces(point: Any, table: np.ndarray, values: np.ndarray) -> tuple
     return worst, 50.0 + 2.0 * size * len(values)
 
 
-@kernel
+@compiled
 def fitted_pieces(point: Any, table: np.ndarray) -> tuple[float, float, float]:
     """A function with one result, from a table of fitted pieces."""
     values = np.full(1, np.nan)
@@ -93,7 +93,7 @@ def fitted_pieces(point: Any, table: np.ndarray) -> tuple[float, float, float]:
     return values[0], error, work
 
 
-@kernel
+@compiled
 def fitted_pairs(point: Any, table: np.ndarray) -> tuple[complex, float, float]:
     """A function with two results, packed in a complex number, from a table of fitted pieces."""
     values = np.full(2, np.nan)
@@ -101,7 +101,7 @@ def fitted_pairs(point: Any, table: np.ndarray) -> tuple[complex, float, float]:
     return complex(values[0], values[1]), error, work
 
 
-@kernel
+@compiled
 def fitted_fours(point: Any, table: np.ndarray) -> tuple[np.ndarray, float, float]:
     """A function with four results, from a table of fitted pieces."""
     values = np.full(4, np.nan)

@@ -13,7 +13,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     Pair,
     add,
@@ -57,7 +57,7 @@ STIRLING = pair_table(
 _SINC = tuple((-(math.pi**2)) ** k / math.factorial(2 * k + 1) for k in range(1, 11))
 
 
-@kernel
+@compiled
 def reciprocal_gamma(x: Pair) -> tuple[Pair, Pair]:
     """(logarithm, factor) with 1 / Gamma(x) = factor * exp(-logarithm), in double-double.
 
@@ -83,7 +83,7 @@ def reciprocal_gamma(x: Pair) -> tuple[Pair, Pair]:
     return logarithm, divide(factor, below)
 
 
-@kernel(forceinline=True)
+@compiled(forceinline=True)
 def _rising_eight(y: float, low: float) -> float:
     """y (y + 1) ... (y + 7), which is u (u + 12) (u + 6) (u + 10) with u = y (y + 7)."""
     seventh, lost = two_sum(y, 7.0)
@@ -92,7 +92,7 @@ def _rising_eight(y: float, low: float) -> float:
     return fma(u, u + 12.0, u_low * (2.0 * u + 12.0)) * fma(u, u + 16.0, fma(u_low, 2.0 * u + 16.0, 60.0))
 
 
-@kernel(forceinline=True)
+@compiled(forceinline=True)
 def _quick_stirling(y: float, low: float) -> Pair:
     """log Gamma(y + low) for y >= 8, as (y - 1/2) (log y - 1) + log(2 pi) / 2 - 1/2 + tail + low psi(y)."""
     inverse = 1.0 / y
@@ -106,7 +106,7 @@ def _quick_stirling(y: float, low: float) -> Pair:
     return high, lost + small + _HALF_LOG_TWO_PI[1]
 
 
-@kernel(forceinline=True)
+@compiled(forceinline=True)
 def _quick_reflection(x: Pair) -> float:
     """-x sin(pi x) / pi, which is 1 / (Gamma(x) Gamma(-x)) by DLMF 5.5.3."""
     whole, (rest, low) = split_integer(x)
@@ -128,7 +128,7 @@ def _new_lanes(typing_context: Any) -> Any:
 _lanes: Any = intrinsic(_new_lanes)
 
 
-@kernel
+@compiled
 def quick_gamma_ratios(arguments: tuple[Pair, ...]) -> tuple[tuple[Pair, float], tuple[Pair, float]]:
     """Gamma(p) Gamma(q) / (Gamma(r) Gamma(s)) for each half (p, q, r, s) of eight arguments.
 

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
     ROUNDOFF,
@@ -50,7 +50,7 @@ _REACH = 0.97
 _MOST_TERMS = 5e4
 
 
-@kernel
+@compiled
 def _majorant(parameters: Parameters, c: float, u: float, bits: float) -> tuple[float, float, float]:
     """log2 of the largest and the smallest term, and the count that leaves a tail of 2^-bits of the largest.
 
@@ -82,7 +82,7 @@ def _majorant(parameters: Parameters, c: float, u: float, bits: float) -> tuple[
     return math.inf, lowest, math.inf
 
 
-@kernel
+@compiled
 def _plan(a: float, b: float, c: float, z: Any) -> tuple[Parameters, Pair, Pair, float]:
     """The parameters whose terms are smallest, u, the logarithm of the series' factor, and the work done.
 
@@ -118,14 +118,14 @@ def _plan(a: float, b: float, c: float, z: Any) -> tuple[Parameters, Pair, Pair,
     return best[0], u, best[1], work
 
 
-@kernel
+@compiled
 def _finish(value: Any, twos: float, logarithm: Pair, error: float, spread: float) -> tuple[Any, float]:
     factor, more_twos = quick_exponential(logarithm)
     error += 2.0 * ROUNDOFF + 1e-20 * spread
     return times_power_of_two(value * factor, twos + more_twos), error if error < 1.0 else math.inf
 
 
-@kernel
+@compiled
 def conformal_series(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """One series for the whole cut plane, in double-double: for z near exp(i pi / 3), and whole differences.
 
@@ -155,7 +155,7 @@ def conformal_series(a: float, b: float, c: float, z: Any) -> tuple[Any, float, 
     return value, error, work + terms * (60.0 if is_complex(z) else 30.0)
 
 
-@kernel
+@compiled
 def _wide_sum(
     parameters: Parameters, c: float, u: Pair, limbs: int, terms: float, state: tuple[Wide, Wide, Wide]
 ) -> None:
@@ -176,7 +176,7 @@ def _wide_sum(
     three_term_sum((ahead, middle, behind), state, limbs, terms, terms + 1.0)
 
 
-@kernel
+@compiled
 def conformal_series_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """As `conformal_series`, at whatever precision its cancellation needs: for large parameters. Slow.
 

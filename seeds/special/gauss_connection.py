@@ -6,7 +6,7 @@ z is real or complex. `gauss_terms` states the formulas.
 import math
 from typing import Any
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
     ROUNDOFF,
@@ -45,12 +45,12 @@ __all__ = ["connection", "connection_compensated", "connection_double_double", "
 _NUDGE = 2.0**-34
 
 
-@kernel
+@compiled
 def _quick_work(z: Any) -> float:
     return 450.0 if is_complex(z) else 90.0
 
 
-@kernel
+@compiled
 def _nudged(a: float, b: float, c: float, z: Any) -> tuple[float, float, float]:
     """a and b in order, and how far to move b to keep s from the whole numbers: zero if it is clear of them.
 
@@ -60,7 +60,7 @@ def _nudged(a: float, b: float, c: float, z: Any) -> tuple[float, float, float]:
     return min(a, b), max(a, b), _NUDGE if distance < 0.5 * _NUDGE else 0.0
 
 
-@kernel
+@compiled
 def _mean(z: Any, nudge: float, up: Total, down: Total) -> tuple[Any, float]:
     """The mean of the values at b + nudge and b - nudge, and its relative error."""
     lower = multiply_float(down[0], times_power_of_two(1.0, down[1] - up[1]))
@@ -71,7 +71,7 @@ def _mean(z: Any, nudge: float, up: Total, down: Total) -> tuple[Any, float]:
     return times_power_of_two(total, up[1] - 1.0), error if error < 1.0 else math.inf
 
 
-@kernel
+@compiled
 def connection(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """Two series in 1 / (1 - z) or 1 - z, in float64: quickest for z < -1.5 and z > 0.6.
 
@@ -86,7 +86,7 @@ def connection(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]
     return times_power_of_two(total[0][0], total[1]), total[2], first[4] + second[4] + _quick_work(z)
 
 
-@kernel
+@compiled
 def connection_compensated(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """As `connection`, but a series whose terms cancel is summed again in double-double.
 
@@ -111,7 +111,7 @@ def connection_compensated(a: float, b: float, c: float, z: Any) -> tuple[Any, f
         work += result[4]
 
 
-@kernel
+@compiled
 def connection_double_double(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """As `connection`, all in double-double: also for b - a or c - a - b at or near a whole number.
 
@@ -135,7 +135,7 @@ def connection_double_double(a: float, b: float, c: float, z: Any) -> tuple[Any,
     return value, error, work
 
 
-@kernel
+@compiled
 def connection_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """As `connection_double_double`, but a series that cancels is summed again in wide floats. Slow.
 
@@ -174,7 +174,7 @@ def connection_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, f
     return value, error, work
 
 
-@kernel
+@compiled
 def gauss_sum(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """Gauss's sum, a ratio of gamma functions: only for z = 1 and c - a - b > 0.
 

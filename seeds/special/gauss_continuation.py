@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import ROUNDOFF, Pair, multiply_float, subtract, two_sum
 from numsearch.seeds.special.elementary import times_power_of_two
 from numsearch.seeds.special.gauss_forms import degree
@@ -34,12 +34,12 @@ _STRIDE = 0.5
 _FIRST_STEP_TERMS = 4.3
 
 
-@kernel
+@compiled
 def _real_goal(here: float, z: float) -> float:
     return z
 
 
-@kernel
+@compiled
 def _complex_goal(here: complex, z: complex) -> complex:
     blocked = here.real < 0.9 and z.real > 1.0 and abs(z.imag) < 0.7 * z.real
     return complex(1.0, math.copysign(0.7, z.imag)) if blocked else z
@@ -49,7 +49,7 @@ def _complex_goal(here: complex, z: complex) -> complex:
 _goal = generic(_real_goal, None, _complex_goal)
 
 
-@kernel
+@compiled
 def _next_point(here: Any, z: Any) -> Any:
     goal = _goal(here, z)
     reach = _STRIDE * min(abs(here), abs(1.0 - here)) if here != 0.0 else _STRIDE
@@ -57,7 +57,7 @@ def _next_point(here: Any, z: Any) -> Any:
     return goal if distance <= reach else here + (goal - here) * (reach / distance)
 
 
-@kernel
+@compiled
 def _set_recurrence(
     out: tuple[Quadratic, Quadratic, Quadratic], a: float, b: float, c: float, z: Any, h: Pair
 ) -> None:
@@ -90,13 +90,13 @@ def _set_recurrence(
     add_to_quadratic(behind, factor, 1.0, (a, 0.0), (b, 0.0))
 
 
-@kernel
+@compiled
 def _largest_exponent(a: float, b: float, c: float) -> float:
     """No solution is more singular than this power, so no part of a step's terms grows beyond this index."""
     return 2.0 + max(abs(a), abs(b), abs(c), abs(c - a - b))
 
 
-@kernel
+@compiled
 def _continue(a: float, b: float, c: float, z: Any, limbs: int, allowed: float) -> tuple[Pair, float, float]:
     """F at one precision, as a mantissa and a power of two, and the work: infinite if more than `allowed`."""
     recurrence = (
@@ -134,7 +134,7 @@ def _continue(a: float, b: float, c: float, z: Any, limbs: int, allowed: float) 
     return mantissa, twos, work if work < allowed else math.inf
 
 
-@kernel
+@compiled
 def continuation_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """Taylor steps along the differential equation at rising precision: right anywhere but z = 1. Slowest.
 

@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import add_float, two_sum
 from numsearch.seeds.special.gauss_forms import degree
 from numsearch.seeds.special.powers import is_complex
 
 
-@kernel
+@compiled
 def undefined(a: float, b: float, c: float, z: Any) -> bool:
     """True at a pole in c, at z = 1 where the series diverges, and for real z on the cut z > 1."""
     last, pole = min(degree((a, 0.0)), degree((b, 0.0))), degree((c, 0.0))

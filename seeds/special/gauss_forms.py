@@ -10,20 +10,20 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import Pair, negate, subtract
 
 Series = tuple[Pair, Pair, Pair, Pair, Pair, Pair, Pair, Pair]
 Form = tuple[Pair, Pair, Pair, Pair, Pair]
 
 
-@kernel
+@compiled
 def degree(a: Pair) -> float:
     """The degree of a series that has `a` above the line: infinite unless `a` is one of 0, -1, -2, ..."""
     return -a[0] if (a[0] <= 0.0) & (a[1] == 0.0) & (a[0] == np.rint(a[0])) else math.inf
 
 
-@kernel
+@compiled
 def _transformed(series: Series, change_a: bool, change_b: bool) -> tuple[Form, Pair]:
     """A form, and the power of rest / bottom by which to multiply it (DLMF 15.8.1).
 
@@ -36,7 +36,7 @@ def _transformed(series: Series, change_a: bool, change_b: bool) -> tuple[Form, 
     return (new_a, new_b, c, top, bottom), subtract(new_a, b) if change_a else (0.0, 0.0)
 
 
-@kernel
+@compiled
 def likely_form(series: Series) -> tuple[Form, Pair]:
     """The form with the smaller argument whose first terms cancel least: cheap, and mostly right."""
     a, b, c = series[0][0], series[1][0], series[2][0]
@@ -51,7 +51,7 @@ def likely_form(series: Series) -> tuple[Form, Pair]:
     return _transformed(series, change, change != pfaff)
 
 
-@kernel
+@compiled
 def _largest_term(a: float, b: float, c: float, x: float, last: float) -> tuple[float, float]:
     """Roughly the logarithm and the index of the largest term, for x >= 0.
 
@@ -75,7 +75,7 @@ def _largest_term(a: float, b: float, c: float, x: float, last: float) -> tuple[
     return peak, index
 
 
-@kernel
+@compiled
 def best_form(series: Series, most_terms: float) -> tuple[Form, Pair, float]:
     """The form whose terms are smallest, its power, and about how many terms it takes.
 
@@ -109,7 +109,7 @@ def best_form(series: Series, most_terms: float) -> tuple[Form, Pair, float]:
     return best
 
 
-@kernel
+@compiled
 def next_large_term(form: Form, n: float, term: float, most_terms: float) -> tuple[float, float]:
     """The index at which the terms after n add up to more than one, if term n has the size `term`.
 

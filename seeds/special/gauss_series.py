@@ -3,7 +3,7 @@
 import math
 from typing import Any
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import ROUNDOFF, multiply, two_sum
 from numsearch.seeds.special.elementary import parity, times_power_of_two
 from numsearch.seeds.special.gauss_forms import Series
@@ -14,14 +14,14 @@ from numsearch.seeds.special.powers import is_complex, one_minus, quick_exponent
 __all__ = ["series", "series_double_double", "series_wide"]
 
 
-@kernel
+@compiled
 def _about_zero(a: float, b: float, c: float, z: Any) -> Series:
     zero = z - z
     top, bottom = (z, zero), (zero + 1.0, zero)
     return (a, 0.0), (b, 0.0), (c, 0.0), top, bottom, one_minus(z), two_sum(c, -a), two_sum(c, -b)
 
 
-@kernel
+@compiled
 def _times_power(z: Any, result: Sum) -> tuple[Any, float, float]:
     """The sum times its power of 1 - z."""
     (value, _), twos, power, error, work = result
@@ -36,7 +36,7 @@ def _times_power(z: Any, result: Sum) -> tuple[Any, float, float]:
     return times_power_of_two(value, twos), error, work
 
 
-@kernel
+@compiled
 def series(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """The series in z or z / (z - 1), in float64: quickest for -1.5 < z < 0.6 and for short polynomials.
 
@@ -45,7 +45,7 @@ def series(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     return _times_power(z, float_sum(_about_zero(a, b, c, z)))
 
 
-@kernel
+@compiled
 def series_double_double(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """The series in double-double: survives 16 digits of cancellation; slow near z = 1 and far from 0.
 
@@ -54,7 +54,7 @@ def series_double_double(a: float, b: float, c: float, z: Any) -> tuple[Any, flo
     return _times_power(z, pair_sum(_about_zero(a, b, c, z), 0.25 * ROUNDOFF))
 
 
-@kernel
+@compiled
 def series_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, float]:
     """The series at whatever precision its cancellation needs: large parameters, polynomials, zeros. Slow.
 

@@ -6,7 +6,7 @@ The function is value 2^twos (rest / bottom)^power, with that relative error. `v
 
 import math
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
     ROUNDOFF,
@@ -30,7 +30,7 @@ _MOST_FLOAT_TERMS = 600.0
 _MOST_PAIR_TERMS = 20000.0
 
 
-@kernel
+@compiled
 def float_sum(series: Series) -> Sum:
     """In float64, with the additions and the rounding of the argument compensated."""
     form, power = likely_form(series)
@@ -70,7 +70,7 @@ def float_sum(series: Series) -> Sum:
     return ordered_sum(total, lost), 0.0, power, error, 25.0 + 2.0 * max(n, min(-c, last))
 
 
-@kernel
+@compiled
 def _ratio(a: Pair, b: Pair, c: Pair, n: float) -> Pair:
     """(a + n) (b + n) / ((c + n) (n + 1)), with a low part that may be a few units in the last place."""
     p, q, r = add_float(a, n), add_float(b, n), add_float(c, n)
@@ -82,7 +82,7 @@ def _ratio(a: Pair, b: Pair, c: Pair, n: float) -> Pair:
     return ratio, (fma(-ratio, below, above) + fma(-ratio, below_low, above_low)) * inverse
 
 
-@kernel
+@compiled
 def pair_sum(series: Series, tolerance: float) -> Sum:
     """In double-double, until the tail is below `tolerance` times the sum."""
     form, power, terms = best_form(series, _MOST_PAIR_TERMS)

@@ -15,7 +15,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
     ROUNDOFF,
@@ -58,12 +58,12 @@ _ENOUGH = 3e-15
 _HOPELESS = 1e-13
 
 
-@kernel
+@compiled
 def _complement(x: Pair) -> Pair:
     return add_float(negate(x), 1.0)
 
 
-@kernel
+@compiled
 def expand(a: float, b: Pair, c: float, z: Any) -> Expansion:
     zero = z - z
     one, gap = (zero + 1.0, zero), one_minus(z)
@@ -81,7 +81,7 @@ def expand(a: float, b: Pair, c: float, z: Any) -> Expansion:
     return first, second, s, at_infinity
 
 
-@kernel
+@compiled
 def is_singular(expansion: Expansion, c: float, z: Any) -> bool:
     """Whether the formula has a pole or a branch point here, or no real value."""
     s = expansion[2]
@@ -91,7 +91,7 @@ def is_singular(expansion: Expansion, c: float, z: Any) -> bool:
     )
 
 
-@kernel
+@compiled
 def _log_powers(expansion: Expansion, log_gap: Pair) -> tuple[Pair, Pair]:
     """The logarithm of the power of 1 - z in each term."""
     first, second, s, at_infinity = expansion
@@ -100,7 +100,7 @@ def _log_powers(expansion: Expansion, log_gap: Pair) -> tuple[Pair, Pair]:
     return multiply_float(log_gap, 0.0), multiply(log_gap, s)
 
 
-@kernel
+@compiled
 def quick_coefficients(expansion: Expansion, c: float, z: Any) -> tuple[Coefficient, Coefficient]:
     """What multiplies each series, good to float64."""
     first, second, s, at_infinity = expansion
@@ -115,7 +115,7 @@ def quick_coefficients(expansion: Expansion, c: float, z: Any) -> tuple[Coeffici
     )
 
 
-@kernel
+@compiled
 def pair_coefficients(expansion: Expansion, c: float, z: Any) -> tuple[Coefficient, Coefficient]:
     """What multiplies each series, in double-double."""
     first, second, s, at_infinity = expansion
@@ -138,14 +138,14 @@ def pair_coefficients(expansion: Expansion, c: float, z: Any) -> tuple[Coefficie
     return earlier, latest
 
 
-@kernel
+@compiled
 def quick_term(coefficient: Coefficient, result: Sum) -> Term:
     logarithm, factor, log_base, error = coefficient
     mantissa, twos = quick_exponential(add(logarithm, multiply(log_base, result[2])))
     return (mantissa * factor[0] * result[0][0], 0.0 * mantissa), twos + result[1], error, result[3]
 
 
-@kernel
+@compiled
 def pair_term(coefficient: Coefficient, result: Sum) -> Term:
     logarithm, factor, log_base, error = coefficient
     mantissa, twos = exponential(add(logarithm, multiply(log_base, result[2])))
@@ -153,7 +153,7 @@ def pair_term(coefficient: Coefficient, result: Sum) -> Term:
     return multiply(multiply(mantissa, factor), result[0]), twos + result[1], error, result[3]
 
 
-@kernel
+@compiled
 def combine(coefficients: tuple[Coefficient, Coefficient], first: Term, second: Term) -> Total:
     """The sum of the two terms. One whose coefficient is zero does not count, even if its series failed."""
     if coefficients[0][1][0] == 0.0:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.gauss_forms import Form, Series, best_form, degree, next_large_term
 from numsearch.seeds.special.gauss_sums import Sum
 from numsearch.seeds.special.wide import (
@@ -32,7 +32,7 @@ _MOST_WIDE_TERMS = 30000.0
 _LARGEST_PARAMETERS = 1e18
 
 
-@kernel
+@compiled
 def _sum_at_precision(
     form: Form, limbs: int, bits: float, most_terms: float, total: Wide, scale: Wide
 ) -> tuple[float, float]:
@@ -71,7 +71,7 @@ def _sum_at_precision(
     return peak, n
 
 
-@kernel
+@compiled
 def wide_sum(series: Series, bits: float) -> Sum:
     """To that many bits, at most 104, however much the terms cancel."""
     form, power, terms = best_form(series, _MOST_WIDE_TERMS)

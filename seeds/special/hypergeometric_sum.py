@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import PAIR_ROUNDOFF, Pair, add, add_float, divide, multiply
 from numsearch.seeds.special.scaled import UNKNOWN, Scaled, scaled
 from numsearch.seeds.special.wide import MOST_LIMBS, new_wide, wide_add, wide_as_pair, wide_multiply, wide_set
@@ -21,7 +21,7 @@ _MOST_LIMB_TERMS = 2e6
 _WANTED_BITS = 72.0
 
 
-@kernel
+@compiled
 def _ratio(tops: Parameters, bottoms: Parameters, z: Pair, k: float) -> Pair:
     """Term k + 1 over term k."""
     above, below = z, (k + 1.0, 0.0)
@@ -34,7 +34,7 @@ def _ratio(tops: Parameters, bottoms: Parameters, z: Pair, k: float) -> Pair:
     return divide(above, below)
 
 
-@kernel
+@compiled
 def _pair_sum(tops: Parameters, bottoms: Parameters, z: Pair, bits: float) -> tuple[Scaled, float, float]:
     """The sum, the terms taken until they fall `bits` below the largest, and log2 of that largest."""
     # Terms can grow again where a denominator passes zero, or while a numerator outgrows it.
@@ -60,7 +60,7 @@ def _pair_sum(tops: Parameters, bottoms: Parameters, z: Pair, bits: float) -> tu
     return UNKNOWN, math.inf, largest
 
 
-@kernel
+@compiled
 def _wide_sum(tops: Parameters, bottoms: Parameters, z: Pair, terms: float, limbs: int) -> tuple[Pair, float]:
     """A mantissa and its power of two. Sum and term share a denominator, divided out at the end."""
     term, total, denominator = new_wide(), new_wide(), new_wide()
@@ -86,7 +86,7 @@ def _wide_sum(tops: Parameters, bottoms: Parameters, z: Pair, terms: float, limb
     return divide(top, bottom), top_twos - bottom_twos
 
 
-@kernel
+@compiled
 def hypergeometric_sum(tops: Parameters, bottoms: Parameters, z: Pair) -> tuple[Scaled, float]:
     """pFq(tops; bottoms; z) for p and q up to two (DLMF 16.2.1), and the work."""
     total, terms, largest = _pair_sum(tops, bottoms, z, 105.0)

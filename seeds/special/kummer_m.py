@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.confluent_ladders import laguerre, m_ladder
 from numsearch.seeds.special.confluent_sums import (
     asymptotic_sum,
@@ -40,13 +40,13 @@ _REFUSED = (math.nan, math.inf, 3.0)
 _FINAL = 0.1 * ROUNDOFF
 
 
-@kernel
+@compiled
 def m_undefined(a: float, b: float, x: float) -> bool:
     """b is a pole, and no negative integer a ends the series before it."""
     return is_pole((b, 0.0)) and not (b <= a < 0.0 and a == np.rint(a))
 
 
-@kernel
+@compiled
 def _to_positive_argument(a: float, b: float, x: float) -> tuple[Pair, Scaled]:
     """(c, factor) with M(a, b, x) = factor M(c, b, |x|), by Kummer's transformation, DLMF 13.2.39."""
     if x < 0.0:
@@ -54,7 +54,7 @@ def _to_positive_argument(a: float, b: float, x: float) -> tuple[Pair, Scaled]:
     return (a, 0.0), ((1.0, 0.0), 0.0, 0.0)
 
 
-@kernel
+@compiled
 def m_quick_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     """The power series in float64 (DLMF 13.2.2). Cheapest of all, where it is short and little cancels."""
     if abs(b) < 1e-250:  # It would magnify what underflow takes from the first numerator.
@@ -79,7 +79,7 @@ def m_quick_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     return math.nan, math.inf, 4.0 + 2.5 * k
 
 
-@kernel
+@compiled
 def m_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     """The power series in double-double (DLMF 13.2.2). It bears the cancellation of about 15 digits."""
     if x == 0.0:
@@ -88,7 +88,7 @@ def m_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(total, work)
 
 
-@kernel
+@compiled
 def m_transformed_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     """For x < 0: exp(x) times the series of M(b - a, b, -x), in double-double (DLMF 13.2.39)."""
     if x >= 0.0 or is_pole((b, 0.0)):
@@ -98,7 +98,7 @@ def m_transformed_series(a: float, b: float, x: float) -> tuple[float, float, fl
     return answer(times(factor, total), work + 60.0)
 
 
-@kernel
+@compiled
 def m_asymptotic(a: float, b: float, x: float) -> tuple[float, float, float]:
     """For |x| large beside the parameters: the expansion at infinity (DLMF 13.7.2)."""
     size = abs(x)
@@ -123,7 +123,7 @@ def m_asymptotic(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(over(plus(growing, algebraic), over_gamma((b, 0.0))), work + more_work + 900.0)
 
 
-@kernel
+@compiled
 def m_laguerre(a: float, b: float, x: float) -> tuple[float, float, float]:
     """Where a or b - a is a negative integer: the recurrence of Laguerre's polynomials (DLMF 18.9.1)."""
     degree, argument, factor = -a, x, exactly((1.0, 0.0))
@@ -137,7 +137,7 @@ def m_laguerre(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(times(factor, value), 100.0 + 2.0 * STEP_WORK * degree)
 
 
-@kernel
+@compiled
 def m_recurrence(a: float, b: float, x: float) -> tuple[float, float, float]:
     """Where the series alternates and M may oscillate: stable recurrences in a and b (DLMF 13.3.1-2)."""
     # At a tiny x the series serves, and the variances of the recurrence could underflow.

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.confluent_ladders import laguerre, u_climb
 from numsearch.seeds.special.confluent_sums import (
     MOST_TERMS,
@@ -46,13 +46,13 @@ _REFUSED = (math.nan, math.inf, 3.0)
 _NEAR_INTEGER = 0.002
 
 
-@kernel
+@compiled
 def u_undefined(a: float, b: float, x: float) -> bool:
     """U is not real for negative x, and as a rule is infinite at zero unless b < 1."""
     return x < 0.0 or (x == 0.0 and b >= 1.0)
 
 
-@kernel
+@compiled
 def _to_large_b(a: float, b: float, x: float) -> tuple[Pair, Pair, Scaled]:
     """(c, d, factor) with U(a, b, x) = factor U(c, d, x) and d from 1, by DLMF 13.2.40."""
     if b < 1.0:
@@ -60,7 +60,7 @@ def _to_large_b(a: float, b: float, x: float) -> tuple[Pair, Pair, Scaled]:
     return (a, 0.0), (b, 0.0), ((1.0, 0.0), 0.0, 0.0)
 
 
-@kernel
+@compiled
 def _series_cancel(a: float, b: float, x: float) -> bool:
     """Whether the series at zero would lose over 20 digits, judged by the growth of M beside U."""
     a, b = (a, b) if b >= 1.0 else (a - b + 1.0, 2.0 - b)
@@ -68,7 +68,7 @@ def _series_cancel(a: float, b: float, x: float) -> bool:
     return x > b + 46.0 + 3.0 * math.sqrt(46.0 * b) or reach > 23.0 * (23.0 + 4.0 * b)
 
 
-@kernel
+@compiled
 def u_at_zero(a: float, b: float, x: float) -> tuple[float, float, float]:
     """For x = 0 and b < 1: a quotient of gamma functions (DLMF 13.2.22)."""
     if x != 0.0 or b >= 1.0:
@@ -76,7 +76,7 @@ def u_at_zero(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(over(over_gamma(add_float(two_sum(a, -b), 1.0)), over_gamma(two_sum(1.0, -b))), 350.0)
 
 
-@kernel
+@compiled
 def u_asymptotic(a: float, b: float, x: float) -> tuple[float, float, float]:
     """For large x, or where a or a - b + 1 is a negative integer: the series in 1 / x (DLMF 13.7.3)."""
     shifted = add_float(two_sum(a, -b), 1.0)
@@ -86,7 +86,7 @@ def u_asymptotic(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(times(total, power((x, 0.0), (-a, 0.0))), work + 100.0)
 
 
-@kernel
+@compiled
 def u_laguerre(a: float, b: float, x: float) -> tuple[float, float, float]:
     """Where a or a - b + 1 is a negative integer: Laguerre's polynomials by recurrence (DLMF 13.6.19)."""
     degree, order, factor = -a, (b, 0.0), exactly((1.0, 0.0))
@@ -101,7 +101,7 @@ def u_laguerre(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(times(factor, laguerre(degree, order, x)), 60.0 + STEP_WORK * degree)
 
 
-@kernel
+@compiled
 def u_connection(a: float, b: float, x: float) -> tuple[float, float, float]:
     """For small x and b not an integer: two power series, in double-double (DLMF 13.2.42)."""
     if x <= 0.0 or b == np.rint(b) or _series_cancel(a, b, x):
@@ -115,7 +115,7 @@ def u_connection(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(total, work + more_work + 800.0)
 
 
-@kernel
+@compiled
 def _first_terms(a: Pair, whole: float, offset: Pair, x: float) -> tuple[Pair, Pair, float, Scaled]:
     """The first q and (p - q) / e of `_paired_series`, the error of the latter, and their common factor.
 
@@ -139,7 +139,7 @@ def _first_terms(a: Pair, whole: float, offset: Pair, x: float) -> tuple[Pair, P
     return multiply(ratio, shifted_sine), difference, error, over(exactly((1.0, 0.0)), over_gamma(positive))
 
 
-@kernel
+@compiled
 def _paired_series(a: Pair, whole: float, offset: Pair, x: float) -> tuple[Scaled, float]:
     """The sum of (p - q) / e over the terms p and q of the two series that share a pole, and the work."""
     term, difference, difference_error, factor = _first_terms(a, whole, offset, x)
@@ -166,7 +166,7 @@ def _paired_series(a: Pair, whole: float, offset: Pair, x: float) -> tuple[Scale
     return UNKNOWN, 1500.0 + 4.0 * TERM_WORK * k
 
 
-@kernel
+@compiled
 def u_limit_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     """For small x and b at or next to an integer: the logarithmic series (DLMF 13.2.9), in double-double.
 
@@ -189,7 +189,7 @@ def u_limit_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     return answer(times(factor, total), work + 600.0 + STEP_WORK * whole)
 
 
-@kernel
+@compiled
 def u_recurrence(a: float, b: float, x: float) -> tuple[float, float, float]:
     """Unless x is small: Miller's algorithm in a, then stable recurrences in a and b (DLMF 13.3.7-8)."""
     if x <= 0.0:

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.confluent_sums import is_pole, still_grows, tail_factor
 from numsearch.seeds.special.double_double import two_sum
 from numsearch.seeds.special.scaled import UNKNOWN, Scaled, answer, over, scaled
@@ -23,7 +23,7 @@ _MOST_WORK = 1e8
 _MOST_TERMS = 1.5e4
 
 
-@kernel
+@compiled
 def _wide_sum(a: float, b: float, x: float, limbs: int, allowed: float) -> tuple[Scaled, float, float]:
     """The sum, how many bits it lost to rounding and cancellation, and the work.
 
@@ -65,7 +65,7 @@ def _wide_sum(a: float, b: float, x: float, limbs: int, allowed: float) -> tuple
     )
 
 
-@kernel
+@compiled
 def m_wide_series(a: float, b: float, x: float) -> tuple[float, float, float]:
     """The power series in rising precision (DLMF 13.2.2). Slow, but right wherever it ends in time."""
     limbs, work = np.int64(4), 0.0

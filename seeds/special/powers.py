@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     Pair,
     add,
@@ -30,31 +30,31 @@ from numsearch.seeds.special.elementary import (
 from numsearch.seeds.special.generic import generic
 
 
-@kernel
+@compiled
 def is_complex(x: Any) -> bool:
     return isinstance(x, complex)
 
 
-@kernel
+@compiled
 def size(x: Any) -> float:
     """|x| within a factor of sqrt(2), with no square root."""
     return abs(x.real) + abs(x.imag) if is_complex(x) else abs(x.real)
 
 
-@kernel
+@compiled
 def one_minus(z: Any) -> Pair:
     """1 - z, exactly. A zero imaginary part changes its sign, and so stays on its side of a branch cut."""
     return -(z - 1.0), two_sum(-z, 1.0)[1]
 
 
-@kernel
+@compiled
 def _unit_circle(half_turns: Pair) -> Pair:
     """exp(i pi half_turns)."""
     cosine, sine = cospi(half_turns), sinpi(half_turns)
     return complex(cosine[0], sine[0]), complex(cosine[1], sine[1])
 
 
-@kernel
+@compiled
 def _complex_log(x: Pair) -> Pair:
     twos = float(math.frexp(max(abs(x[0].real), abs(x[0].imag)))[1])
     rough = math.atan2(x[0].imag, x[0].real) / math.pi
@@ -66,29 +66,29 @@ def _complex_log(x: Pair) -> Pair:
     return complex(modulus[0], angle[0]), complex(modulus[1], angle[1])
 
 
-@kernel
+@compiled
 def _real_log(x: Pair) -> Pair:
     return log((abs(x[0]), math.copysign(1.0, x[0]) * x[1]))
 
 
-@kernel
+@compiled
 def _quick_real_log(x: Pair) -> Pair:
     return quick_log((abs(x[0]), math.copysign(1.0, x[0]) * x[1]))
 
 
-@kernel
+@compiled
 def _complex_exp(x: Pair) -> tuple[Pair, float]:
     modulus, twos = scaled_exp((x[0].real, x[1].real))
     return multiply(_unit_circle(divide((x[0].imag, x[1].imag), PI)), modulus), twos
 
 
-@kernel
+@compiled
 def _quick_real_exp(x: Pair) -> tuple[float, float]:
     rest, twos = split_exponent(x)
     return math.exp(rest[0]), twos
 
 
-@kernel
+@compiled
 def _quick_complex_exp(x: Pair) -> tuple[complex, float]:
     modulus, twos = _quick_real_exp((x[0].real, x[1].real))
     turns = np.rint(x[0].imag / (2.0 * math.pi))

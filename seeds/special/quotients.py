@@ -3,7 +3,7 @@
 import math
 from fractions import Fraction
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     Pair,
     add,
@@ -21,7 +21,7 @@ _EXP_QUOTIENT = pair_table(Fraction(1, math.factorial(k + 1)) for k in range(18)
 _LOG_QUOTIENT = pair_table(Fraction((-1) ** k, k + 1) for k in range(18))
 
 
-@kernel
+@compiled
 def exp_quotient(x: Pair) -> Pair:
     """(exp(x) - 1) / x for moderate x."""
     if abs(x[0]) < 0.125:
@@ -30,7 +30,7 @@ def exp_quotient(x: Pair) -> Pair:
     return divide(add_float(multiply_float(mantissa, 2.0**twos), -1.0), x)
 
 
-@kernel
+@compiled
 def log_gamma_quotient(x: Pair, step: Pair) -> Pair:
     """(log Gamma(x + step) - log Gamma(x)) / step, which tends to psi(x), for x >= 1/2 and |step| < 0.003."""
     # DLMF 5.5.1: the product of x + k, and the difference quotient of that product.

@@ -6,7 +6,7 @@ underflows, and its error estimate comes with it. An exact result keeps an error
 
 import math
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
     PAIR_ROUNDOFF,
     ROUNDOFF,
@@ -29,7 +29,7 @@ LARGEST_MANTISSA = 2.0**200
 _TWOS_OF_ZERO = -1e30
 
 
-@kernel
+@compiled
 def scaled(x: Pair, twos: float, error: float) -> Scaled:
     """(x +- error) 2^twos, with its mantissa brought into range."""
     size = abs(x[0]) + error
@@ -44,33 +44,33 @@ def scaled(x: Pair, twos: float, error: float) -> Scaled:
     return (x[0] * factor, x[1] * factor), twos + shift, error * factor
 
 
-@kernel
+@compiled
 def exactly(x: Pair) -> Scaled:
     return scaled(x, 0.0, 0.0)
 
 
-@kernel
+@compiled
 def times(x: Scaled, y: Scaled) -> Scaled:
     product = multiply(x[0], y[0])
     error = x[2] * (abs(y[0][0]) + y[2]) + y[2] * abs(x[0][0]) + PAIR_ROUNDOFF * abs(product[0])
     return scaled(product, x[1] + y[1], error)
 
 
-@kernel
+@compiled
 def over(x: Scaled, y: Scaled) -> Scaled:
     quotient = divide(x[0], y[0])
     error = (x[2] + abs(quotient[0]) * y[2]) / max(abs(y[0][0]) - y[2], 0.0)
     return scaled(quotient, x[1] - y[1], error + PAIR_ROUNDOFF * abs(quotient[0]))
 
 
-@kernel
+@compiled
 def in_units(x: Scaled, twos: float) -> tuple[Pair, float]:
     """The mantissa and the error for an exponent that is not below the number's own."""
     factor = times_power_of_two(1.0, x[1] - twos)
     return (x[0][0] * factor, x[0][1] * factor), x[2] * factor
 
 
-@kernel
+@compiled
 def plus(x: Scaled, y: Scaled) -> Scaled:
     twos = max(x[1], y[1])
     first, first_error = in_units(x, twos)
@@ -79,12 +79,12 @@ def plus(x: Scaled, y: Scaled) -> Scaled:
     return scaled(add(first, second), twos, first_error + second_error + rounding)
 
 
-@kernel
+@compiled
 def minus(x: Scaled, y: Scaled) -> Scaled:
     return plus(x, (negate(y[0]), y[1], y[2]))
 
 
-@kernel
+@compiled
 def exponential(x: Pair) -> Scaled:
     """exp(x) for an exact x. A huge one gives a stand-in that no power or gamma function can outweigh."""
     if abs(x[0]) > 2.0**50:
@@ -93,7 +93,7 @@ def exponential(x: Pair) -> Scaled:
     return mantissa, twos, PAIR_ROUNDOFF * (4.0 + abs(x[0]))
 
 
-@kernel
+@compiled
 def _from_logarithm(logarithm: Pair, uncertainty: float) -> Scaled:
     if not abs(logarithm[0]) < 2.0**44:
         return UNKNOWN
@@ -101,20 +101,20 @@ def _from_logarithm(logarithm: Pair, uncertainty: float) -> Scaled:
     return mantissa, twos, error + 4.0 * PAIR_ROUNDOFF * (abs(logarithm[0]) + uncertainty)
 
 
-@kernel
+@compiled
 def power(x: Pair, exponent: Pair) -> Scaled:
     """x^exponent for positive x."""
     return _from_logarithm(multiply(log(x), exponent), abs(exponent[0]))
 
 
-@kernel
+@compiled
 def over_gamma(x: Pair) -> Scaled:
     """1 / Gamma(x), which is exactly zero at the poles."""
     logarithm, factor = reciprocal_gamma(x)
     return times(_from_logarithm(negate(logarithm), 20.0), exactly(factor))
 
 
-@kernel
+@compiled
 def rounded(x: Scaled) -> tuple[float, float]:
     """The nearest float and its relative error. An overflow or underflow that is certain has no error."""
     (high, low), twos, error = x
@@ -129,7 +129,7 @@ def rounded(x: Scaled) -> tuple[float, float]:
     return value, ROUNDOFF + error / abs(high)
 
 
-@kernel
+@compiled
 def answer(x: Scaled, work: float) -> tuple[float, float, float]:
     """What a method returns."""
     value, error = rounded(x)

@@ -7,7 +7,7 @@ grows as the error does where the direction is unstable.
 
 import math
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import ROUNDOFF, Pair, fma, ordered_sum, two_sum
 from numsearch.seeds.special.elementary import split_integer
 from numsearch.seeds.special.scaled import LARGEST_MANTISSA, Scaled, in_units, scaled
@@ -27,7 +27,7 @@ NO_LINE = ((0.0, 0.0), 0.0)
 NO_MEMBERS = ((0.0, 0.0), (0.0, 0.0), 0.0, (math.inf, 0.0, math.inf))
 
 
-@kernel
+@compiled
 def moved(split: tuple[float, Pair], by: float) -> Pair:
     """The result of `split_integer` plus a whole number, in half the operations of a general sum."""
     whole, rest = split
@@ -35,7 +35,7 @@ def moved(split: tuple[float, Pair], by: float) -> Pair:
     return high, low + rest[1]
 
 
-@kernel
+@compiled
 def members(older: Scaled, newer: Scaled) -> Members:
     """The start of a recurrence, from two values with independent errors."""
     twos = max(older[1], newer[1])
@@ -46,7 +46,7 @@ def members(older: Scaled, newer: Scaled) -> Members:
     return first, second, twos, (first_error * first_error, 0.0, second_error * second_error)
 
 
-@kernel
+@compiled
 def recur(start: Members, steps: float, middle: Line, first: Line, second: Line) -> Members:
     """Take steps k = 0, 1, ... of y[k + 1] = middle y[k] - first second y[k - 1].
 
@@ -96,13 +96,13 @@ def recur(start: Members, steps: float, middle: Line, first: Line, second: Line)
     return two_sum(older, older_low), two_sum(newer, newer_low), twos, (older_variance, covariance, variance)
 
 
-@kernel
+@compiled
 def combine(state: Members, of_newer: Pair, first: Pair, second: Pair) -> Members:
     """One step with constant coefficients, which leads from one recurrence to another."""
     return recur(state, 1.0, (of_newer, 0.0), (first, 0.0), (second, 0.0))
 
 
-@kernel
+@compiled
 def newest(state: Members) -> Scaled:
     """The newer member."""
     _, newer, twos, (older_variance, covariance, variance) = state
@@ -111,19 +111,19 @@ def newest(state: Members) -> Scaled:
     return scaled(newer, twos, ROUNDOFF * math.sqrt(variance + floor))
 
 
-@kernel
+@compiled
 def previous(state: Members) -> Scaled:
     """The older member."""
     return scaled(state[0], state[2], ROUNDOFF * math.sqrt(state[3][0]))
 
 
-@kernel
+@compiled
 def from_one(steps: float, middle: Line, first: Line, second: Line) -> Members:
     """A recurrence that starts from zero and one, as those of orthogonal polynomials do."""
     return recur(((0.0, 0.0), (1.0, 0.0), 0.0, (0.0, 0.0, 0.0)), steps, middle, first, second)
 
 
-@kernel
+@compiled
 def rising(x: Pair, count: float) -> Scaled:
     """Pochhammer's symbol x (x + 1) ... (x + count - 1)."""
     return newest(from_one(count, (x, 1.0), NO_LINE, NO_LINE))

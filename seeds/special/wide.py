@@ -17,7 +17,7 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import Pair, add_float
 from numsearch.seeds.special.generic import generic
 
@@ -66,7 +66,7 @@ _imaginary: Any = intrinsic(_imaginary_part)
 _limb_product: Any = intrinsic(_multiply_limbs)
 
 
-@kernel
+@compiled
 def _store(out: Wide, words: Wide, count: int, power: int, negative: bool, limbs: int) -> None:
     while count > 0 and words[count - 1] == 0:
         count -= 1
@@ -79,7 +79,7 @@ def _store(out: Wide, words: Wide, count: int, power: int, negative: bool, limbs
         out[2 + k] = words[first + k]
 
 
-@kernel
+@compiled
 def _multiply_part(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     if abs(x[0]) < abs(y[0]):
         x, y = y, x
@@ -96,7 +96,7 @@ def _multiply_part(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     _store(out, words, long + short, x[1] + y[1], (x[0] < 0) != (y[0] < 0), limbs)
 
 
-@kernel
+@compiled
 def _add_part(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     if x[0] == 0:
         x, y = y, x
@@ -125,7 +125,7 @@ def _add_part(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     _store(out, words, top - power + 1, power, negative, limbs)
 
 
-@kernel
+@compiled
 def _set_part(out: Wide, x: float) -> None:
     fraction, twos = math.frexp(abs(x))
     words = new_wide()
@@ -133,7 +133,7 @@ def _set_part(out: Wide, x: float) -> None:
     _store(out, words, np.int64(2), twos - 53 >> 6, x < 0.0, MOST_LIMBS)
 
 
-@kernel
+@compiled
 def _part_log2(x: Wide) -> float:
     if x[0] == 0:
         return -math.inf
@@ -141,7 +141,7 @@ def _part_log2(x: Wide) -> float:
     return 64.0 * (x[1] + abs(x[0]) - 1) + ((np.float64(top).view(np.int64) >> 52) - 1022)
 
 
-@kernel
+@compiled
 def _part_as_pair(x: Wide, twos: float) -> Pair:
     """x / 2^twos, from the three leading limbs."""
     total = (0.0, 0.0)
@@ -152,7 +152,7 @@ def _part_as_pair(x: Wide, twos: float) -> Pair:
     return total
 
 
-@kernel
+@compiled
 def wide_add(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     """out = x + y. The error is relative to the larger of the two."""
     _add_part(out, x, y, limbs)
@@ -162,7 +162,7 @@ def wide_add(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
         _imaginary(out)[0] = 0
 
 
-@kernel
+@compiled
 def wide_multiply(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     """out = x * y."""
     if not (_imaginary(x)[0] or _imaginary(y)[0]):
@@ -178,14 +178,14 @@ def wide_multiply(out: Wide, x: Wide, y: Wide, limbs: int) -> None:
     wide_add(out, out, crossed, limbs)
 
 
-@kernel
+@compiled
 def wide_negate(x: Wide) -> None:
     """x = -x."""
     x[0] = -x[0]
     _imaginary(x)[0] = -_imaginary(x)[0]
 
 
-@kernel
+@compiled
 def wide_set(out: Wide, x: Pair) -> None:
     """out = x, exactly, for a finite real or complex pair."""
     low = new_wide()
@@ -196,19 +196,19 @@ def wide_set(out: Wide, x: Pair) -> None:
     wide_add(out, out, low, MOST_LIMBS)
 
 
-@kernel
+@compiled
 def wide_log2(x: Wide) -> float:
     """A whole number within one of log2 |x|, or minus infinity for zero."""
     return max(_part_log2(x), _part_log2(_imaginary(x)))
 
 
-@kernel
+@compiled
 def _as_real_pair(x: Wide, like: float) -> tuple[Pair, float]:
     twos = max(wide_log2(x), -1e18)
     return _part_as_pair(x, twos), twos
 
 
-@kernel
+@compiled
 def _as_complex_pair(x: Wide, like: complex) -> tuple[Pair, float]:
     real, twos = _as_real_pair(x, 0.0)
     imaginary = _part_as_pair(_imaginary(x), twos)

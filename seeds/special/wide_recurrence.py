@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.jit import kernel
+from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import Pair, divide
 from numsearch.seeds.special.powers import is_complex
 from numsearch.seeds.special.wide import (
@@ -33,13 +33,13 @@ SCALE_LIMBS: Any = np.int64(3)
 MOST_WORK = 4e7
 
 
-@kernel
+@compiled
 def clear_quadratic(out: Quadratic) -> None:
     for k in range(3):
         wide_set(out[k], (0.0, 0.0))
 
 
-@kernel
+@compiled
 def add_to_quadratic(out: Quadratic, factor: Wide, slope: float, p: Pair, q: Pair) -> None:
     """Add factor (slope n + p) (n + q), exactly. n starts at zero."""
     rate, start, part = new_wide(), new_wide(), new_wide()
@@ -55,13 +55,13 @@ def add_to_quadratic(out: Quadratic, factor: Wide, slope: float, p: Pair, q: Pai
         wide_add(difference, difference, addend, MOST_LIMBS)
 
 
-@kernel
+@compiled
 def step_quadratic(quadratic: Quadratic) -> None:
     wide_add(quadratic[0], quadratic[0], quadratic[1], MOST_LIMBS)
     wide_add(quadratic[1], quadratic[1], quadratic[2], MOST_LIMBS)
 
 
-@kernel
+@compiled
 def wide_quotient(top: Wide, bottom: Wide, like: Any) -> tuple[Pair, float]:
     """top / bottom as a pair of the type of `like`, and a power of two."""
     above, above_twos = wide_as_pair(top, like)
@@ -69,13 +69,13 @@ def wide_quotient(top: Wide, bottom: Wide, like: Any) -> tuple[Pair, float]:
     return divide(above, below), above_twos - below_twos
 
 
-@kernel
+@compiled
 def term_work(z: Any, limbs: int) -> float:
     """The work of one term of a two-term recurrence in z. A three-term one takes about twice that."""
     return (70.0 + 7.0 * limbs) * (3.5 if is_complex(z) else 1.0)
 
 
-@kernel
+@compiled
 def three_term_sum(
     recurrence: tuple[Quadratic, Quadratic, Quadratic],
     state: tuple[Wide, Wide, Wide],

@@ -10,6 +10,7 @@ import scipy.special
 
 from numsearch.problems.special import cases
 from numsearch.problems.special.problem import function_named
+from numsearch.scorers.special.batch import joined
 from numsearch.scorers.special.digits import correct_digits
 from tests.solvers import assert_stands_alone
 
@@ -39,9 +40,7 @@ def test_estimates_cover_the_errors_on_fresh_points(default_run, name):
     function, rng = function_named(name), np.random.default_rng(77)
     with_error = getattr(default_run(name)[1], f"{name}_with_error")
     for strata in cases.strata_of(function, None).values():
-        batch = cases.joined(
-            [cases.solved(function, draw(rng, 20), stratum) for stratum, draw in strata.items()]
-        )
+        batch = joined([cases.solved(function, draw(rng, 20), stratum) for stratum, draw in strata.items()])
         values, errors = (np.reshape(part, (function.outputs, -1)).T for part in with_error(*batch.columns))
         assert np.mean(correct_digits(values, batch.truth) >= 12) > 0.99
         normal = np.isfinite(batch.truth) & (np.abs(batch.truth) > 1e-300)

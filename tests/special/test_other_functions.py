@@ -6,6 +6,7 @@ import pytest
 from numsearch.problems.special import cases
 from numsearch.problems.special.forecast import library_object
 from numsearch.problems.special.problem import function_named
+from numsearch.scorers.special.batch import joined
 from numsearch.scorers.special.digits import correct_digits
 from numsearch.scorers.special.other_functions import DEFINITIONS
 from numsearch.seeds.special.cascade import run_method
@@ -27,7 +28,7 @@ WIDER = {
 def sample(function, box, count):
     rng = np.random.default_rng(5)
     strata = cases.strata_of(function, box)["real"]
-    return cases.joined([cases.solved(function, draw(rng, count), name) for name, draw in strata.items()])
+    return joined([cases.solved(function, draw(rng, count), name) for name, draw in strata.items()])
 
 
 @pytest.mark.parametrize("name", DEFINITIONS)

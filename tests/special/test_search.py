@@ -13,10 +13,11 @@ from numsearch.engine.scoring import SandboxScorer, policy_for
 from numsearch.engine.store import Store
 from numsearch.problems.special import cases, plan
 from numsearch.problems.special.forecast import Forecaster
-from numsearch.problems.special.plan import Condition, Plan, Route, Step
+from numsearch.problems.special.plan import CascadePlan, Condition, PlannedRoute, PlannedStep
 from numsearch.problems.special.problem import function_named
 from numsearch.problems.special.reading import read_plan
 from numsearch.sandbox.client import Sandbox
+from numsearch.scorers.special.batch import batches
 from numsearch.scorers.special.digits import correct_digits
 from numsearch.seeds.special.cascade import run_method
 from tests.endpoint import Endpoint, fenced
@@ -59,23 +60,29 @@ def box():
 
 
 def test_a_plan_survives_writing_and_reading():
-    guarded = Step(SERIES, 2e-15, (Condition("abs(1 - z)", True, 0.5), Condition("z", False, -1e-3)))
-    original = Plan(
-        {"real": Route((guarded, Step(CAREFUL, 1e-15))), "complex": Route((Step(SERIES, 4e-15),))}
+    guarded = PlannedStep(SERIES, 2e-15, (Condition("abs(1 - z)", True, 0.5), Condition("z", False, -1e-3)))
+    original = CascadePlan(
+        {
+            "real": PlannedRoute((guarded, PlannedStep(CAREFUL, 1e-15))),
+            "complex": PlannedRoute((PlannedStep(SERIES, 4e-15),)),
+        }
     )
     assert read_plan(plan.write(original, HYP2F1), HYP2F1) == original
 
 
 @pytest.mark.parametrize("guard", ["__import__('os').getpid() > 0", "z > len('a')", "0 < z < 1"])
 def test_a_list_with_an_unknown_guard_is_wrapped_and_never_evaluated(guard):
-    source = plan.write(Plan({"real": Route((Step(SERIES, 1e-15, (Condition("z", True, 0.25),)),))}), HYP2F1)
+    source = plan.write(
+        CascadePlan({"real": PlannedRoute((PlannedStep(SERIES, 1e-15, (Condition("z", True, 0.25),)),))}),
+        HYP2F1,
+    )
     read = read_plan(source.replace("z > 0.25", guard), HYP2F1)
-    assert read.route("real") == Route((), "own_hyp2f1") and guard in read.own_code
+    assert read.route("real") == PlannedRoute((), "own_hyp2f1") and guard in read.own_code
 
 
 def test_wrapping_keeps_a_programs_meaning_and_can_be_repeated():
     wrapped = read_plan(MODELS_PROGRAM, HYP2F1).with_steps(
-        "real", (Step(SERIES, 1e-15, (Condition("z", False, 0.0),)),)
+        "real", (PlannedStep(SERIES, 1e-15, (Condition("z", False, 0.0),)),)
     )
     source = plan.write(wrapped, HYP2F1)
     assert read_plan(source, HYP2F1) == wrapped
@@ -87,13 +94,13 @@ def test_wrapping_keeps_a_programs_meaning_and_can_be_repeated():
 
 def test_the_forecast_is_the_training_score(box):
     problem, scorer = box
-    batch = cases.batches(problem.cases.train)["real"]
+    batch = batches(problem.cases.train)["real"]
     steps = (
-        Step(SERIES, 4e-15, (Condition("z", True, -0.2),)),
-        Step(CAREFUL, 1e-15, (Condition("c", True, -20.0),)),
+        PlannedStep(SERIES, 4e-15, (Condition("z", True, -0.2),)),
+        PlannedStep(CAREFUL, 1e-15, (Condition("c", True, -20.0),)),
     )
     foreseen = Forecaster(HYP2F1, HYP2F1.real, batch, len(batch)).foresee(steps, batch.baseline).score
-    outcome = scorer.score(Proposal(plan.write(Plan({"real": Route(steps)}), HYP2F1)))
+    outcome = scorer.score(Proposal(plan.write(CascadePlan({"real": PlannedRoute(steps)}), HYP2F1)))
     assert foreseen == pytest.approx(outcome.train.score, abs=0.01)
 
 
@@ -115,7 +122,14 @@ def test_counterexamples_join_training_and_validation_but_not_test(box):
     problem, scorer = box
     # Wrong only in a sliver, which few of the cases fall in.
     source = plan.write(
-        Plan({"real": Route((Step(CAREFUL, 1e-15), Step("gauss_series:series_wide", 1e-15)))}), HYP2F1
+        CascadePlan(
+            {
+                "real": PlannedRoute(
+                    (PlannedStep(CAREFUL, 1e-15), PlannedStep("gauss_series:series_wide", 1e-15))
+                )
+            }
+        ),
+        HYP2F1,
     )
     source += "right = hyp2f1\ndef hyp2f1(a, b, c, z):\n"
     source += "    return right(a, b, c, z) * (1.001 if 0.1 < z < 0.115 else 1)\n"
@@ -123,7 +137,7 @@ def test_counterexamples_join_training_and_validation_but_not_test(box):
     assert found.test is problem.cases.test
     added = []
     for split in found[:2]:
-        batch = cases.batches(split)["real"]
+        batch = batches(split)["real"]
         added.append(set(batch.columns[3][batch.strata == "counterexamples"]))
         assert any(0.1 < z < 0.115 for z in added[-1])
     assert not added[0] & added[1]

@@ -1,18 +1,18 @@
-"""Cases with their reference values, and how they are drawn."""
+"""How cases are drawn, and given their reference values."""
 
 import functools
 import threading
 import time
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 import scipy.special
 
 from numsearch.core import InputError, Splits
-from numsearch.problems.special.function import Family, Function, Stratum
+from numsearch.scorers.special.batch import Batch, joined
 from numsearch.scorers.special.digits import correct_digits
+from numsearch.scorers.special.function import SpecialFunction, Stratum
 from numsearch.seeds.special.broadcast import as_rows, traced
 
 Box = Mapping[str, tuple[float, float]]
@@ -22,62 +22,19 @@ REFERENCES = threading.Lock()
 _UNIFORM = "uniform"
 _PER_STRATUM = 220
 _IN_A_RANGE = 2400
-# A range is refused when this many draws give no value at all, or its references take this long.
+# A range is refused when this many draws give no value at all, or its references cost this much.
 _TRIES = 200
-_LONGEST_SECONDS = 240.0
+_MOST_PROCESSOR_SECONDS = 240.0
 
 
-@dataclass(frozen=True)
-class Batch:
-    """The real or the complex cases of one split."""
-
-    columns: tuple[np.ndarray, ...]
-    truth: np.ndarray
-    """Of shape (n, outputs)."""
-    strata: np.ndarray
-    """The name of each case's stratum."""
-    baseline: np.ndarray
-    """scipy's correct digits."""
-
-    def __len__(self) -> int:
-        return len(self.strata)
-
-    def __getitem__(self, chosen: np.ndarray) -> Self:
-        columns = tuple(column[chosen] for column in self.columns)
-        return type(self)(columns, self.truth[chosen], self.strata[chosen], self.baseline[chosen])
-
-    @functools.cached_property
-    def groups(self) -> np.ndarray:
-        """The strata, numbered."""
-        return np.unique(self.strata, return_inverse=True)[1]
-
-    def to_plain(self) -> dict[str, Any]:
-        return {name: getattr(self, name) for name in ("columns", "truth", "strata", "baseline")}
-
-
-def batches(split: Mapping[str, Any]) -> dict[str, Batch]:
-    """A stored split, by kind: real, complex or both."""
-    return {kind: Batch(**data) for kind, data in split.items()}
-
-
-def families(function: Function) -> dict[str, Family]:
-    return {"real": function.real} | ({"complex": function.complex} if function.complex else {})
-
-
-def joined(parts: Sequence[Batch]) -> Batch:
-    columns = tuple(map(np.concatenate, zip(*(part.columns for part in parts), strict=True)))
-    rest = (
-        np.concatenate([getattr(part, name) for part in parts]) for name in ("truth", "strata", "baseline")
-    )
-    return Batch(columns, *rest)
-
-
-def with_truth(function: Function, columns: Sequence[np.ndarray], truth: np.ndarray, stratum: str) -> Batch:
+def with_truth(
+    function: SpecialFunction, columns: Sequence[np.ndarray], truth: np.ndarray, stratum: str
+) -> Batch:
     scipy_values = traced(getattr(scipy.special, function.name), columns, function.outputs).values
     return Batch(tuple(columns), truth, np.full(len(truth), stratum), correct_digits(scipy_values, truth))
 
 
-def references(function: Function, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+def references(function: SpecialFunction, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Where the function has a value that can be proved, and the values there."""
     with REFERENCES:
         values = list(map(function.reference, *(column.tolist() for column in columns)))
@@ -86,27 +43,27 @@ def references(function: Function, columns: Sequence[np.ndarray]) -> tuple[np.nd
     return np.array([value is not None for value in values], bool), truth
 
 
-def solved(function: Function, columns: Sequence[np.ndarray], stratum: str) -> Batch:
+def solved(function: SpecialFunction, columns: Sequence[np.ndarray], stratum: str) -> Batch:
     """Those of the points that have a reference value."""
     known, truth = references(function, columns)
     return with_truth(function, [column[known] for column in columns], truth, stratum)
 
 
-def strata_of(function: Function, box: Box | None) -> dict[str, Mapping[str, Stratum]]:
+def strata_of(function: SpecialFunction, box: Box | None) -> dict[str, Mapping[str, Stratum]]:
     """By kind, the function's own strata or those of the user's box."""
     if box is None:
-        return {kind: family.strata for kind, family in families(function).items()}
+        return {kind: family.strata for kind, family in function.families.items()}
     spans = [box[name] for name in function.arguments]
     draws = {_UNIFORM: _uniform, "all scales": _all_scales, "integers and edges": _awkward}
     return {"real": {name: functools.partial(_in_box, draw, spans, function) for name, draw in draws.items()}}
 
 
-def draw(function: Function, box: Box | None, rng: np.random.Generator) -> dict[str, Batch]:
-    deadline = time.monotonic() + _LONGEST_SECONDS
+def draw(function: SpecialFunction, box: Box | None, rng: np.random.Generator) -> dict[str, Batch]:
+    deadline = time.thread_time() + _MOST_PROCESSOR_SECONDS
     found = {}
     for kind, strata in strata_of(function, box).items():
         each = 3 * (_PER_STRATUM if box is None else _IN_A_RANGE // len(strata))
-        counts = {name: round(each * families(function)[kind].shares.get(name, 1.0)) for name in strata}
+        counts = {name: round(each * function.families[kind].shares.get(name, 1.0)) for name in strata}
         found[kind] = joined(
             [_drawn(function, name, strata[name], counts[name], rng, deadline) for name in strata]
         )
@@ -133,12 +90,17 @@ def describe(box: Box) -> str:
 
 
 def _drawn(
-    function: Function, name: str, stratum: Stratum, count: int, rng: np.random.Generator, deadline: float
+    function: SpecialFunction,
+    name: str,
+    stratum: Stratum,
+    count: int,
+    rng: np.random.Generator,
+    deadline: float,
 ) -> Batch:
     columns = stratum(rng, count)
     parts: list[Batch] = []
     for start in range(0, count, _TRIES // 10):
-        if time.monotonic() > deadline:
+        if time.thread_time() > deadline:
             raise InputError(f"Reference values of {function.name} take too long there. Narrow the --range.")
         parts.append(solved(function, [column[start : start + _TRIES // 10] for column in columns], name))
         if start >= _TRIES and not any(map(len, parts)):
@@ -152,7 +114,11 @@ def _drawn(
 
 
 def _in_box(
-    draw: Any, spans: Sequence[tuple[float, float]], function: Function, rng: np.random.Generator, count: int
+    draw: Any,
+    spans: Sequence[tuple[float, float]],
+    function: SpecialFunction,
+    rng: np.random.Generator,
+    count: int,
 ) -> tuple[np.ndarray, ...]:
     columns = []
     for name, (low, high) in zip(function.arguments, spans, strict=True):

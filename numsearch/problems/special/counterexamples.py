@@ -7,10 +7,11 @@ from random import Random
 import numpy as np
 
 from numsearch.core import Program, Splits
-from numsearch.problems.special.cases import Batch, Box, batches, families, joined, solved
-from numsearch.problems.special.function import Function, Stratum
-from numsearch.problems.special.judge import DRIVER, trace_of
+from numsearch.problems.special.cases import Box, solved
 from numsearch.scorers.special import digits as scoring
+from numsearch.scorers.special.batch import Batch, batches, joined
+from numsearch.scorers.special.function import SpecialFunction, Stratum
+from numsearch.scorers.special.judge import DRIVER, trace_of
 from numsearch.seeds.special.broadcast import Trace
 
 STRATUM = "counterexamples"
@@ -29,7 +30,7 @@ _READY = 0.02
 
 @dataclass(frozen=True)
 class Challenger:
-    function: Function
+    function: SpecialFunction
     strata: Mapping[str, Mapping[str, Stratum]]
     """By kind. A kind with none is explored around its training cases."""
     box: Box | None
@@ -63,7 +64,7 @@ class Challenger:
         return Splits(train, validation, splits.test) if added else None
 
     def _fresh(self, kind: str, batch: Batch, count: int, rng: np.random.Generator) -> Columns:
-        strata, shares = self.strata.get(kind, {}), families(self.function)[kind].shares
+        strata, shares = self.strata.get(kind, {}), self.function.families[kind].shares
         if not strata:
             return self._near(batch[rng.integers(len(batch), size=count)].columns, 0.05, rng)
         parts = [

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from numsearch.problems.special.function import Stratum
+from numsearch.scorers.special.function import Stratum
 
 Draw = Callable[[np.random.Generator, int], np.ndarray]
 

@@ -13,8 +13,9 @@ import numpy as np
 from numpy.polynomial import chebyshev
 from scipy.optimize import brentq
 
-from numsearch.problems.special.cases import Batch, Box, references
-from numsearch.problems.special.function import Function
+from numsearch.problems.special.cases import Box, references
+from numsearch.scorers.special.batch import Batch
+from numsearch.scorers.special.function import SpecialFunction
 from numsearch.seeds.special.fitted import GAP, PIECE
 
 Cell = tuple[tuple[float, float], ...]
@@ -44,7 +45,7 @@ class _Fit:
 
 
 class Fitter:
-    def __init__(self, function: Function, box: Box, batch: Batch) -> None:
+    def __init__(self, function: SpecialFunction, box: Box, batch: Batch) -> None:
         self._function = function
         self._points = np.array(batch.columns).T
         self._whole = [name in function.integers for name in function.arguments]

@@ -14,10 +14,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from numsearch.problems.special.cases import Batch
-from numsearch.problems.special.function import Family, Function
-from numsearch.problems.special.plan import PACKAGE, Condition, Step
+from numsearch.problems.special.plan import PACKAGE, Condition, PlannedStep
+from numsearch.scorers.charge import PER_DOUBLING
 from numsearch.scorers.special import digits as scoring
+from numsearch.scorers.special.batch import Batch
+from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 from numsearch.seeds.special.cascade import run_method
 from numsearch.seeds.special.fallback import AGREEMENT, HOPELESS, SETTLED
 
@@ -29,7 +30,7 @@ def library_object(reference: str) -> Any:
     return getattr(import_module(f"{PACKAGE}.{module}"), name)
 
 
-def trait_values(function: Function, trait: str, columns: Sequence[np.ndarray]) -> np.ndarray:
+def trait_values(function: SpecialFunction, trait: str, columns: Sequence[np.ndarray]) -> np.ndarray:
     """`trait` must be one of the function's own; `read_plan` lets no other through."""
     with np.errstate(all="ignore"):
         return np.asarray(eval(trait, {}, dict(zip(function.arguments, columns, strict=True))), float)
@@ -44,7 +45,7 @@ class Prospect:
     score: float
 
 
-class State(NamedTuple):
+class AfterSteps(NamedTuple):
     """The cases after the head of a list."""
 
     waiting: np.ndarray
@@ -58,7 +59,7 @@ class TooCostly(Exception):
 
 
 class Forecaster:
-    def __init__(self, function: Function, family: Family, batch: Batch, all_cases: int) -> None:
+    def __init__(self, function: SpecialFunction, family: MethodFamily, batch: Batch, all_cases: int) -> None:
         self.all_cases = all_cases
         """Those of this batch and of the other kind, over which the score is a mean."""
         self.function = function
@@ -78,7 +79,7 @@ class Forecaster:
             inside &= values > threshold if above else values < threshold
         return inside
 
-    def _advance(self, state: State, step: Step, most_work: float) -> State:
+    def _advance(self, state: AfterSteps, step: PlannedStep, most_work: float) -> AfterSteps:
         """Mirrors one step of `Cascade.trace`."""
         inside = self.holds(step.guard, state.waiting)
         chosen = state.waiting[inside]
@@ -96,9 +97,11 @@ class Forecaster:
         work[chosen] += cost
         better = estimates < errors[chosen]
         digits[chosen[better]], errors[chosen[better]] = found[better], estimates[better]
-        return State(state.waiting[~inside | (errors[state.waiting] > step.accept)], digits, errors, work)
+        return AfterSteps(
+            state.waiting[~inside | (errors[state.waiting] > step.accept)], digits, errors, work
+        )
 
-    def _finish(self, state: State, steps: Sequence[Step], fallback: np.ndarray) -> Prospect:
+    def _finish(self, state: AfterSteps, steps: Sequence[PlannedStep], fallback: np.ndarray) -> Prospect:
         """`fallback` holds the correct digits of the list's `otherwise`."""
         errors, digits, work = state.errors, state.digits.copy(), state.work.copy()
         unsettled = np.flatnonzero(errors > SETTLED)
@@ -109,19 +112,19 @@ class Forecaster:
         warnings = scoring.warned(errors) & bool(steps)
         warnings[taken] &= not self.function.trusts_scipy
         merits = scoring.merits(digits, warnings, self.batch.baseline)
-        total = merits.sum() - scoring.DOUBLING_PENALTY * scoring.doublings(work, self.batch.groups)
+        total = merits.sum() - PER_DOUBLING * scoring.doublings(work, self.batch.groups)
         return Prospect(merits, work, float(total) / self.all_cases - sum(step.penalty for step in steps))
 
     def foresee(
         self,
-        steps: tuple[Step, ...],
+        steps: tuple[PlannedStep, ...],
         fallback: np.ndarray,
         most_work: float = np.inf,
-        states: dict[tuple[Step, ...], State] | None = None,
+        states: dict[tuple[PlannedStep, ...], AfterSteps] | None = None,
     ) -> Prospect:
         """`states` remembers the heads of earlier lists, which edits of one list mostly share."""
         count, states = len(self.batch), {} if states is None else states
-        state = State(np.arange(count), np.zeros(count), np.full(count, np.inf), np.zeros(count))
+        state = AfterSteps(np.arange(count), np.zeros(count), np.full(count, np.inf), np.zeros(count))
         for end, step in enumerate(steps, 1):
             if steps[:end] not in states:
                 states[steps[:end]] = self._advance(state, step, most_work)
@@ -132,10 +135,10 @@ class Forecaster:
         """Each case's share in the change of score, with the work's penalty taken as linear."""
         groups = self.batch.groups
         totals = np.bincount(groups, before.work + scoring.CALL_WORK) / np.bincount(groups)
-        slope = scoring.DOUBLING_PENALTY / np.log(2) / totals[groups]
+        slope = PER_DOUBLING / np.log(2) / totals[groups]
         return after.merits - before.merits - slope * (after.work - before.work)
 
-    def _result(self, step: Step, chosen: np.ndarray) -> np.ndarray:
+    def _result(self, step: PlannedStep, chosen: np.ndarray) -> np.ndarray:
         """Rows of the method's correct digits, error estimates and work at these cases."""
         key = (step.method, step.table)
         with self._running:

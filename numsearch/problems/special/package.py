@@ -6,10 +6,10 @@ from typing import Any
 
 from numsearch.core import Record, Score
 from numsearch.problems.special import plan as plans
-from numsearch.problems.special.cases import Box, families
-from numsearch.problems.special.function import Function
-from numsearch.problems.special.plan import Plan, Route, Step
+from numsearch.problems.special.cases import Box
+from numsearch.problems.special.plan import CascadePlan, PlannedRoute, PlannedStep
 from numsearch.problems.special.reading import read_plan
+from numsearch.scorers.special.function import SpecialFunction
 from numsearch.seeds.special.fallback import SETTLED
 
 # A fallback's error inside the tested box is taken as ten times the worst of at least this many cases.
@@ -54,12 +54,12 @@ _JIT_BRANCH = """value, error = {entry}_steps({point})
 return {result} if error <= SETTLED else {entry}_unsettled(({given},))"""
 
 
-def package(function: Function, box: Box | None, record: Record) -> str:
+def package(function: SpecialFunction, box: Box | None, record: Record) -> str:
     """With no `box`, it is for the function's whole domain."""
     assert isinstance(record.outcome, Score)
     plan, evidence = read_plan(record.source, function), record.outcome.train.evidence
     name, args = function.name, ", ".join(function.arguments)
-    kinds = [kind for kind in families(function) if kind == "real" or plan.route(kind) != Route()]
+    kinds = [kind for kind in function.families if kind == "real" or plan.route(kind) != PlannedRoute()]
     resorts = {kind: _last_resorts(function, plan, kind) if box is None else [] for kind in kinds}
     wanted = [
         *(step.method for steps in resorts.values() for step in steps),
@@ -69,12 +69,12 @@ def package(function: Function, box: Box | None, record: Record) -> str:
         "dropin:through_python",
         *["fallback:better_of"] * bool(plan.steps),
     ]
-    wanted += filter(None, (families(function)[kind].undefined for kind in kinds))
+    wanted += filter(None, (function.families[kind].undefined for kind in kinds))
     docstring = _DOCSTRING.format(name=name, usage=_usage(function, plan, evidence))
     imports = _IMPORTS + plans.library_imports(plan, wanted)
     blocks, routes = [docstring, imports, *filter(None, [plan.own_code]), *plans.table_definitions(plan)], []
     for kind in kinds:
-        entry, route = plans.entry_of(function, kind), plan.route(kind)
+        entry, route = function.entry(kind), plan.route(kind)
         blocks += [_steps(function, plan, kind, resorts[kind]), _sweep(function, kind)]
         parts = [f"{entry}_sweep", plans.fallback_of(function, route)]
         count, least = evidence["fallback_least"].get(kind, (0, 0.0))
@@ -97,7 +97,7 @@ def package(function: Function, box: Box | None, record: Record) -> str:
     return "\n\n\n".join(blocks) + "\n"
 
 
-def _usage(function: Function, plan: Plan, evidence: Mapping[str, Any]) -> str:
+def _usage(function: SpecialFunction, plan: CascadePlan, evidence: Mapping[str, Any]) -> str:
     name = function.name
     notes = [
         f"`{name}` takes what scipy's takes. `{name}_with_error` adds an estimate of the absolute error. "
@@ -123,24 +123,24 @@ def _usage(function: Function, plan: Plan, evidence: Mapping[str, Any]) -> str:
     return "\n\n".join(textwrap.fill(note, 100) for note in notes)
 
 
-def _nothing(function: Function, kind: str) -> str:
+def _nothing(function: SpecialFunction, kind: str) -> str:
     """A NaN of the type that the methods return."""
     if function.outputs > 2:
         return f"np.full({function.outputs}, np.nan)"
     return "complex(np.nan, np.nan)" if kind == "complex" or function.outputs == 2 else "np.nan"
 
 
-def _last_resorts(function: Function, plan: Plan, kind: str) -> list[Step]:
+def _last_resorts(function: SpecialFunction, plan: CascadePlan, kind: str) -> list[PlannedStep]:
     used = {step.method for step in plan.route(kind).steps}
     return [
-        Step(method, SETTLED)
-        for method in families(function)[kind].last_resorts
+        PlannedStep(method, SETTLED)
+        for method in function.families[kind].last_resorts
         if used and method not in used
     ]
 
 
-def _steps(function: Function, plan: Plan, kind: str, last_resorts: list[Step]) -> str:
-    args, undefined = ", ".join(function.arguments), families(function)[kind].undefined
+def _steps(function: SpecialFunction, plan: CascadePlan, kind: str, last_resorts: list[PlannedStep]) -> str:
+    args, undefined = ", ".join(function.arguments), function.families[kind].undefined
     finite = " and ".join(f"np.isfinite({argument})" for argument in function.arguments)
     poles = f" or {undefined.partition(':')[2]}({args})" if undefined else ""
     lines = [
@@ -159,11 +159,11 @@ def _steps(function: Function, plan: Plan, kind: str, last_resorts: list[Step]) 
     for step in (*kept_back.values(), *last_resorts):
         lines += _attempt(step, "best[1] > SETTLED", plan, args)[:2]
     # Inlining it in its callers saves one pass of the compiler over all the methods.
-    head = f'@kernel(inline="always")\ndef {plans.entry_of(function, kind)}_steps({args}):\n'
+    head = f'@kernel(inline="always")\ndef {function.entry(kind)}_steps({args}):\n'
     return head + textwrap.indent("\n".join([*lines, "return best"]), "    ")
 
 
-def _attempt(step: Step, condition: str, plan: Plan, args: str) -> list[str]:
+def _attempt(step: PlannedStep, condition: str, plan: CascadePlan, args: str) -> list[str]:
     given = f"({args},), {plan.tables[step.table]}" if step.table else args
     body = [
         f"best = better_of(best, {step.name}({given}))",
@@ -173,25 +173,25 @@ def _attempt(step: Step, condition: str, plan: Plan, args: str) -> list[str]:
     return [f"if {condition}:", *(f"    {line}" for line in body)] if condition else body
 
 
-def _sweep(function: Function, kind: str) -> str:
+def _sweep(function: SpecialFunction, kind: str) -> str:
     last = len(function.arguments) - 1
     row = [f"table[{n}, i]" + ".real" * (kind == "complex" and n < last) for n in range(last + 1)]
     nothing = _nothing(function, kind)
     return _SWEEP.format(
-        entry=plans.entry_of(function, kind),
+        entry=function.entry(kind),
         shape=f"(table.shape[1], {function.outputs})" if nothing.startswith("np.full") else "table.shape[1]",
         dtype="np.complex128" if nothing.startswith("complex") else "np.float64",
         row=", ".join(row),
     )
 
 
-def _jit(function: Function, kinds: list[str]) -> list[str]:
+def _jit(function: SpecialFunction, kinds: list[str]) -> list[str]:
     """The blocks that define NAME_jit."""
     *parameters, last = function.arguments
     name, args = function.name, ", ".join(function.arguments)
     blocks, bodies = [], {}
     for kind in kinds:
-        entry, scalar = plans.entry_of(function, kind), "complex128" if kind == "complex" else "float64"
+        entry, scalar = function.entry(kind), "complex128" if kind == "complex" else "float64"
         result, returns = "value", f"numba.{scalar}"
         if function.outputs > 1:
             parts = ["value.real", "value.imag"]

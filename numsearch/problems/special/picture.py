@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import Measurement
-from numsearch.problems.special.function import Function
 from numsearch.scorers.special.digits import MOST_DIGITS
+from numsearch.scorers.special.function import SpecialFunction
 
 
-def draw(function: Function, figure: Any, baseline: Measurement, winner: Measurement) -> None:
+def draw(function: SpecialFunction, figure: Any, baseline: Measurement, winner: Measurement) -> None:
     kinds = list(baseline.evidence)
     figure.set_size_inches(9, 3.6 * len(kinds))
     grid = figure.subplots(len(kinds), 2, squeeze=False, sharex="row", sharey="row")
@@ -30,7 +30,7 @@ def draw(function: Function, figure: Any, baseline: Measurement, winner: Measure
 
 
 def _coordinates(
-    function: Function, columns: tuple[np.ndarray, ...], digits: np.ndarray
+    function: SpecialFunction, columns: tuple[np.ndarray, ...], digits: np.ndarray
 ) -> list[tuple[np.ndarray, str]]:
     *parameters, last = function.arguments
     if columns[-1].dtype.kind == "c":

@@ -7,9 +7,8 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from numsearch.problems.special.cases import families
-from numsearch.problems.special.function import Function
 from numsearch.scorers.special.digits import CONDITION_PENALTY, STEP_PENALTY
+from numsearch.scorers.special.function import SpecialFunction
 
 PACKAGE = "numsearch.seeds.special"
 FITTED = {1: "fitted:fitted_pieces", 2: "fitted:fitted_pairs", 4: "fitted:fitted_fours"}
@@ -28,7 +27,7 @@ class Condition(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Step:
+class PlannedStep:
     method: str
     """As `module:name`."""
     accept: float
@@ -50,25 +49,25 @@ class Step:
 
 
 @dataclass(frozen=True)
-class Route:
-    steps: tuple[Step, ...] = ()
+class PlannedRoute:
+    steps: tuple[PlannedStep, ...] = ()
     otherwise: str | None = None
     """The name of the program's own function, or None for scipy's."""
 
 
 @dataclass(frozen=True)
-class Plan:
-    routes: Mapping[str, Route] = field(default_factory=dict)
+class CascadePlan:
+    routes: Mapping[str, PlannedRoute] = field(default_factory=dict)
     own_code: str = ""
 
-    def route(self, kind: str) -> Route:
-        return self.routes.get(kind, Route())
+    def route(self, kind: str) -> PlannedRoute:
+        return self.routes.get(kind, PlannedRoute())
 
-    def with_steps(self, kind: str, steps: tuple[Step, ...]) -> "Plan":
+    def with_steps(self, kind: str, steps: tuple[PlannedStep, ...]) -> "CascadePlan":
         return replace(self, routes={**self.routes, kind: replace(self.route(kind), steps=steps)})
 
     @property
-    def steps(self) -> list[Step]:
+    def steps(self) -> list[PlannedStep]:
         return [step for route in self.routes.values() for step in route.steps]
 
     @property
@@ -78,15 +77,11 @@ class Plan:
         return {literal: f"FITTED_{number}" for number, literal in enumerate(literals, 1)}
 
 
-def entry_of(function: Function, kind: str) -> str:
-    return function.name if kind == "real" else f"{function.name}_{kind}"
-
-
-def fallback_of(function: Function, route: Route) -> str:
+def fallback_of(function: SpecialFunction, route: PlannedRoute) -> str:
     return route.otherwise or f"scipy.special.{function.name}"
 
 
-def library_imports(plan: Plan, wanted: Iterable[str]) -> str:
+def library_imports(plan: CascadePlan, wanted: Iterable[str]) -> str:
     """Statements that import the plan's methods, and further things named as `module:name`."""
     modules: dict[str, set[str]] = {}
     for item in (*wanted, *(step.method for step in plan.steps)):
@@ -97,16 +92,16 @@ def library_imports(plan: Plan, wanted: Iterable[str]) -> str:
     )
 
 
-def table_definitions(plan: Plan) -> list[str]:
+def table_definitions(plan: CascadePlan) -> list[str]:
     return [f"{name} = np.array({literal})" for literal, name in plan.tables.items()]
 
 
-def write(plan: Plan, function: Function) -> str:
+def write(plan: CascadePlan, function: SpecialFunction) -> str:
     packages = "import numpy as np\n" * bool(plan.tables) + "import scipy.special"
     library = library_imports(plan, [f"cascade:{name}" for name in LIST_NAMES] if plan.steps else [])
     blocks = [*filter(None, [plan.own_code, packages, library]), *table_definitions(plan)]
-    for kind in families(function):
-        route, entry = plan.route(kind), entry_of(function, kind)
+    for kind in function.families:
+        route, entry = plan.route(kind), function.entry(kind)
         if route.steps:
             lines = [_step_text(step, plan, function) for step in route.steps]
             lines.append(f"otherwise={fallback_of(function, route)}")
@@ -117,7 +112,7 @@ def write(plan: Plan, function: Function) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _step_text(step: Step, plan: Plan, function: Function) -> str:
+def _step_text(step: PlannedStep, plan: CascadePlan, function: SpecialFunction) -> str:
     parts = [step.name]
     if step.guard:
         tests = [f"({condition})" if len(step.guard) > 1 else str(condition) for condition in step.guard]

@@ -8,13 +8,16 @@ import numpy as np
 
 from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
-from numsearch.problems.special import AnyOptions, Options, cases, picture, plan, user_input
+from numsearch.problems.special import AnyOptions, SpecialOptions, cases, picture, plan, user_input
 from numsearch.problems.special.counterexamples import Challenger
-from numsearch.problems.special.function import Function
-from numsearch.problems.special.judge import Judge
 from numsearch.problems.special.package import package
-from numsearch.problems.special.rules import Rules
+from numsearch.problems.special.reading import outline_of
+from numsearch.problems.special.rules import CascadeRules
+from numsearch.scorers.charge import PER_DOUBLING
 from numsearch.scorers.special import digits as scoring
+from numsearch.scorers.special.batch import batches
+from numsearch.scorers.special.function import SpecialFunction
+from numsearch.scorers.special.judge import DigitsJudge
 from numsearch.tables.reading import read_table
 
 _WITH_OWN_METHODS = ("hyp2f1", "hyp1f1", "hyperu", "pbdv")
@@ -27,20 +30,21 @@ arguments and poles are handled elsewhere. Where the true value is beyond float6
 The cases cover {domain}.
 
 The score is the mean number of correct digits, at most 15. A case with fewer than 10 loses {silent:g} \
-more, and another {regression:g} if scipy has 12 there. Each doubling of the time costs {doubling:g}. Work \
-in float64 or with the library; arbitrary-precision packages are not available."""
+more, and another {regression:g} if scipy has 12 there. Each doubling of the time costs {doubling:g}. Numba \
+may be used, and its compiling is not charged. A `numba.vectorize` function is given whole arrays, which \
+saves the cost of the calls. Arbitrary-precision packages are not available."""
 
 
-def function_named(name: str) -> Function:
+def function_named(name: str) -> SpecialFunction:
     if name in _WITH_OWN_METHODS:
-        function: Function = import_module(f"{__package__}.functions.{name}").FUNCTION
+        function: SpecialFunction = import_module(f"{__package__}.functions.{name}").FUNCTION
         return function
     from numsearch.problems.special.functions.others import other_function
 
     return other_function(name, _WITH_OWN_METHODS)
 
 
-def prepare(name: str, options: Options, rng: np.random.Generator, whole: bool) -> Setup:
+def prepare(name: str, options: SpecialOptions, rng: np.random.Generator, whole: bool) -> Setup:
     if isinstance(options, AnyOptions):
         if options.function is None:
             raise InputError(
@@ -83,20 +87,19 @@ def prepare(name: str, options: Options, rng: np.random.Generator, whole: bool) 
 def assemble(setup: Setup) -> Problem:
     assert setup.cases is not None
     function, box, domain = function_named(setup.facts["function"]), setup.facts["box"], setup.facts["domain"]
-    train = cases.batches(setup.cases.train)
-    methods = {
-        kind: family.methods for kind, family in cases.families(function).items() if kind in setup.cases.test
-    }
+    train = batches(setup.cases.train)
+    methods = {kind: family.methods for kind, family in function.families.items() if kind in setup.cases.test}
     modules = sorted({method.partition(":")[0] for names in methods.values() for method in names})
     return Problem(
         name=function.name,
-        seed=plan.write(plan.Plan(), function),
+        seed=plan.write(plan.CascadePlan(), function),
         entry=function.name,
         cases=setup.cases,
-        judge=Judge(function, setup.facts.get("notes", ())),
-        rules=Rules(function, train, box or function.ranges),
+        judge=DigitsJudge(function, functools.partial(outline_of, function), setup.facts.get("notes", ())),
+        rules=CascadeRules(function, train, box or function.ranges),
         brief=_brief(function, domain, "complex" in train),
         kind=Kind(
+            title=f"scipy.special.{function.name}",
             library=tuple(f"{plan.PACKAGE}.{module}" for module in ("cascade", *modules)),
             warm_calls=tuple(
                 _warm_call(function, kind, method) for kind in train for method in methods[kind]
@@ -114,7 +117,7 @@ def assemble(setup: Setup) -> Problem:
     )
 
 
-def _warm_call(function: Function, kind: str, method: str) -> tuple[str, str, tuple]:
+def _warm_call(function: SpecialFunction, kind: str, method: str) -> tuple[str, str, tuple]:
     module, _, name = method.partition(":")
     point = (*[0.75] * (len(function.arguments) - 1), 0.25j if kind == "complex" else 0.25)
     return (
@@ -124,7 +127,7 @@ def _warm_call(function: Function, kind: str, method: str) -> tuple[str, str, tu
     )
 
 
-def _brief(function: Function, domain: str, with_complex: bool) -> str:
+def _brief(function: SpecialFunction, domain: str, with_complex: bool) -> str:
     last = function.arguments[-1]
     also = f" Optionally define `{function.name}_complex` for complex {last}, which else goes to scipy."
     return _BRIEF.format(
@@ -136,5 +139,5 @@ def _brief(function: Function, domain: str, with_complex: bool) -> str:
         domain=domain,
         silent=scoring.SILENT_PENALTY,
         regression=scoring.REGRESSION_PENALTY,
-        doubling=scoring.DOUBLING_PENALTY,
+        doubling=PER_DOUBLING,
     )

@@ -6,39 +6,38 @@ import functools
 import math
 from dataclasses import replace
 
-from numsearch.problems.special.cases import families
-from numsearch.problems.special.function import Function
 from numsearch.problems.special.plan import (
     FITTED,
     LIST_NAMES,
     PACKAGE,
+    CascadePlan,
     Condition,
-    Plan,
-    Route,
-    Step,
-    entry_of,
+    PlannedRoute,
+    PlannedStep,
 )
 from numsearch.programs.names import bound_by, only_statements, renamed
 from numsearch.programs.source import parse
+from numsearch.scorers.special.function import SpecialFunction
+from numsearch.scorers.special.judge import Outline
 
 
 class _NotAList(Exception):
     """The statement is not in the form that `plan.write` gives."""
 
 
-def read_plan(source: str, function: Function) -> Plan:
+def read_plan(source: str, function: SpecialFunction) -> CascadePlan:
     """The plan of any program that parses. A function that is no plain list becomes the fallback."""
     module = parse(source)
-    reader = _Reader(module, source, function)
-    entries = {kind: entry_of(function, kind) for kind in families(function)}
-    plain = {kind: Route((), entry) for kind, entry in entries.items() if entry in reader.bindings}
+    reader = _ListReader(module, source, function)
+    entries = {kind: function.entry(kind) for kind in function.families}
+    plain = {kind: PlannedRoute((), entry) for kind, entry in entries.items() if entry in reader.bindings}
     routes = dict(plain)
     for kind in plain:
         with contextlib.suppress(_NotAList):
-            family = families(function)[kind]
+            family = function.families[kind]
             routes[kind] = reader.route(entries[kind], family.methods, family.traits)
     if not any(route.otherwise for route in routes.values()):
-        return Plan(routes)
+        return CascadePlan(routes)
     own = [statement for statement in module.body if statement not in reader.taken]
     used = {node.id for statement in own for node in ast.walk(statement) if isinstance(node, ast.Name)}
     if used & {name for statement in reader.taken for name in bound_by(statement)}:
@@ -53,7 +52,16 @@ def read_plan(source: str, function: Function) -> Plan:
         routes[kind] = replace(
             route, otherwise=route.otherwise and names.get(route.otherwise, route.otherwise)
         )
-    return Plan(routes, renamed(only_statements(source, module, own), names))
+    return CascadePlan(routes, renamed(only_statements(source, module, own), names))
+
+
+def outline_of(function: SpecialFunction, source: str) -> Outline:
+    plan = read_plan(source, function)
+    return Outline(
+        {kind: len(route.steps) for kind, route in plan.routes.items()},
+        frozenset(kind for kind, route in plan.routes.items() if route.otherwise),
+        sum(step.penalty for step in plan.steps),
+    )
 
 
 def _is_idle_import(statement: ast.stmt, used: set[str]) -> bool:
@@ -63,11 +71,9 @@ def _is_idle_import(statement: ast.stmt, used: set[str]) -> bool:
     return isinstance(statement, ast.Import | ast.ImportFrom) and not used & set(bound_by(statement))
 
 
-def _fresh_names(statements: list[ast.stmt], function: Function) -> dict[str, str]:
+def _fresh_names(statements: list[ast.stmt], function: SpecialFunction) -> dict[str, str]:
     """New names for whatever the program's own code binds that a list or an export would bind again."""
-    methods = [
-        method.partition(":")[2] for family in families(function).values() for method in family.methods
-    ]
+    methods = [method.partition(":")[2] for family in function.families.values() for method in family.methods]
     reserved = {
         *LIST_NAMES,
         *methods,
@@ -91,10 +97,10 @@ def _fresh_names(statements: list[ast.stmt], function: Function) -> dict[str, st
     return names
 
 
-class _Reader:
+class _ListReader:
     """Recognises lists. It never runs the source, and accepts only the family's methods and traits."""
 
-    def __init__(self, module: ast.Module, source: str, function: Function) -> None:
+    def __init__(self, module: ast.Module, source: str, function: SpecialFunction) -> None:
         self.taken: list[ast.stmt] = []
         self.bindings: dict[str, list[ast.stmt]] = {}
         self._source = source
@@ -107,7 +113,7 @@ class _Reader:
                 short = (statement.module or "").removeprefix(f"{PACKAGE}.")
                 self._library |= {a.asname or a.name: f"{short}:{a.name}" for a in statement.names}
 
-    def route(self, entry: str, methods: tuple[str, ...], traits: tuple[str, ...]) -> Route:
+    def route(self, entry: str, methods: tuple[str, ...], traits: tuple[str, ...]) -> PlannedRoute:
         statement, value = self._assignment(entry)
         taken = [statement]
         match value:
@@ -115,11 +121,11 @@ class _Reader:
                 self._from_library(callee) == "cascade:cascade"
             ):
                 steps = tuple(self._step(call, methods, traits, taken) for call in calls)
-                route = Route(
+                route = PlannedRoute(
                     steps, self._fallback({word.arg: word.value for word in keywords}.get("otherwise"))
                 )
             case _:
-                route = Route((), self._fallback(value))
+                route = PlannedRoute((), self._fallback(value))
         self.taken += taken
         return route
 
@@ -145,7 +151,7 @@ class _Reader:
 
     def _step(
         self, call: ast.expr, methods: tuple[str, ...], traits: tuple[str, ...], taken: list[ast.stmt]
-    ) -> Step:
+    ) -> PlannedStep:
         if not (
             isinstance(call, ast.Call)
             and self._from_library(call.func) == "cascade:step"
@@ -155,7 +161,7 @@ class _Reader:
         method, given = self._from_library(call.args[0]), {word.arg: word.value for word in call.keywords}
         if method is None or method not in methods or ("table" in given) != (method in FITTED.values()):
             raise _NotAList
-        step = Step(method, _number(given["accept"]) if "accept" in given else 1e-15)
+        step = PlannedStep(method, _number(given["accept"]) if "accept" in given else 1e-15)
         match given.get("where"):
             case ast.Lambda(args=arguments, body=body) if ast.unparse(arguments) == ", ".join(
                 self._function.arguments

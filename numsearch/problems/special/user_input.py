@@ -7,8 +7,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from numsearch.core import InputError, suggestion
-from numsearch.problems.special.cases import Batch, Box, joined, references, with_truth
-from numsearch.problems.special.function import Function
+from numsearch.problems.special.cases import Box, references, with_truth
+from numsearch.scorers.special.batch import Batch, joined
+from numsearch.scorers.special.function import SpecialFunction
 from numsearch.tables.reading import Table
 
 MOST_CASES = 200_000
@@ -17,7 +18,7 @@ _IMAGINARY = re.compile(r"\d[ij]\W*$")
 _RESULT_COLUMNS = ("value", "derivative")
 
 
-def parse_ranges(function: Function, texts: Sequence[str]) -> Box:
+def parse_ranges(function: SpecialFunction, texts: Sequence[str]) -> Box:
     """The function's own ranges, with those that the user named replaced."""
     chosen: dict[str, tuple[float, float]] = {}
     example = f"{function.arguments[-1]}=0:10"
@@ -51,7 +52,7 @@ def parse_ranges(function: Function, texts: Sequence[str]) -> Box:
     return {name: chosen.get(name, function.ranges[name]) for name in function.arguments}
 
 
-def read_cases(function: Function, table: Table) -> dict[str, Batch]:
+def read_cases(function: SpecialFunction, table: Table) -> dict[str, Batch]:
     """A column for each argument, and optionally `value`. Values that are not given are computed."""
     rows = np.arange(len(table))
     if "function" in table:
@@ -76,7 +77,7 @@ def read_cases(function: Function, table: Table) -> dict[str, Batch]:
     return found
 
 
-def bounding_box(function: Function, batch: Batch) -> Box:
+def bounding_box(function: SpecialFunction, batch: Batch) -> Box:
     spans = ((float(column.real.min()), float(column.real.max())) for column in batch.columns)
     return dict(zip(function.arguments, spans, strict=True))
 
@@ -85,7 +86,7 @@ def merged(first: dict[str, Batch], second: dict[str, Batch]) -> dict[str, Batch
     return {kind: joined([side[kind] for side in (first, second) if kind in side]) for kind in first | second}
 
 
-def _arguments(function: Function, table: Table, rows: np.ndarray) -> list[np.ndarray]:
+def _arguments(function: SpecialFunction, table: Table, rows: np.ndarray) -> list[np.ndarray]:
     if "args" in table:
         columns = list(np.array([_listed(function, table, row) for row in rows]).T)
     else:
@@ -105,7 +106,7 @@ def _arguments(function: Function, table: Table, rows: np.ndarray) -> list[np.nd
     return columns
 
 
-def _listed(function: Function, table: Table, row: int) -> list[complex]:
+def _listed(function: SpecialFunction, table: Table, row: int) -> list[complex]:
     cell = table.text("args")[row]
     try:
         numbers = [complex(part.strip(' "')) for part in cell.strip("[]() ").split(",")]
@@ -137,7 +138,11 @@ def _column(table: Table, name: str, gaps: bool = False) -> np.ndarray:
 
 
 def _batch(
-    function: Function, table: Table, rows: np.ndarray, columns: list[np.ndarray], given: list[np.ndarray]
+    function: SpecialFunction,
+    table: Table,
+    rows: np.ndarray,
+    columns: list[np.ndarray],
+    given: list[np.ndarray],
 ) -> Batch:
     truth = np.full((len(rows), function.outputs), np.nan, columns[-1].dtype)
     for index, column in enumerate(given):

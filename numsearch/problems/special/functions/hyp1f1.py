@@ -14,8 +14,8 @@ from numsearch.problems.special.draws import (
     uniform,
     up_to,
 )
-from numsearch.problems.special.function import Family, Function
 from numsearch.scorers.special import confluent
+from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 
 _ANY = either_sign(up_to(200))
 _WHOLE = multiples(1, _ANY)
@@ -36,13 +36,13 @@ def _integer_difference(rng: np.random.Generator, count: int) -> tuple[np.ndarra
     return b - one_of(half, near_integers(half))(rng, count), b, _ANY(rng, count)
 
 
-FUNCTION = Function(
+FUNCTION = SpecialFunction(
     name="hyp1f1",
     arguments=("a", "b", "x"),
     ranges={"a": (-200.0, 200.0), "b": (-200.0, 200.0), "x": (-200.0, 200.0)},
     domain="real a, b and x up to 200 in size, and also x up to 1e12 in size",
     reference=confluent.hyp1f1,
-    real=Family(
+    real=MethodFamily(
         methods=(
             "kummer_m:m_quick_series",
             "kummer_m:m_series",

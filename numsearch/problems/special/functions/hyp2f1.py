@@ -14,7 +14,7 @@ from numsearch.problems.special.draws import (
     stratum,
     uniform,
 )
-from numsearch.problems.special.function import Family, Function, Stratum
+from numsearch.scorers.special.function import MethodFamily, SpecialFunction, Stratum
 from numsearch.scorers.special.hyp2f1 import reference
 
 Cases = tuple[np.ndarray, ...]
@@ -153,13 +153,13 @@ _METHODS = (
 _FROM_HARD_POINT = "abs(z.real - 0.5) + abs(abs(z.imag) - 0.866)"
 _PARAMETER_TRAITS = ("abs(a) + abs(b) + abs(c)", "c")
 
-FUNCTION = Function(
+FUNCTION = SpecialFunction(
     name="hyp2f1",
     arguments=("a", "b", "c", "z"),
     ranges={"a": (-30, 30), "b": (-30, 30), "c": (-30, 30), "z": (-40, 1)},
     domain="a, b, c to 200 in size, some to 3000; z from -1e12 to 1, above 1 for polynomials, or complex",
     reference=reference,
-    real=Family(
+    real=MethodFamily(
         methods=_METHODS,
         strata={
             "box": _box(30, uniform(-40, 1)),
@@ -184,7 +184,7 @@ FUNCTION = Function(
         undefined="gauss_domain:undefined",
         last_resorts=("gauss_continuation:continuation_wide",),
     ),
-    complex=Family(
+    complex=MethodFamily(
         methods=_METHODS,
         strata={
             "complex box": _box(30, _PLANE),

@@ -15,8 +15,8 @@ from numsearch.problems.special.draws import (
     uniform,
     up_to,
 )
-from numsearch.problems.special.function import Family, Function
 from numsearch.scorers.special import confluent
+from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 
 _ANY = either_sign(up_to(200))
 _WHOLE = multiples(1, _ANY)
@@ -36,13 +36,13 @@ def _tiny_argument(rng: np.random.Generator, count: int) -> tuple[np.ndarray, ..
     return a, b, np.where((b < 1) & (rng.random(count) < 0.2), 0.0, x)
 
 
-FUNCTION = Function(
+FUNCTION = SpecialFunction(
     name="hyperu",
     arguments=("a", "b", "x"),
     ranges={"a": (-200.0, 200.0), "b": (-200.0, 200.0), "x": (0.0, 200.0)},
     domain="real a and b up to 200 in size, and x from 0 to 200, and also up to 1e12",
     reference=confluent.hyperu,
-    real=Family(
+    real=MethodFamily(
         methods=(
             "kummer_u:u_at_zero",
             "kummer_u:u_asymptotic",

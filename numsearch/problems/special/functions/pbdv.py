@@ -12,8 +12,8 @@ from numsearch.problems.special.draws import (
     uniform,
     up_to,
 )
-from numsearch.problems.special.function import Family, Function
 from numsearch.scorers.special import confluent
+from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 
 _ORDER = either_sign(up_to(200))
 # Beyond 80 every value of the domain has overflowed or underflowed.
@@ -26,13 +26,13 @@ def _oscillating(rng: np.random.Generator, count: int) -> tuple[np.ndarray, ...]
     return v, 2 * np.sqrt(v + 0.5) * rng.uniform(-1.3, 1.3, count)
 
 
-FUNCTION = Function(
+FUNCTION = SpecialFunction(
     name="pbdv",
     arguments=("v", "x"),
     ranges={"v": (-200.0, 200.0), "x": (-200.0, 200.0)},
     domain="real v and x up to 200 in size",
     reference=confluent.pbdv,
-    real=Family(
+    real=MethodFamily(
         methods=(
             "cylinder:d_hermite",
             "cylinder:d_asymptotic",

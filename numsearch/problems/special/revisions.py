@@ -1,4 +1,4 @@
-"""Edits of a list of steps, for any function of numbers. Each is aimed by where the list does badly."""
+"""Revisions of a list of steps, for any function of numbers. Each is aimed by where the list does badly."""
 
 import contextlib
 import math
@@ -9,8 +9,8 @@ from random import Random
 import numpy as np
 
 from numsearch.problems.special.fitting import MOST_TABLE_TEXT, Fitter
-from numsearch.problems.special.forecast import Forecaster, Prospect, State, TooCostly
-from numsearch.problems.special.plan import FITTED, Condition, Step
+from numsearch.problems.special.forecast import AfterSteps, Forecaster, Prospect, TooCostly
+from numsearch.problems.special.plan import FITTED, Condition, PlannedStep
 from numsearch.scorers.special.digits import CONDITION_PENALTY
 
 # The loosest leaves 12 digits even if an estimate is several times too small.
@@ -21,44 +21,52 @@ _MOST_STEPS = 24
 # A slow method comes in once the others leave it little.
 _MOST_WORK = 5e8
 
-Idea = tuple[tuple[Step, ...], str]
+Idea = tuple[tuple[PlannedStep, ...], str]
 """A list, and how it differs from the present one."""
 
 
 @dataclass(frozen=True)
-class Edit:
-    steps: tuple[Step, ...]
+class Revision:
+    family: str
+    steps: tuple[PlannedStep, ...]
     change: str
     gain: float
     """The change of score that is foreseen on the training cases."""
 
 
-class Editor:
+class Reviser:
     """Proposes edits of one list."""
 
     def __init__(
-        self, forecaster: Forecaster, steps: tuple[Step, ...], fallback: np.ndarray, rng: Random
+        self, forecaster: Forecaster, steps: tuple[PlannedStep, ...], fallback: np.ndarray, rng: Random
     ) -> None:
         self._forecaster = forecaster
         self._steps = steps
         self._fallback = fallback
         self._rng = rng
-        self._states: dict[tuple[Step, ...], State] = {}
+        self._states: dict[tuple[PlannedStep, ...], AfterSteps] = {}
         self.now = forecaster.foresee(steps, fallback, states=self._states)
         self._most_work = _MOST_WORK + self.now.work.sum()
 
-    def edits(self, fitter: Fitter | None) -> list[Edit]:
+    def revisions(self, fitter: Fitter | None) -> list[Revision]:
         """A sample of every kind of move, the most promising first."""
-        moves = (self._additions, self._drops, self._reorderings, self._guards, self._tunings)
-        ideas = [idea for move in moves for idea in move()] + list(self._fits(fitter) if fitter else ())
-        edits = []
-        for steps, change in dict(ideas).items():
+        families = {
+            "add": self._additions(),
+            "drop": self._drops(),
+            "reorder": self._reorderings(),
+            "guard": self._guards(),
+            "tune": self._tunings(),
+            "fit": self._fits(fitter) if fitter else iter(()),
+        }
+        ideas = {steps: (family, change) for family in families for steps, change in families[family]}
+        found = []
+        for steps, (family, change) in ideas.items():
             if steps != self._steps and len(steps) <= _MOST_STEPS:
                 with contextlib.suppress(TooCostly):
-                    edits.append(Edit(steps, change, self._foresee(steps).score - self.now.score))
-        return sorted(edits, key=lambda edit: -edit.gain)
+                    found.append(Revision(family, steps, change, self._foresee(steps).score - self.now.score))
+        return sorted(found, key=lambda revision: -revision.gain)
 
-    def _foresee(self, steps: tuple[Step, ...]) -> Prospect:
+    def _foresee(self, steps: tuple[PlannedStep, ...]) -> Prospect:
         # A copy, so that only the heads of the present list stay in memory.
         return self._forecaster.foresee(steps, self._fallback, self._most_work, dict(self._states))
 
@@ -71,7 +79,9 @@ class Editor:
         for index in self._some(8, len(methods)):
             for position in {len(steps), *self._some(2, len(steps))}:
                 with contextlib.suppress(TooCostly):
-                    step = self._fitted(steps, position, Step(methods[index], self._rng.choice(ACCEPTS[1:5])))
+                    step = self._fitted(
+                        steps, position, PlannedStep(methods[index], self._rng.choice(ACCEPTS[1:5]))
+                    )
                     yield _inserted(steps, position, step), f"add {step} as step {position + 1}"
 
     def _fits(self, fitter: Fitter) -> Iterator[Idea]:
@@ -79,7 +89,7 @@ class Editor:
         table, extent = fitter.table(self.now.merits, self._rng) or ("", "")
         if 0 < len(table) <= room:
             for position in {0, len(self._steps)}:
-                step = Step(FITTED[self._forecaster.function.outputs], ACCEPTS[4], table=table)
+                step = PlannedStep(FITTED[self._forecaster.function.outputs], ACCEPTS[4], table=table)
                 yield _inserted(self._steps, position, step), f"fit polynomial pieces on {extent}"
 
     def _drops(self) -> Iterator[Idea]:
@@ -117,7 +127,7 @@ class Editor:
                     f"accept {step.name} at {accept:g}",
                 )
 
-    def _fitted(self, steps: tuple[Step, ...], position: int, step: Step) -> Step:
+    def _fitted(self, steps: tuple[PlannedStep, ...], position: int, step: PlannedStep) -> PlannedStep:
         """The step with conditions added that keep it from the cases where it would only cost."""
         # The last step is the net for inputs unlike any case, so it stays open to all.
         if position == len(steps):
@@ -163,9 +173,9 @@ def _roundest(low: float, high: float) -> float:
     return middle
 
 
-def _inserted(steps: tuple[Step, ...], position: int, step: Step) -> tuple[Step, ...]:
+def _inserted(steps: tuple[PlannedStep, ...], position: int, step: PlannedStep) -> tuple[PlannedStep, ...]:
     return (*steps[:position], step, *steps[position:])
 
 
-def _without(steps: tuple[Step, ...], position: int) -> tuple[Step, ...]:
+def _without(steps: tuple[PlannedStep, ...], position: int) -> tuple[PlannedStep, ...]:
     return (*steps[:position], *steps[position + 1 :])

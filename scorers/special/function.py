@@ -22,7 +22,7 @@ Stratum = Callable[[np.random.Generator, int], tuple[np.ndarray, ...]]
 
 
 @dataclass(frozen=True)
-class Family:
+class MethodFamily:
     """The methods and cases for real arguments, or for a complex last argument."""
 
     methods: tuple[str, ...]
@@ -45,7 +45,7 @@ class Family:
 
 
 @dataclass(frozen=True)
-class Function:
+class SpecialFunction:
     name: str
     """As in `scipy.special`."""
     arguments: tuple[str, ...]
@@ -56,8 +56,8 @@ class Function:
     reference: Callable[..., complex | float | None]
     """The correctly rounded value at scalar arguments, packed like a method's. None where it has no value,
     or where none can be proved in reasonable time. It is called from one thread at a time."""
-    real: Family
-    complex: Family | None = None
+    real: MethodFamily
+    complex: MethodFamily | None = None
     outputs: int = 1
     """How many real results it has."""
     brief: str = ""
@@ -66,3 +66,12 @@ class Function:
     """The arguments that must be whole numbers."""
     trusts_scipy: bool = False
     """The library does not cover it everywhere, so scipy's value stands, unwarned, where it tested well."""
+
+    @property
+    def families(self) -> dict[str, MethodFamily]:
+        """By kind of argument."""
+        return {"real": self.real} | ({"complex": self.complex} if self.complex else {})
+
+    def entry(self, kind: str) -> str:
+        """The name that a program gives to its function for that kind of argument."""
+        return self.name if kind == "real" else f"{self.name}_{kind}"
