@@ -19,6 +19,6 @@ def generic(*variants: Any) -> Callable[..., Any]:
 
     @overload(function, jit_options={"error_model": "numpy"}, strict=False)
     def choose(*arguments: Any) -> Any:
-        return variants[sum(isinstance(getattr(x, "dtype", x), types.Complex) for x in arguments)].py_func
+        return variants[sum(isinstance(getattr(x, "dtype", x), types.Complex) for x in arguments)].__wrapped__
 
     return function
