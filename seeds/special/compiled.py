@@ -28,6 +28,7 @@ def compiled(function: Callable[..., Any] | None = None, /, **options: Any) -> A
     options = {"error_model": "numpy", "no_cfunc_wrapper": True, **options}
     # Releasing the interpreter's lock would cost as much as a quick method does.
     both = Compiled(kernel(function, nogil=False, **options))
-    both.unwrapped = numba.njit(**options | {"no_cpython_wrapper": True})(function)
+    options["no_cpython_wrapper"] = True
+    both.unwrapped = numba.njit(**options)(function)
     typeof_impl.register(Compiled, lambda value, context: numba.typeof(value.unwrapped))
     return functools.update_wrapper(both, function)
