@@ -7,7 +7,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from numsearch.api.reports import report
+from numsearch.api.exports import report
 from tests.report.grown import grow
 
 NODES = 10_000

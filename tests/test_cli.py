@@ -84,6 +84,6 @@ def test_on_a_narrow_terminal_without_colour_nothing_is_cut(finished):
                 shown += part
         except OSError:  # How Linux tells that the other end has closed.
             pass
-    table = shown.decode().partition("on the test")[2]
+    table = shown.decode().partition("never saw")[2]
     assert "regressions" in table and "\N{HORIZONTAL ELLIPSIS}" not in table
     assert b"\x1b[3" not in shown and b"from runs.special.solver import ker" in shown

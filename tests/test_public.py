@@ -9,27 +9,31 @@ import numsearch
 from numsearch.cli import main
 
 LIMITS = "candidate-timeout memory"
-SEARCH = f"""iterations time workers strategy screen dask allow-unconfined {LIMITS} proposer model base-url
+SEARCH = f"""iterations time processor-time workers strategy screen dask allow-unconfined {LIMITS}
+    proposer model base-url model-command allow-import
     model-param request-timeout hint templates repairs input-price output-price max-tokens max-cost"""
 PROBLEMS = "cases range function task algotune size inputs rtol data target pysr"
 FLAGS = {
     "list": "",
-    "run": f"out seed start {SEARCH} {PROBLEMS}",
-    "resume": SEARCH,
+    "run": f"out seed start no-library {SEARCH} {PROBLEMS}",
+    "resume": f"trust {SEARCH}",
+    "ask": "json trust",
+    "try": "ticket json trust",
+    "tell": "ticket change json trust",
     "show": "node json",
     "score": f"json seed {LIMITS} {PROBLEMS}",
-    "export": "node to",
+    "export": "node to trust",
     "report": "",
     "new": "",
     "doctor": "",
-    "bench algotune": f"suite task algotune size out json seed {SEARCH}",
+    "bench algotune": f"suite task algotune size out json seed no-library {SEARCH}",
     "bench symreg": "law out json suite official noise irrelevant time iterations seed pysr",
 }
 SLOTS = "selector proposer scorer committer"
 # Each public name, with its arguments, fields or methods.
 NAMES = {
     "search": f"problem out {SLOTS}",
-    "resume": f"folder problem {SLOTS}",
+    "resume": f"folder problem trust {SLOTS}",
     "Problem": """seed cases score minimise good_enough features tuning name entry judge rules brief imports
         files programs few_cases governance kind""",
     "Kind": "title replaces domain exported package picture challenge defaults",

@@ -6,35 +6,96 @@ import shutil
 from pathlib import Path
 
 import pytest
-from click.testing import CliRunner
 
 import numsearch
-from numsearch.cli import main
+from numsearch.engine.store import FORMAT_VERSION, Store
+from tests.engine.harness import invoke
 from tests.solvers import assert_stands_alone
 
 STORES = Path(__file__).parent / "stores"
+DELETED = STORES / "1" / "deleted_methods"
 
 
-def command(*args):
-    ran = CliRunner().invoke(main, list(map(str, args)), catch_exceptions=False)
-    assert ran.exit_code == 0, ran.output
-    return ran.stdout
+def unpacked(packed, path):
+    path.write_bytes(lzma.decompress(packed.read_bytes()))
+    return path
 
 
-@pytest.mark.parametrize(
-    "packed", sorted(STORES.glob("*/*.xz")), ids=lambda p: f"{p.parent.name}-{p.name.split('.')[0]}"
-)
-def test_a_stored_run_opens_resumes_and_exports(packed, tmp_path):
-    name = packed.name.split(".")[0]
-    (tmp_path / "run.sqlite").write_bytes(lzma.decompress(packed.read_bytes()))
-    expected = json.loads((packed.parent / "nodes.json").read_text())[name]
-    shown = json.loads(command("show", tmp_path, "--json"))["nodes"]
-    assert [[node[key] for key in ("parent", "score", "failure", "origin")] for node in shown] == expected
-    if name == "own":
-        problem = shutil.copy(packed.parent / "own.py", tmp_path)
-        result = numsearch.resume(tmp_path, problem=problem, iterations=1, workers=1)
-    else:
-        result = numsearch.resume(tmp_path, iterations=1, workers=1)
+def shown(folder):
+    return json.loads(invoke("show", folder, "--json").stdout)
+
+
+def lineage(nodes):
+    return [[node[key] for key in ("parent", "score", "failure", "origin")] for node in nodes]
+
+
+def fixtures():
+    for packed in sorted(STORES.glob("*/*.sqlite.xz")):
+        name = packed.name.split(".")[0]
+        yield pytest.param(
+            packed, id=f"{packed.parent.name}-{name}", marks=[pytest.mark.slow] * (name != "own")
+        )
+
+
+@pytest.mark.parametrize("packed", list(fixtures()))
+def test_a_stored_run_opens_and_resumes_and_its_winner_comes_back(packed, tmp_path):
+    name, store = packed.name.split(".")[0], unpacked(packed, tmp_path / "run.sqlite")
+    before, expected = store.read_bytes(), json.loads((packed.parent / "nodes.json").read_text())[name]
+    tree = shown(tmp_path)
+    assert lineage(tree["nodes"]) == expected
+    assert invoke("report", tmp_path).exit_code == 0 and store.read_bytes() == before
+    assert f"Node {tree['best']} " in (tmp_path / "report.html").read_text(encoding="utf-8")
+    options = {"problem": shutil.copy(packed.parent / "own.py", tmp_path)} if name == "own" else {}
+    if packed.parent.name != "1":
+        options["trust"] = True
+    result = numsearch.resume(tmp_path, iterations=1, workers=1, **options)
     assert result.attempts >= len(expected) - 1 and result.summary["test"]["winner"]["failure"] is None
-    assert (tmp_path / "report.html").exists()
+    if tree["nodes"][tree["best"]]["refusal"] is None:  # Otherwise its methods are gone; see below.
+        now = shown(tmp_path)["nodes"]
+        assert result.improved and now[result.best]["score"] >= now[tree["best"]]["score"]
     assert_stands_alone(result.solver)
+
+
+@pytest.mark.parametrize("name", ["threshold", "hessenberg", "runge_kutta", "radau"])
+def test_a_winner_whose_methods_are_gone_keeps_its_place(name, tmp_path):
+    unpacked(DELETED / f"{name}.sqlite.xz", tmp_path / "run.sqlite")
+    tree = shown(tmp_path)
+    winner = tree["nodes"][tree["best"]]
+    assert winner["score"] > 2 and "which the library no longer has" in winner["refusal"]
+    assert "from numsearch.seeds.speedup" in invoke("show", tmp_path, "--node", winner["id"]).stdout
+    refused = invoke("export", tmp_path, "--node", winner["id"])
+    assert refused.exit_code == 2 and "no longer has" in refused.stderr
+
+
+@pytest.mark.slow
+def test_resume_grows_from_the_rest_and_says_what_became_of_the_leader(tmp_path):
+    unpacked(DELETED / "hessenberg.sqlite.xz", tmp_path / "run.sqlite")
+    before = shown(tmp_path)["nodes"]
+    result = numsearch.resume(tmp_path, iterations=2)
+    after = shown(tmp_path)["nodes"]
+    assert after[: len(before)] == before and len(after) == len(before) + 2
+    assert all(after[node["parent"]]["refusal"] is None for node in after[len(before) :])
+    assert result.headline.startswith("Node 4 led the search but can no longer be run")
+
+
+def test_the_migration_adopts_the_tested_export_and_never_loses_it(tmp_path):
+    unpacked(DELETED / "threshold.sqlite.xz", tmp_path / "run.sqlite")
+    solver = unpacked(DELETED / "threshold.solver.xz", tmp_path / "solver.py")
+    tested = solver.read_bytes()
+    assert invoke("export", tmp_path, "--to", tmp_path / "copy.py").exit_code == 0
+    assert (tmp_path / "copy.py").read_bytes() == tested
+    assert numsearch.resume(tmp_path, iterations=1).best == 1 and solver.read_bytes() == tested
+    solver.unlink()
+    assert invoke("export", tmp_path).exit_code == 0 and solver.read_bytes() == tested
+    with Store(tmp_path) as store:
+        assert store.format == FORMAT_VERSION
+
+
+def test_the_migration_does_not_adopt_an_edited_export(tmp_path):
+    unpacked(STORES / "1" / "own.sqlite.xz", tmp_path / "run.sqlite")
+    (tmp_path / "solver.py").write_text("# mine\n")
+    shutil.copy(STORES / "1" / "own.py", tmp_path)
+    assert "own.py' with your rights" in invoke("export", tmp_path).stderr
+    assert invoke("export", tmp_path, "--trust").exit_code == 0
+    assert (tmp_path / "solver_previous.py").read_text() == "# mine\n"
+    assert "def quick_erf" in (tmp_path / "solver.py").read_text()

@@ -102,7 +102,7 @@ def _searched(name: str, folder: Path, options: Mapping[str, Any]) -> TaskResult
     result = search_or_resume("speedup", folder, task=name, **options)
     winner = result.verdict.winner
     if isinstance(winner, Failure) or not result.improved:
-        return TaskResult(name, note=" ".join(result.notes) or "nothing gained")
+        return TaskResult(name, note=result.outcome if result.passed_over else "nothing gained")
     return TaskResult(
         name,
         speedup=winner.score,

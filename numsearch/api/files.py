@@ -1,32 +1,69 @@
 """The files of a run folder, and a new problem file."""
 
 import itertools
+import logging
 import os
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from numsearch.core import InputError, RunError
-from numsearch.engine.store import FILE_NAME
+from numsearch.engine.store import FILE_NAME, Store
 from numsearch.problems.own import TEMPLATE
+from numsearch.report.conclusion import Export
 
-OUTPUTS = ("solver.py", "summary.json", "report.html")
 
-
-def new_folder(out: str | os.PathLike[str] | None, problem: str) -> Path:
-    """A folder in which a run overwrites nothing. It is not made yet."""
-    if out is None:
-        stem = re.sub(r"\W", "_", Path(problem).stem)
-        choices = (Path("runs", stem if n == 1 else f"{stem}_{n}") for n in itertools.count(1))
-        return next(folder for folder in choices if not folder.exists())
-    folder = Path(out)
+def check_folder(folder: Path, outputs: Iterable[str] = ("solver.py", "summary.json", "report.html")) -> None:
+    """Refuse an --out in which a new run would overwrite anything."""
     if os.path.exists(folder / FILE_NAME):
         raise InputError(f"{folder} already holds a run. Use `numsearch resume {folder}`, or another --out.")
     if os.path.isfile(folder):
         raise InputError(f"{folder} is a file, and --out must be a folder.")
-    for name in OUTPUTS:
+    for name in outputs:
         if os.path.exists(folder / name):
             raise InputError(f"A run would overwrite {folder / name}. Move that file, or use another --out.")
+
+
+def fresh_folder(problem: str) -> Path:
+    """A new folder in runs/. Making it is what claims it, so two runs that start at once get two."""
+    stem = re.sub(r"\W", "_", problem)
+    for count in itertools.count(1):
+        folder = Path("runs", stem if count == 1 else f"{stem}_{count}")
+        try:
+            folder.mkdir(parents=True)
+            break
+        except OSError as error:
+            if not os.path.lexists(folder):
+                raise InputError(f"Cannot make the folder {folder}: {error.strerror}. Use --out.") from error
     return folder
+
+
+def write_export(store: Store, export: Export, path: Path) -> None:
+    """With its attachments, in the run's folder. A file that the store can't give back is moved aside."""
+    assert export.text is not None
+    kept = [store.fact("draft")]
+    for earlier in Export.stored(store):
+        kept += [earlier.text, *earlier.attachments.values()]
+    known = {_encoded(text) for text in kept if text is not None}
+    files = {path: export.text}
+    if path.parent == store.folder:
+        files |= {store.folder / Path(name).name: text for name, text in export.attachments.items()}
+    for file, text in files.items():
+        if file.is_file() and file.read_bytes() not in (*known, _encoded(text), b""):
+            _set_aside(file)
+        write_whole(file, text)
+
+
+def _set_aside(file: Path) -> None:
+    stems = (f"{file.stem}_previous" + f"_{count}" * (count > 1) for count in itertools.count(1))
+    place = next(path for path in map(file.with_stem, stems) if not os.path.lexists(path))
+    try:
+        file.rename(place)
+    except OSError as error:
+        raise RunError(f"Cannot move your {file} to {place.name}: {error.strerror}.") from error
+    logging.getLogger("numsearch").warning(
+        "%s was not as the run wrote it. Your version is now %s.", file, place
+    )
 
 
 def write_problem(path: Path) -> None:
@@ -44,8 +81,12 @@ def write_whole(path: Path, text: str) -> None:
     """Replace a file in one step, so that a failed write leaves the old one."""
     draft = path.with_name(f".{path.name}.{os.getpid()}")
     try:
-        draft.write_text(text, encoding="utf-8", errors="replace")
+        draft.write_bytes(_encoded(text))
         draft.replace(path)
     except OSError as error:
         draft.unlink(missing_ok=True)
         raise RunError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="replace")

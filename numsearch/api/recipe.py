@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
+from numsearch.api.proposers import with_import_options
 from numsearch.core import InputError, Problem, Splits, suggestion
 from numsearch.core.options import parse, refuse_unknown
 from numsearch.engine.store import Store
@@ -67,11 +68,10 @@ class Recipe:
     def with_cases(self, cases: Splits) -> Self:
         return replace(self, setup=replace(self.setup, cases=cases))
 
-    def assemble(self) -> Problem:
-        if self.own is not None:
-            return self.own.assemble(self.setup)
-        problem: Problem = import_module(_listing(str(self.listing)).module).assemble(self.setup)
-        return problem
+    def assemble(self, settings: Mapping[str, Any] | None = None) -> Problem:
+        """`settings` may allow or withhold imports."""
+        maker = self.own or import_module(_listing(str(self.listing)).module)
+        return with_import_options(maker.assemble(self.setup), settings or {})
 
 
 def _own(problem: str | os.PathLike[str] | Problem) -> "OwnProblem":

@@ -1,29 +1,36 @@
 """`search` and `resume`."""
 
+import contextlib
 import os
+import textwrap
 from collections.abc import Mapping
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from numsearch import __version__
 from numsearch.api.checked import check_methods
-from numsearch.api.exports import may_run_foreign
-from numsearch.api.files import new_folder
+from numsearch.api.closing import check_tested, finish
+from numsearch.api.files import check_folder
+from numsearch.api.migration import open_run
 from numsearch.api.progress import Progress
-from numsearch.api.proposers import check_proposer, resumed_settings, with_import_options
+from numsearch.api.proposers import check_proposer, check_replies, resumed_settings
 from numsearch.api.recipe import Recipe
 from numsearch.api.result import Result
 from numsearch.api.session import Session
 from numsearch.api.settings import DEFAULT_ITERATIONS, FIXED_AT_START, Limits, RunSettings
-from numsearch.core import Committer, InputError, Problem, Proposer, Scorer, Selector
-from numsearch.core.options import parse, refuse_unknown
+from numsearch.api.tester import Tester, may_run_foreign
+from numsearch.api.trust import require_trust
+from numsearch.core import Committer, InputError, Problem, Proposer, RunError, Scorer, Selector
+from numsearch.core.options import options_of, parse, refuse_unknown
 from numsearch.engine.budget import Budget
 from numsearch.engine.store import FILE_NAME, Store
+from numsearch.problems import listings
+from numsearch.problems.own import OwnOptions
 from numsearch.programs.source import read_program
 from numsearch.proposers.model.settings import ModelSettings
 from numsearch.sandbox.launchers import confinement_obstacle
 
+_BUDGETS = ("iterations", "time", "processor_time")
 DECLARATIONS = (RunSettings, Limits, ModelSettings)
 # Flat PUCT returns to a spent leader several times before it tries others, so this can't be much smaller.
 _PATIENCE = 20
@@ -58,6 +65,7 @@ def resume(
     folder: str | os.PathLike[str],
     *,
     problem: str | os.PathLike[str] | Problem | None = None,
+    trust: bool = False,
     selector: Selector | None = None,
     proposer: Proposer | str | None = None,
     scorer: Scorer | None = None,
@@ -66,10 +74,11 @@ def resume(
 ) -> Result:
     """Finish a run's budget or, with `iterations` or `time`, search that much more.
 
-    Objects that were passed to `search`, the problem or a slot, must be passed again.
+    Objects that were passed to `search`, the problem or a slot, must be passed again. A run that was not
+    made by you on this machine needs `trust=True` once.
     """
     slots = _slots(options, selector=selector, proposer=proposer, scorer=scorer, committer=committer)
-    return resume_run(Path(folder), problem, options, slots, Progress())
+    return resume_run(Path(folder), problem, options, slots, Progress(), trust)
 
 
 def search_or_resume(problem: str | Problem, folder: Path, **options: Any) -> Result:
@@ -89,26 +98,23 @@ def start_run(
     given = {key: value for key, value in given.items() if value is not None}
     for declaration in DECLARATIONS:
         parse(declaration, given)  # A bad value is refused before the cases are drawn.
-    run = parse(RunSettings, given)
-    folder = new_folder(out, (name.name or "problem") if isinstance(name, Problem) else name)
+    run, folder = parse(RunSettings, given), None if out is None else Path(out)
+    if folder is not None:
+        check_folder(folder)
     start = None if run.start is None else read_program(run.start)
     progress.stage("Preparing the cases")
     recipe = Recipe.prepare(name, given, *DECLARATIONS, seed=run.seed)
-    problem = with_import_options(recipe.assemble(), given)
+    problem = recipe.assemble(given)
+    if folder is not None and problem.kind.language is not None:
+        check_folder(folder, [problem.kind.language.file_name])
     defaults = {"iterations": DEFAULT_ITERATIONS, **problem.kind.defaults}
-    if "iterations" in given or "time" in given:
-        defaults |= {"iterations": None, "time": None}
-    settings = _settings({**defaults, **given}, problem, slots)
-    patience = None if "iterations" in given else _PATIENCE
-    budget = Budget(
-        settings["iterations"], settings["time"], settings["max_tokens"], settings["max_cost"], patience
-    )
-    facts = {"version": __version__, "problem": problem.name, "settings": settings, "budget": asdict(budget)}
-    facts["own slots"] = sorted(slots)
+    if not given.keys().isdisjoint(_BUDGETS):
+        defaults |= dict.fromkeys(_BUDGETS)
+    settings = checked_settings({**defaults, **given}, problem, slots)
+    budget = _budget(settings, {name: settings[name] for name in _BUDGETS}, "iterations" in given)
     with Session(recipe, problem, settings, slots, progress) as session:
-        root, root_facts = session.score_root(start)
-        with Store.create(folder, facts | recipe.to_facts() | root_facts, root) as store:
-            return session.run(store, budget)
+        session.begin(folder, budget, start)
+        return _search_and_export(session, budget)
 
 
 def resume_run(
@@ -117,29 +123,67 @@ def resume_run(
     given: Mapping[str, Any],
     slots: Mapping[str, Any],
     progress: Progress,
+    trust: bool = False,
 ) -> Result:
     given = {key: value for key, value in given.items() if value is not None}
     refuse_unknown(given, "resume", *DECLARATIONS, without=FIXED_AT_START)
-    with Store(folder, write=True) as store:
+    with open_run(folder, write=True) as store:
+        require_trust(store, trust, passed is not None)
         recipe = Recipe.stored(store, passed)
-        merged = resumed_settings({**store.fact("settings"), "dask": None}, given)
-        problem = with_import_options(recipe.assemble(), merged)
-        _check_same_judging(store, slots)
         # A cluster's address rarely outlives a sitting, so it must be given again.
-        settings = _settings(merged, problem, slots)
+        wanted = resumed_settings({**store.fact("settings"), "dask": None}, given)
+        problem = recipe.assemble(wanted)
+        check_same_judging(store, slots)
+        settings = checked_settings(wanted, problem, slots)
         _check_confinement(store, parse(Limits, settings))
         budget = replace(
             Budget(**store.fact("budget")), tokens=settings["max_tokens"], money=settings["max_cost"]
         )
-        if "iterations" in given or "time" in given:
-            attempts = store.attempts + settings["iterations"] if "iterations" in given else None
-            seconds = store.fact("seconds", 0.0) + settings["time"] if "time" in given else None
-            patience = None if "iterations" in given else _PATIENCE
-            budget = replace(budget, attempts=attempts, seconds=seconds, patience=patience)
+        if not given.keys().isdisjoint(_BUDGETS):
+            used = (store.attempts, store.fact("seconds", 0.0), store.fact("processor seconds", 0.0))
+            totals = {
+                name: spent + settings[name]
+                for name, spent in zip(_BUDGETS, used, strict=True)
+                if name in given
+            }
+            budget = _budget(settings, totals, "iterations" in given)
         with Session(recipe, problem, settings, slots, progress) as session:
-            session.check_root(store)
-            store.note(settings=settings, budget=asdict(budget))
-            return session.run(store, budget)
+            session.rejoin(store, budget)
+            return _search_and_export(session, budget)
+
+
+def _budget(settings: Mapping[str, Any], totals: Mapping[str, Any], exact: bool) -> Budget:
+    """`exact` makes all the attempts, even once the rules have no new edit."""
+    attempts, seconds, processor_seconds = map(totals.get, _BUDGETS)
+    patience = None if exact else _PATIENCE
+    return Budget(
+        attempts, seconds, settings["max_tokens"], settings["max_cost"], patience, processor_seconds
+    )
+
+
+def _search_and_export(session: Session, budget: Budget) -> Result:
+    """However the search ends, the best program so far is exported."""
+
+    def end(stopped: str) -> Result:
+        session.place.close()
+        tester = Tester(session.problem, parse(Limits, session.settings))
+        return finish(session.store, tester, stopped, session.progress)
+
+    try:
+        try:
+            stopped = session.search(budget)
+        except RunError:
+            with contextlib.suppress(RunError):  # The first error is the one to tell.
+                end("it could not go on")
+            raise
+        result = end(stopped)
+    except KeyboardInterrupt as interruption:
+        interruption.args = (end("it was interrupted"),)
+        raise
+    check_tested(result, result.folder)
+    if "proposer" not in session.passed:
+        check_replies(session.store)
+    return result
 
 
 def _slots(options: dict[str, Any], **slots: Any) -> dict[str, Any]:
@@ -151,7 +195,7 @@ def _slots(options: dict[str, Any], **slots: Any) -> dict[str, Any]:
     return passed
 
 
-def _check_same_judging(store: Store, slots: Mapping[str, Any]) -> None:
+def check_same_judging(store: Store, slots: Mapping[str, Any]) -> None:
     for name in ("scorer", "committer"):
         had = name in store.fact("own slots", ())
         if had and name not in slots:
@@ -165,14 +209,14 @@ def _check_confinement(store: Store, limits: Limits) -> None:
     if may_run_foreign(limits):
         return
     origins = {node.origin for node in store.nodes()} | {held.origin for _, _, held in store.pending()}
-    if "model" in origins:
+    if origins & {"model", "agent"}:
         raise InputError(
             f"This run holds a model's programs, which cannot be confined here: {confinement_obstacle()}. "
-            "Resume it on Linux, or accept the risk with --allow-unconfined."
+            "See `numsearch doctor`, or accept the risk with --allow-unconfined."
         )
 
 
-def _settings(given: Mapping[str, Any], problem: Problem, slots: Mapping[str, Any]) -> dict[str, Any]:
+def checked_settings(given: Mapping[str, Any], problem: Problem, slots: Mapping[str, Any]) -> dict[str, Any]:
     """Every setting, checked, with its default filled in."""
     run = parse(RunSettings, given)
     staged = run.screen in ("stages", "both")
@@ -185,3 +229,21 @@ def _settings(given: Mapping[str, Any], problem: Problem, slots: Mapping[str, An
     if "proposer" not in slots:
         check_proposer(problem, given, may_run_foreign(parse(Limits, given)))
     return {name: value for kind in DECLARATIONS for name, value in vars(parse(kind, given)).items()}
+
+
+def _options_text(owners: Mapping[str, type], without: tuple[str, ...] = ()) -> str:
+    """For `help`."""
+    text = ""
+    for owner, declaration in owners.items():
+        text += f"\n    Options of {owner}:\n"
+        for name, option in options_of(declaration).items():
+            choices = f" One of: {', '.join(option.choices)}." if option.choices else ""
+            line = textwrap.fill(f"{name}: {option.help}{choices}", 100, subsequent_indent=" " * 4)
+            text += textwrap.indent(f"{line}\n", " " * 8) if name not in without else ""
+    return text
+
+
+_OWNERS = dict(zip(("every run", "a candidate", "a model"), DECLARATIONS, strict=True))
+_PROBLEMS = {name: listing.options for name, listing in listings().items()} | {"your own problem": OwnOptions}
+search.__doc__ = f"{search.__doc__}{_options_text(_OWNERS | _PROBLEMS)}"
+resume.__doc__ = f"{resume.__doc__}{_options_text(_OWNERS, FIXED_AT_START)}"

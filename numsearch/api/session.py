@@ -1,49 +1,39 @@
-"""One sitting of a run: fill the slots, grow the tree, and write what comes of it."""
+"""One sitting of a run: fill the slots and grow the tree. Every search goes through it."""
 
 import contextlib
+import secrets
 from collections.abc import Callable, Mapping
-from functools import partial
-from random import Random
+from dataclasses import asdict
+from functools import cached_property
+from pathlib import Path
 from typing import Any, Self
 
+from numsearch import __version__
 from numsearch.api.checked import CheckedProposer, CheckedScorer, CheckedSelector
-from numsearch.api.ending import finish
+from numsearch.api.counterexamples import Counterexamples
+from numsearch.api.files import fresh_folder
+from numsearch.api.place import ScoringPlace
 from numsearch.api.progress import Progress
-from numsearch.api.proposers import check_replies, make_proposer, with_import_options
+from numsearch.api.proposers import make_proposer
 from numsearch.api.recipe import Recipe
 from numsearch.api.rehearsal import check_same_scoring, rehearse, root_error
-from numsearch.api.result import Result
-from numsearch.api.settings import Limits, RunSettings
-from numsearch.api.venue import Venue
-from numsearch.core import (
-    Committer,
-    Failure,
-    Problem,
-    Program,
-    ProgramFailed,
-    Proposal,
-    Proposer,
-    Record,
-    RunError,
-    Scorer,
-    Selector,
-    Splits,
-)
+from numsearch.api.settings import RunSettings
+from numsearch.api.trust import vouch
+from numsearch.core import Committer, Failure, Problem, Proposal, Record, Scorer, Selector
 from numsearch.core.options import parse
 from numsearch.engine.budget import Budget
+from numsearch.engine.confirmation import Confirmed
 from numsearch.engine.governance import Governance
 from numsearch.engine.loop import Slots, grow
 from numsearch.engine.packing import to_plain
 from numsearch.engine.puct import FlatPuct
-from numsearch.engine.rescoring import rescored
 from numsearch.engine.scoring import Runner
 from numsearch.engine.screening import Staged, Surrogate
 from numsearch.engine.store import Store
 from numsearch.engine.strategies import Archive, Genetic, HillClimb, RandomParent
 from numsearch.engine.tree import Tree
-from numsearch.proposers.model.settings import ModelSettings
+from numsearch.report.verdict import Subject
 
-_FIRST_PAUSE = 25
 STRATEGIES: dict[str, Callable[[], Selector]] = {
     "flat-puct": FlatPuct,
     "hill-climb": HillClimb,
@@ -54,156 +44,133 @@ STRATEGIES: dict[str, Callable[[], Selector]] = {
 
 
 class Session:
+    """Use it in a `with` block: `begin` a run or `rejoin` one, and `search`."""
+
+    store: Store
+
     def __init__(
         self,
         recipe: Recipe,
         problem: Problem,
         settings: Mapping[str, Any],
-        slots: Mapping[str, Any],
+        passed: Mapping[str, Any],
         progress: Progress,
     ) -> None:
-        self._recipe = recipe
-        self._problem = problem
+        """`passed` holds the user's own slots, by name."""
+        self.recipe = recipe
+        self.problem = problem
+        self.settings = settings
+        self.passed = passed
+        self.progress = progress
+        self.committer: Committer = passed.get("committer") or problem.governance or Governance()
+        self.place = ScoringPlace(settings, progress)
         self._run = parse(RunSettings, settings)
-        self._limits = parse(Limits, settings)
-        self._model = parse(ModelSettings, settings)
-        self._settings = settings
-        self._passed = slots
-        self._progress = progress
-        self._committer: Committer = slots.get("committer") or problem.governance or Governance()
-        self._venue = Venue(self._run, self._limits, self._model, progress)
+        self._opened = contextlib.ExitStack()
 
-    def score_root(self, start: str | None) -> tuple[Record, dict[str, Any]]:
-        """The root, and the facts to store with it. A root that fails is the user's to mend."""
-        baseline = self._scored(Proposal(self._problem.seed, "the baseline", "baseline"), "The seed program")
-        facts: dict[str, Any] = {}
-        if self._problem.score is not None and "scorer" not in self._passed:
-            facts["seed's score"] = rehearse(self._problem, self._runner, baseline)
-        if start is None:
-            return baseline, facts
-        root = self._scored(Proposal(start, "your program", "start", foreign=True), str(self._run.start))
-        return root, facts | {"baseline": to_plain(baseline.outcome)}
+    def begin(
+        self, folder: Path | None, budget: Budget, start: str | None = None, lasting: bool = True
+    ) -> None:
+        """Score the root, and only then make the store. By default it gets a new folder in runs/."""
+        problem = self.problem
+        root = self._root(Proposal(problem.seed, "the baseline", "baseline"), "The seed program")
+        facts = {
+            "version": __version__,
+            "identity": secrets.token_hex(16),
+            "problem": problem.name,
+            "subject": asdict(Subject.of(problem)),
+            "settings": dict(self.settings),
+            "budget": asdict(budget),
+            "own slots": sorted(self.passed),
+            **self.recipe.to_facts(),
+        }
+        if problem.score is not None and "scorer" not in self.passed:
+            facts["seed's score"] = rehearse(problem, self.runner, root)
+        if start is not None:
+            facts["baseline"] = to_plain(root.outcome)
+            root = self._root(Proposal(start, "your program", "start", foreign=True), str(self._run.start))
+        if lasting:
+            vouch(facts)
+        folder = folder or fresh_folder(self.recipe.listing or problem.name)
+        self.store = self._opened.enter_context(Store.create(folder, facts, root))
 
-    def check_root(self, store: Store) -> None:
-        """On resume: a changed score or a wrong address is refused before anything is written."""
+    def rejoin(self, store: Store, budget: Budget) -> None:
+        """A changed score or a wrong address is refused before anything is written."""
+        self.store = store
         if (before := store.fact("seed's score")) is not None and store.fact("challenged") is None:
-            check_same_scoring(self._problem, self._runner, before)
+            check_same_scoring(self.problem, self.runner, before)
         if self._run.dask is not None:
-            self._venue.runner(self._recipe, self._problem)
+            _ = self.runner
+        facts = {"settings": dict(self.settings), "subject": asdict(Subject.of(self.problem))}
+        vouch(facts, store)
+        store.note(budget=asdict(budget), **facts)
 
-    def run(self, store: Store, budget: Budget) -> Result:
-        def end(stopped: str) -> Result:
-            self._venue.close()
-            return finish(store, self._problem, self._limits, stopped, self._progress)
+    def search(self, budget: Budget) -> str:
+        """Grow the tree until the budget is spent. Returns why it stopped."""
+        tree, side = self.tree, None
+        if not tree.best.admitted:
+            return "the library no longer has the methods of any of its programs"
+        if self.problem.kind.challenge is not None and "scorer" not in self.passed:
+            # A selector of the user's own can't be told of new scores.
+            side = Counterexamples(self, only_at_the_end="selector" in self.passed)
+        owed = self.store.pending() or (side and side.is_owed)
+        if owed or not budget.spent(tree):
+            slots = self.slots()
+            self.progress.stage("Searching")
+            for node in grow(tree, slots, budget, self.place.workers, side):
+                self.progress.node(node, tree, budget)
+        return str(budget.spent(tree))
 
-        try:
-            stopped = self._search(store, budget)
-        except KeyboardInterrupt as interruption:
-            interruption.args = (end("it was interrupted"),)
-            raise
-        except RunError:
-            with contextlib.suppress(RunError):  # The first error is the one to tell.
-                end("it could not go on")
-            raise
-        result = end(stopped)
-        if "proposer" not in self._passed:
-            check_replies(store)
-        return result
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree(self.store, self._run.seed, self.place.processor_seconds)
+
+    @cached_property
+    def runner(self) -> Runner:
+        return self.place.runner(self.recipe, self.problem)
+
+    def slots(self) -> Slots:
+        """For the tree and the cases as they are now."""
+        tree, passed = self.tree, self.passed
+        runner = None if "scorer" in passed else self.runner
+        scorer: Scorer = Confirmed(self._scorer, tree)
+        if runner is not None and self._run.screen in ("stages", "both"):
+            scorer = Staged(scorer, runner, tree)
+        if self._run.screen in ("surrogate", "both"):
+            scorer = Surrogate(scorer, tree)
+        if "proposer" in passed:
+            return Slots(self.selector(), CheckedProposer(passed["proposer"]), scorer, self.committer, runner)
+        proposer = make_proposer(self.problem, self.settings, self.store)
+        return Slots(self.selector(), proposer, scorer, self.committer, runner)
+
+    def selector(self) -> Selector:
+        """One that has heard of every node."""
+        if "selector" in self.passed:
+            return self._users_selector
+        return self._told(STRATEGIES[self._run.strategy]())
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, *_: object) -> None:
-        self._venue.close()
+        with self._opened:
+            self.place.close()
 
-    @property
-    def _runner(self) -> Runner:
-        return self._venue.runner(self._recipe, self._problem)
+    @cached_property
+    def _users_selector(self) -> Selector:
+        return self._told(CheckedSelector(self.passed["selector"]))
+
+    def _told(self, selector: Selector) -> Selector:
+        for node in self.tree.nodes:
+            selector.add(node)
+        return selector
 
     @property
     def _scorer(self) -> Scorer:
-        return CheckedScorer(self._passed["scorer"]) if "scorer" in self._passed else self._runner
+        return CheckedScorer(self.passed["scorer"]) if "scorer" in self.passed else self.runner
 
-    def _scored(self, proposal: Proposal, name: str) -> Record:
+    def _root(self, proposal: Proposal, name: str) -> Record:
+        """A root that fails is the user's to mend."""
         outcome = self._scorer.score(proposal)
         if isinstance(outcome, Failure):
             raise root_error(name, outcome)
         return Record(0, (), proposal, outcome)
-
-    def _search(self, store: Store, budget: Budget) -> str:
-        """Grow the tree, with pauses to look for counterexamples. Returns why it stopped."""
-        tree, slots = Tree(store, self._run.seed), None
-        challenged = self._problem.kind.challenge is not None and "scorer" not in self._passed
-        # A selector of the user's own can't be told of new scores, so it runs to the end with no pause.
-        pauses = challenged and "selector" not in self._passed
-        while True:
-            due = budget.spent(tree) or (pauses and _next_pause(tree.attempts - 1) == tree.attempts)
-            if challenged and due and not store.pending() and self._challenge(tree):
-                if not pauses:
-                    return str(due)
-                tree, slots = Tree(store, self._run.seed), None
-            if (stopped := budget.spent(tree)) and not store.pending():
-                return stopped
-            slots = slots or self._slots(tree)
-            leg = budget.up_to(_next_pause(tree.attempts)) if pauses else budget
-            self._progress.stage("Searching")
-            for node in grow(tree, slots, leg, self._venue.workers):
-                self._progress.node(node, tree, budget)
-
-    def _slots(self, tree: Tree) -> Slots:
-        passed, scorer = self._passed, self._scorer
-        selector: Selector = STRATEGIES[self._run.strategy]()
-        if "selector" in passed:
-            selector = CheckedSelector(passed["selector"])
-        for node in tree.nodes:
-            selector.add(node)
-        proposer: Proposer = (
-            CheckedProposer(passed["proposer"])
-            if "proposer" in passed
-            else make_proposer(self._problem, self._settings, tree.store)
-        )
-        if self._run.screen in ("stages", "both"):
-            scorer = Staged(scorer, self._runner, tree)
-        if self._run.screen in ("surrogate", "both"):
-            scorer = Surrogate(scorer, tree)
-        return Slots(
-            selector, proposer, scorer, self._committer, None if "scorer" in passed else self._runner
-        )
-
-    def _challenge(self, tree: Tree) -> bool:
-        """Add cases that the leader gets wrong, and score the tree on them. True if any were found."""
-        store, problem = tree.store, self._problem
-        if tree.best.id == 0 or store.fact("challenged") == tree.attempts:
-            return False
-        self._progress.stage("Looking for counterexamples")
-        try:
-            job = partial(_counterexamples, tree.rng("challenge"))
-            cases = self._runner.run(job, store.record(tree.best.id).proposal)
-        except ProgramFailed:
-            cases = None
-        if cases is not None:
-            recipe = self._recipe.with_cases(cases)
-            problem = with_import_options(recipe.assemble(), self._settings)
-            scorer = self._venue.runner(recipe, problem)
-            records, facts = rescored(tree, scorer, self._committer, self._venue.workers), recipe.to_facts()
-            if records:
-                if self._run.start is not None:
-                    facts["baseline"] = to_plain(scorer.score(Proposal(problem.seed)))
-                store.commit(records, challenged=tree.attempts, seconds=tree.seconds, result=None, **facts)
-                self._recipe, self._problem = recipe, problem
-                return True
-        store.note(challenged=tree.attempts)
-        return False
-
-
-def _counterexamples(rng: Random, problem: Problem, program: Program) -> Splits | None:
-    assert problem.kind.challenge is not None
-    return problem.kind.challenge(program, problem.cases, rng)
-
-
-def _next_pause(attempts: int) -> int:
-    """Pauses come at fixed counts, so that a resumed run matches an unbroken one, and ever more rarely."""
-    pause = _FIRST_PAUSE
-    while pause <= attempts:
-        pause *= 2
-    return pause

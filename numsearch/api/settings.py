@@ -13,7 +13,9 @@ FIXED_AT_START = ("seed", "start", "no_library")
 class Limits:
     """What one candidate may use."""
 
-    candidate_timeout: float = option(60.0, float, "Time for one candidate on one split.", "SECONDS", above=0)
+    candidate_timeout: float = option(
+        60.0, float, "Processor time for one candidate on one split.", "SECONDS", above=0
+    )
     memory: int = option(2048, int, "Memory for one candidate.", "MB", least=16, most=2**30)
     allow_unconfined: bool = option(False, bool, "Run a model's programs even where they can't be confined.")
 
@@ -22,6 +24,9 @@ class Limits:
 class RunSettings:
     iterations: int | None = option(None, int, "Attempts to make; each ends as one node.", "N", least=0)
     time: float | None = option(None, float, "Start no attempt after this long.", "SECONDS", above=0)
+    processor_time: float | None = option(
+        None, float, "Start no attempt after this much processor time.", "SECONDS", above=0
+    )
     workers: int | None = option(
         None, int, "Attempts in flight. Default: one a core.", "N", least=1, most=4096
     )

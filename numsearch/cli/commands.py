@@ -2,7 +2,6 @@
 
 import json
 import shlex
-import signal
 from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +10,11 @@ import click
 
 from numsearch import __version__
 from numsearch.api.settings import FIXED_AT_START, Limits, RunSettings
+from numsearch.cli import agents
 from numsearch.cli.bench import bench
 from numsearch.cli.doctor import doctor
-from numsearch.cli.flags import flags, given, problem_flags
+from numsearch.cli.flags import flags, folder_argument, given, json_flag, problem_flags, trust_flag
+from numsearch.cli.stopping import stop_on_signals
 from numsearch.core import InputError, RunError, suggestion
 from numsearch.core.options import flag, options_of
 from numsearch.problems import listings
@@ -24,8 +25,6 @@ if TYPE_CHECKING:
     from numsearch.api.result import Result
 
 BAD_INPUT, UNFINISHED, INTERRUPTED = 2, 1, 130
-_folder = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
-_as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 
 
 class _Commands(click.Group):
@@ -55,8 +54,8 @@ def main() -> None:
     """Improve scientific code by tree search. Try `numsearch run hyp2f1`."""
 
 
-main.add_command(bench)
-main.add_command(doctor)
+for _command in (bench, doctor, agents.ask, agents.try_draft, agents.tell):
+    main.add_command(_command)
 
 
 @main.command("list")
@@ -87,22 +86,23 @@ def run(problem: str, out: str | None, **options: Any) -> None:
 
 
 @main.command()
-@_folder
+@folder_argument
 @flags(RunSettings, Limits, ModelSettings, without=FIXED_AT_START)
-def resume(folder: Path, **options: Any) -> None:
+@trust_flag
+def resume(folder: Path, trust: bool, **options: Any) -> None:
     """Finish a run's budget, or add to it.
 
     --iterations and --time count from where the run stands. --max-tokens and --max-cost stay totals.
     """
     from numsearch.api.runs import resume_run
 
-    _watch(lambda progress: resume_run(folder, None, given(options), {}, progress))
+    _watch(lambda progress: resume_run(folder, None, given(options), {}, progress, trust))
 
 
 @main.command()
-@_folder
+@folder_argument
 @click.option("--node", type=int, metavar="ID", help="One node in full.")
-@_as_json
+@json_flag
 def show(folder: Path, node: int | None, as_json: bool) -> None:
     """Show a finished or running search."""
     from numsearch.cli.show import show_node, show_tree
@@ -118,20 +118,19 @@ def show(folder: Path, node: int | None, as_json: bool) -> None:
 @main.command()
 @click.argument("problem")
 @click.argument("file", metavar="FILE.py", type=click.Path(path_type=Path))
-@_as_json
+@json_flag
 @flags(RunSettings, Limits, only=("seed", "candidate_timeout", "memory"))
 @problem_flags()
 def score(problem: str, file: Path, as_json: bool, **options: Any) -> None:
     """Compare any program with the baseline."""
     from numsearch.api.exports import score_file
-    from numsearch.api.result import summarise
     from numsearch.cli.display import print_verdict, watching
     from numsearch.core import Failure
 
     with watching() as progress:
         verdict = score_file(problem, file, given(options), progress)
     if as_json:
-        baseline, program = summarise(verdict).values()
+        baseline, program = verdict.summary.values()
         click.echo(json.dumps({**program, "baseline": baseline, "remarks": verdict.remarks}, indent=2))
     else:
         print_verdict(verdict, file.name, verdict.remarks)
@@ -140,27 +139,28 @@ def score(problem: str, file: Path, as_json: bool, **options: Any) -> None:
 
 
 @main.command()
-@_folder
+@folder_argument
 @click.option("--node", type=int, metavar="ID", help="Default: the best.")
 @click.option("--to", metavar="FILE", type=click.Path(path_type=Path), help="Default: DIR/solver.py.")
-def export(folder: Path, node: int | None, to: Path | None) -> None:
-    """Test a node and write it as one file."""
+@trust_flag
+def export(folder: Path, node: int | None, to: Path | None, trust: bool) -> None:
+    """Write a node as one file, testing it first if it is new."""
     from numsearch.api import exports
     from numsearch.cli.display import print_verdict, watching
 
     with watching() as progress:
-        path, verdict = exports.export(folder, node, to, progress)
-    print_verdict(verdict, path.name, verdict.remarks)
-    click.echo(f"Wrote {path}")
+        written = exports.export(folder, node, to, trust, progress)
+    print_verdict(written.verdict, written.path.name, written.remarks)
+    click.echo(f"Wrote {written.path}")
 
 
 @main.command()
-@_folder
+@folder_argument
 def report(folder: Path) -> None:
     """Write DIR/report.html for a finished or running search."""
-    from numsearch.api import reports
+    from numsearch.api import exports
 
-    click.echo(f"Wrote {reports.report(folder)}")
+    click.echo(f"Wrote {exports.report(folder)}")
 
 
 @main.command()
@@ -177,9 +177,7 @@ def _watch(search: Callable[["Progress"], "Result"]) -> None:
     from numsearch.api.result import Result
     from numsearch.cli.display import print_result, watching
 
-    # A batch system's SIGTERM exports the best so far, like Ctrl-C.
-    for number in (signal.SIGINT, signal.SIGTERM):
-        signal.signal(number, signal.default_int_handler)
+    stop_on_signals()
     try:
         with watching() as progress:
             result = search(progress)

@@ -1,6 +1,7 @@
 """Results go to standard output; progress to standard error, live on a terminal and plain in a log."""
 
 import contextlib
+import sys
 import time
 from collections.abc import Iterable, Iterator
 
@@ -11,9 +12,11 @@ from rich.table import Column, Table
 
 from numsearch.api.progress import Progress
 from numsearch.api.result import Result
+from numsearch.cli.stopping import discard
 from numsearch.core import Node, Spend
 from numsearch.engine.budget import Budget
 from numsearch.engine.tree import Tree
+from numsearch.report.conclusion import counted, subject_of
 from numsearch.report.verdict import Verdict
 
 _QUIET_SECONDS = 5.0
@@ -27,7 +30,7 @@ def printable(text: str) -> str:
 def describe_spend(spend: Spend) -> str:
     money = f", cost {spend.money:.4g}" if spend.money else ""
     tokens = f"{spend.input_tokens:,} tokens in and {spend.output_tokens:,} out"
-    return f"{spend.calls:,} model call{'s' * (spend.calls != 1)}, {tokens}{money}"
+    return f"{counted(spend.calls, 'model call')}, {tokens}{money}"
 
 
 class _Lines(Progress):
@@ -35,6 +38,7 @@ class _Lines(Progress):
 
     def __init__(self) -> None:
         self._last = time.monotonic()
+        self._unread = False
 
     def stage(self, text: str) -> None:
         self._say(text)
@@ -42,13 +46,20 @@ class _Lines(Progress):
     def node(self, node: Node, tree: Tree, budget: Budget) -> None:
         count = f"attempt {tree.attempts}" + (f"/{budget.attempts}" if budget.attempts else "")
         if node is tree.best:
-            self._say(f"{count}: new best {node.score:.6g} by {node.origin}: {node.change}{_bill(tree)}")
+            score = subject_of(tree.store).shown(node.score)
+            self._say(f"{count}: new best {score} by {node.origin}: {node.change}{_bill(tree)}")
         elif time.monotonic() - self._last > _QUIET_SECONDS:
             self._say(f"{count}: {_status(tree)}")
+        if self._unread:
+            raise KeyboardInterrupt
 
     def _say(self, text: str) -> None:
         self._last = time.monotonic()
-        click.echo(printable(text), err=True)
+        try:
+            click.echo(printable(text), err=True)
+        except OSError:  # The pipe was closed, as by `head`.
+            self._unread = True
+            discard(sys.stderr)
 
 
 class _Live(Progress):
@@ -61,10 +72,15 @@ class _Live(Progress):
 
     def node(self, node: Node, tree: Tree, budget: Budget) -> None:
         if node is tree.best:
-            self._bar.console.print(printable(f"{node.id:>5}  {node.score:<10.6g} {node.change}"))
+            self._bar.console.print(
+                printable(f"{node.id:>5}  {subject_of(tree.store).shown(node.score):<14} {node.change}")
+            )
         done, total = (tree.attempts, budget.attempts) if budget.attempts else (tree.seconds, budget.seconds)
         self._bar.update(
-            self._task, description=f"{tree.attempts} attempts, {_status(tree)}", completed=done, total=total
+            self._task,
+            description=f"{counted(tree.attempts, 'attempt')}, {_status(tree)}",
+            completed=done,
+            total=total,
         )
 
 
@@ -98,8 +114,16 @@ def print_table(
     _console().print(table)
 
 
+def print_sections(sections: Iterable[tuple[str, object]]) -> None:
+    """Each title and its text, if it has any."""
+    for title, text in sections:
+        if text:
+            click.echo(f"\n--- {title} ---\n{printable(str(text)).rstrip()}")
+
+
 def print_verdict(verdict: Verdict, name: str, remarks: Iterable[str]) -> None:
-    print_table(("on the test cases", "baseline", name), verdict.rows)
+    click.echo(f"On {verdict.subject.cases}:\n")
+    print_table(("", "baseline", name), verdict.rows)
     for remark in remarks:
         click.echo(f"\n{printable(remark)}")
     click.echo()
@@ -110,8 +134,8 @@ def print_result(result: Result) -> None:
     if result.spend.calls:
         click.echo(f"{describe_spend(result.spend)}.")
     click.echo()
-    print_verdict(result.verdict, "winner", result.remarks)
-    click.echo(f"Wrote {result.solver}. To use it:\n\n    {result.import_line}\n")
+    print_verdict(result.verdict, "export", result.remarks)
+    click.echo(printable(f"Wrote {result.solver}. To use it:\n\n    {result.import_line}\n"))
 
 
 def _console(stderr: bool = False) -> Console:
@@ -122,7 +146,8 @@ def _console(stderr: bool = False) -> Console:
 
 
 def _status(tree: Tree) -> str:
-    return f"best {tree.best.score:.6g} (baseline {tree.nodes[0].score:.6g}){_bill(tree)}"
+    best, root = (subject_of(tree.store).shown(node.score) for node in (tree.best, tree.nodes[0]))
+    return f"best {best} (baseline {root}){_bill(tree)}"
 
 
 def _bill(tree: Tree) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, TypeVar
 
 import click
@@ -11,6 +12,12 @@ from numsearch.problems import listings
 from numsearch.problems.own import OwnOptions
 
 F = TypeVar("F", bound=Callable[..., Any])
+
+folder_argument = click.argument("folder", metavar="DIR", type=click.Path(path_type=Path))
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+trust_flag = click.option(
+    "--trust", is_flag=True, help="Allow a run that is not yours to run its stored code."
+)
 
 
 def flags(*declarations: type, only: tuple[str, ...] = (), without: tuple[str, ...] = ()) -> Callable[[F], F]:

@@ -3,14 +3,17 @@
 import difflib
 import json
 from collections import Counter
+from dataclasses import replace
 from typing import Any
 
 import click
 
-from numsearch.cli.display import describe_spend, print_table, printable
+from numsearch.cli.display import describe_spend, print_sections, print_table, printable
 from numsearch.core import Failure, Node
 from numsearch.engine.packing import to_plain
+from numsearch.engine.retirement import retired
 from numsearch.engine.store import Store
+from numsearch.report.conclusion import counted
 
 _LATEST = 10
 
@@ -18,13 +21,17 @@ _LATEST = 10
 def show_tree(store: Store, as_json: bool) -> None:
     nodes = store.nodes()
     best = max(nodes, key=lambda node: node.standing)
+    gone = retired(store)
+    nodes = [
+        replace(node, refusal=gone[node.id]) if node.admitted and node.id in gone else node for node in nodes
+    ]
     if as_json:
         head = {"problem": store.fact("problem"), "best": best.id, "spend": to_plain(store.spend)}
         click.echo(json.dumps(head | {"nodes": [_json(node) for node in nodes]}))
         return
     failures = Counter(node.failure for node in nodes if node.failure)
     kinds = ", ".join(f"{count} {kind}" for kind, count in failures.most_common())
-    attempts = f"{len(nodes) - 1} attempt{'s' * (len(nodes) != 2)}"
+    attempts = counted(len(nodes) - 1, "attempt")
     click.echo(printable(f"{store.fact('problem')}: {attempts}; the best is node {best.id}."))
     if failures:
         click.echo(printable(f"Failed: {kinds}."))
@@ -53,7 +60,7 @@ def show_node(store: Store, node_id: int, as_json: bool) -> None:
         return
     print_table(("node", "parent", "score", "origin", "change"), [_row(node)], text_columns=(3, 4))
     sections = [
-        ("Refused", node.refusal),
+        ("Refused", node.refusal or retired(store).get(node.id)),
         ("Used", proposal.spend.calls and describe_spend(proposal.spend)),
         *(
             ("Reply" if role == "assistant" else f"Prompt ({role})", text)
@@ -63,9 +70,18 @@ def show_node(store: Store, node_id: int, as_json: bool) -> None:
         ("Diff from the parent", diff),
         ("Failure" if node.failure else "Feedback from training", feedback),
     ]
-    for title, text in sections:
-        if text:
-            click.echo(f"\n--- {title} ---\n{printable(str(text)).rstrip()}")
+    print_sections(sections)
+
+
+def show_standing(store: Store, node_id: int) -> None:
+    """What the author of a new node needs to hear."""
+    record, best = store.record(node_id), max(store.nodes(), key=lambda node: node.standing)
+    if isinstance(outcome := record.outcome, Failure):
+        click.echo(printable(f"Node {node_id} failed ({outcome.kind}):\n{outcome.detail}"))
+        return
+    rank = "It leads" if best.id == node_id else f"Node {best.id} leads, with {best.score:.10g}"
+    click.echo(f"Node {node_id} scores {outcome.validation.score:.10g} (higher is better). {rank}.")
+    print_sections([("Refused", record.refusal), ("Feedback from training", outcome.train.feedback)])
 
 
 def _json(node: Node) -> dict[str, Any]:
@@ -77,6 +93,6 @@ def _row(node: Node) -> tuple[str, ...]:
     score = (
         f"failed: {node.failure}"
         if node.score is None
-        else f"{node.score:.6g}" + " (refused)" * bool(node.refusal)
+        else f"{node.score:.10g}" + " (refused)" * bool(node.refusal)
     )
     return (str(node.id), "" if node.parent is None else str(node.parent), score, node.origin, node.change)

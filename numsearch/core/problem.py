@@ -51,6 +51,10 @@ class Program(Protocol):
         """Whether it holds code that the rules did not write; see `Proposal.foreign`."""
 
     @property
+    def evidence(self) -> Mapping[str, Any]:
+        """In the closing test, what the judge kept from the node's training. Otherwise empty."""
+
+    @property
     def baseline(self) -> "Program":
         """The problem's seed, on the same split."""
 

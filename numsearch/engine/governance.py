@@ -7,7 +7,7 @@ from numsearch.core import Failure, InputError, Record
 from numsearch.programs.source import imported_modules, is_standard, parse
 
 # Nothing is gained by rewriting a program that failed in one of these ways.
-_DEAD_ENDS = ("duplicate", "import", "size", "screened", "skipped")
+_DEAD_ENDS = ("duplicate", "import", "size", "fixed", "screened", "skipped")
 
 
 @dataclass(frozen=True, kw_only=True)

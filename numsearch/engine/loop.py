@@ -1,7 +1,8 @@
 """Select, propose, score, commit. One coordinator owns the tree; no worker waits for another."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
+from typing import NamedTuple, Protocol
 
 from numsearch.core import Committer, Failure, Node, Outcome, Proposal, Proposer, Record, Scorer, Selector
 from numsearch.engine.budget import Budget
@@ -17,36 +18,60 @@ class Slots:
     scorer: Scorer
     committer: Committer
     runner: Runner | None = None
-    """Where a proposer's experiments run."""
+    """Where the scorer and a proposer's experiments run. It changes when the cases do."""
 
 
-def grow(tree: Tree, slots: Slots, budget: Budget, workers: int) -> Iterator[Node]:
+class SideWork(Protocol):
+    """Work that takes one worker's place for a while, and may change the tree's scores."""
+
+    def due(self, ending: bool) -> Callable[[], Callable[[], Slots | None]] | None:
+        """A job for a worker. The coordinator calls what the job returns, and goes on with any new slots."""
+
+
+class _Stage(NamedTuple):
+    opened: OpenAttempt
+    proposal: Proposal | None = None
+    """None while it is being proposed."""
+    runner: Runner | None = None
+
+
+def grow(
+    tree: Tree, slots: Slots, budget: Budget, workers: int, side: SideWork | None = None
+) -> Iterator[Node]:
     """Make attempts until the budget is spent, and yield each node once it is on disk."""
-    # A job tagged with a proposal is scoring it; one tagged with None is proposing.
-    jobs: Workers[tuple[OpenAttempt, Proposal | None]] = Workers()
+    jobs: Workers[_Stage | None] = Workers()
+    side_is_busy = False
 
     def score(opened: OpenAttempt, proposal: Proposal) -> None:
-        failure = tree.screen(opened, proposal)
-        jobs.submit((opened, proposal), lambda: failure or slots.scorer.score(proposal))
+        failure, scorer = tree.screen(opened, proposal), slots.scorer
+        jobs.submit(_Stage(opened, proposal, slots.runner), lambda: failure or scorer.score(proposal))
 
     for number, parents, held in tree.store.pending():
         score(tree.begin(parents, slots.runner, number), held)
     while True:
-        while len(jobs) < workers and not budget.spent(tree, len(jobs)):
+        if side and not side_is_busy and (job := side.due(ending=not jobs and bool(budget.spent(tree)))):
+            jobs.submit(None, job)
+            side_is_busy = True
+        while len(jobs) < workers and not budget.spent(tree, len(jobs) - side_is_busy):
             opened = tree.begin(slots.selector.select(tree.rng("select")), slots.runner)
-            jobs.submit((opened, None), slots.proposer.propose, opened.attempt)
-        if not jobs:
+            jobs.submit(_Stage(opened), slots.proposer.propose, opened.attempt)
+        if not jobs or not jobs.wait(budget.longest_wait(tree)):
             return
-        (opened, proposal), result = jobs.next()
-        if proposal is None:
-            score(opened, result)
-        elif _needs_repair(proposal, result) and not budget.overdrawn(tree):
-            jobs.submit(
-                (opened, None), slots.proposer.propose, replace(opened.attempt, failed=(proposal, result))
-            )
+        stage, result = jobs.next()
+        if stage is None:
+            slots, side_is_busy = result() or slots, False
+        elif stage.proposal is None:
+            score(stage.opened, result)
+        elif stage.runner is not slots.runner:
+            score(stage.opened, stage.proposal)
+        elif _needs_repair(stage.proposal, result) and not budget.overdrawn(tree):
+            again = replace(stage.opened.attempt, failed=(stage.proposal, result))
+            jobs.submit(_Stage(stage.opened), slots.proposer.propose, again)
         else:
-            record = Record(len(tree.nodes), opened.parents, proposal, result)
-            node = tree.commit(opened, replace(record, refusal=slots.committer.review(record, tree.root)))
+            record = Record(len(tree.nodes), stage.opened.parents, stage.proposal, result)
+            node = tree.commit(
+                stage.opened, replace(record, refusal=slots.committer.review(record, tree.root))
+            )
             slots.selector.add(node)
             yield node
 

@@ -4,8 +4,8 @@ import contextlib
 import functools
 import os
 import threading
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterator, Mapping
+from dataclasses import dataclass, field, replace
 from importlib import util
 from pathlib import Path
 from typing import Any, Protocol
@@ -23,6 +23,7 @@ from numsearch.core import (
     Scorer,
     Split,
 )
+from numsearch.programs.blocks import fixed_text_failure
 from numsearch.programs.source import static_failure
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import MB, Policy
@@ -72,10 +73,11 @@ class SandboxedProgram:
     seed: str
     split: Split
     foreign: bool
+    evidence: Mapping[str, Any] = field(default_factory=dict)
 
     @property
     def baseline(self) -> "SandboxedProgram":
-        return replace(self, source=self.seed, foreign=False)
+        return replace(self, source=self.seed, foreign=False, evidence={})
 
     @contextlib.contextmanager
     def start(self, driver: str | None = None, *, core: int | None = None) -> Iterator[Process]:
@@ -96,7 +98,7 @@ class SandboxScorer:
 
     def score(self, proposal: Proposal) -> Outcome:
         problem = self._problem
-        if failure := static_failure(proposal.source, problem):
+        if failure := flaw_in(proposal.source, problem):
             return failure
         with self._turns:
             try:
@@ -108,7 +110,7 @@ class SandboxScorer:
                 return error.failure
 
     def run(self, job: Job, proposal: Proposal) -> Any:
-        if failure := static_failure(proposal.source, self._problem):
+        if failure := flaw_in(proposal.source, self._problem):
             raise ProgramFailed(failure.kind, failure.detail)
         with self._turns:
             return job(self._problem, self.program(proposal, "train"))
@@ -127,6 +129,13 @@ class SandboxScorer:
                 kind, f"it passed the training cases, but failed on others ({kind})"
             ) from error
         return replace(measured, feedback="", evidence={})
+
+
+def flaw_in(source: str, problem: Problem) -> Failure | None:
+    """Why a candidate is not worth starting, if so."""
+    if problem.kind.language is not None:
+        return problem.kind.language.check(source)
+    return static_failure(source, problem) or fixed_text_failure(problem.seed, source)
 
 
 def measure_file(problem: Problem, program: SandboxedProgram) -> Measurement | Failure:

@@ -7,8 +7,6 @@ from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any, Self
 
-from filelock import FileLock, Timeout
-
 from numsearch.core import (
     InputError,
     Node,
@@ -17,11 +15,12 @@ from numsearch.core import (
     RunError,
     Spend,
 )
+from numsearch.engine.locking import check_locks, writer_lock
 from numsearch.engine.packing import outcome_from, pack, proposal_from, to_plain, unpack, verified
 from numsearch.programs.source import fingerprint
 
 FILE_NAME = "run.sqlite"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 _APPLICATION_ID = 0x6E756D73  # "nums"
 _SCHEMA = (
     f"PRAGMA application_id = {_APPLICATION_ID}",
@@ -46,6 +45,7 @@ class Store:
         if not self.path.is_file():
             raise InputError(f"{folder} holds no run: it has no {FILE_NAME}. Start one with `numsearch run`.")
         self._mutex = threading.RLock()
+        self._upgrade: Mapping[str, Any] = {}
         with contextlib.ExitStack() as opened:
             with self._reading():
                 # A writer that was killed as it opened or closed leaves a journal for SQLite to roll back.
@@ -54,7 +54,7 @@ class Store:
                 self._check_format(thoroughly=write)
             if write:
                 opened.close()
-                opened.enter_context(_writer_lock(folder))
+                opened.enter_context(writer_lock(folder))
                 with self._writing():
                     self._db = opened.enter_context(contextlib.closing(_connect(self.path, "rw")))
                     self._db.execute("PRAGMA journal_mode = WAL")
@@ -72,7 +72,7 @@ class Store:
             raise InputError(
                 f"Cannot make the folder {folder}: {error.strerror}. Choose another --out."
             ) from error
-        with _writer_lock(folder):
+        with writer_lock(folder):
             if (folder / FILE_NAME).exists():
                 raise InputError(f"{folder} already holds a run. Use `numsearch resume`, or another --out.")
             try:
@@ -86,13 +86,25 @@ class Store:
                 draft.rename(folder / FILE_NAME)
             except (sqlite3.Error, OSError) as error:
                 draft.unlink(missing_ok=True)
+                check_locks(folder)
                 raise RunError(f"Cannot write {folder / FILE_NAME}: {error}. Is the disk full?") from error
         return cls(folder, write=True)
 
     def fact(self, name: str, default: Any = None) -> Any:
         with self._reading():
+            return unpack(blob) if (blob := self.packed(name)) else default
+
+    def packed(self, name: str) -> bytes:
+        """A fact as it is stored; empty if there is none."""
+        with self._reading():
+            if name in self._upgrade:
+                return pack(self._upgrade[name])
             row = self._db.execute("SELECT value FROM facts WHERE name = ?", (name,)).fetchone()
-            return default if row is None else unpack(row[0])
+            return row[0] if row else b""
+
+    def upgrade(self, facts: Mapping[str, Any]) -> None:
+        """Read an older store with these facts added. Its next write stores them, in today's format."""
+        self._upgrade = facts
 
     def note(self, **facts: Any) -> None:
         with self._transaction():
@@ -117,6 +129,11 @@ class Store:
         with self._reading():
             rows = self._db.execute("SELECT node FROM nodes WHERE id >= ? ORDER BY id", (start,))
             return [Node(**unpack(row[0])) for row in rows]
+
+    def sources_holding(self, text: str) -> list[tuple[int, str]]:
+        query = "SELECT id, proposal FROM records WHERE instr(proposal, ?)"
+        with self._reading():
+            return [(row[0], unpack(row[1])["source"]) for row in self._db.execute(query, (text.encode(),))]
 
     def fingerprints(self) -> list[tuple[int, bytes]]:
         with self._reading():
@@ -165,10 +182,10 @@ class Store:
     def _check_format(self, thoroughly: bool) -> None:
         if self._db.execute("PRAGMA application_id").fetchone()[0] != _APPLICATION_ID:
             raise sqlite3.DatabaseError("it is not a numsearch store")
-        version = self._db.execute("PRAGMA user_version").fetchone()[0]
-        if version > FORMAT_VERSION:
+        self.format: int = self._db.execute("PRAGMA user_version").fetchone()[0]
+        if self.format > FORMAT_VERSION:
             raise InputError(
-                f"{self.path} has format {version}, and this numsearch reads up to {FORMAT_VERSION}. "
+                f"{self.path} has format {self.format}, and this numsearch reads up to {FORMAT_VERSION}. "
                 "Upgrade numsearch to open it."
             )
         if thoroughly:
@@ -204,6 +221,8 @@ class Store:
         except InputError:
             raise
         except (sqlite3.Error, ValueError, TypeError, KeyError) as error:
+            if isinstance(error, sqlite3.OperationalError):
+                check_locks(self.folder)
             raise InputError(
                 f"{self.path} is damaged or unreadable ({error}), and was left untouched. "
                 "Restore it from a copy, or start a new run."
@@ -222,9 +241,14 @@ class Store:
 
     @contextlib.contextmanager
     def _transaction(self) -> Iterator[None]:
-        with self._writing(), self._db:
-            self._db.execute("BEGIN IMMEDIATE")
-            yield
+        with self._writing():
+            with self._db:
+                self._db.execute("BEGIN IMMEDIATE")
+                if self._upgrade:
+                    _put_facts(self._db, self._upgrade)
+                    self._db.execute(f"PRAGMA user_version = {FORMAT_VERSION}")
+                yield
+            self._upgrade = {}
 
 
 def _connect(path: Path, mode: str) -> sqlite3.Connection:
@@ -240,21 +264,3 @@ def _put_record(db: sqlite3.Connection, record: Record) -> None:
     node, proposal, outcome = (pack(to_plain(p)) for p in (record.node, record.proposal, record.outcome))
     db.execute("REPLACE INTO nodes VALUES (?, ?, ?)", (record.id, fingerprint(record.source), node))
     db.execute("REPLACE INTO records VALUES (?, ?, ?)", (record.id, proposal, outcome))
-
-
-@contextlib.contextmanager
-def _writer_lock(folder: Path) -> Iterator[None]:
-    """The system frees it when its process dies, so a killed run never blocks `resume`."""
-    lock = FileLock(folder / ".lock", blocking=False, thread_local=False)
-    try:
-        lock.acquire()
-    except Timeout:
-        raise InputError(
-            f"Another numsearch is writing to {folder}. Wait for it to end, or use another --out."
-        ) from None
-    except OSError as error:
-        raise InputError(f"Cannot write in {folder}: {error.strerror}. Use a folder of your own.") from error
-    try:
-        yield
-    finally:
-        lock.release()

@@ -3,12 +3,14 @@
 import threading
 import time
 from collections import defaultdict, deque
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 from typing import Any
 
 from numsearch.core import Attempt, Failure, Node, Proposal, Record
+from numsearch.engine.retirement import retired
 from numsearch.engine.scoring import Job, Runner
 from numsearch.engine.store import Store
 from numsearch.programs.source import fingerprint
@@ -30,22 +32,22 @@ class OpenAttempt:
 
 
 class Tree:
-    def __init__(self, store: Store, seed: int) -> None:
+    nodes: list[Node]
+    best: Node
+
+    def __init__(self, store: Store, seed: int, work: Callable[[], float] = time.process_time) -> None:
+        """`work` is a clock of processor time."""
         self.store = store
-        self.root = store.record(0)
-        self.nodes: list[Node] = []
-        self.best = self.root.node
-        self.exhausted_in_a_row = 0
         self._seed = seed
-        self._children: defaultdict[int, deque[Node]] = defaultdict(partial(deque, maxlen=_TRIED_AT_MOST))
+        self._retired = retired(store)
         self._known = {mark: node_id for node_id, mark in reversed(store.fingerprints())}
         self._open: dict[int, tuple[int, ...]] = {}
         self._claims: dict[bytes, int] = {}
         self._claiming = threading.Lock()
         self._started = time.monotonic() - store.fact("seconds", 0.0)
-        for node in store.nodes():
-            self._remember(node)
-        self._solved_at = _solved_at(store.record(self.best.id))
+        self._work = work
+        self._work_before = work() - store.fact("processor seconds", 0.0)
+        self._load()
         self._next_number = max([len(self.nodes), *(number + 1 for number, _, _ in store.pending())])
 
     @property
@@ -60,6 +62,10 @@ class Tree:
     def seconds(self) -> float:
         """The time spent searching, over every resume."""
         return time.monotonic() - self._started
+
+    @property
+    def processor_seconds(self) -> float:
+        return self._work() - self._work_before
 
     def rng(self, purpose: str) -> Random:
         """A generator that depends only on the run's seed and how far the run has come."""
@@ -92,25 +98,47 @@ class Tree:
         )
 
     def commit(self, opened: OpenAttempt, record: Record) -> Node:
-        self.store.commit([record], settles=opened.number, seconds=self.seconds)
+        self.store.commit([record], settles=opened.number, **self._clocks())
         del self._open[opened.number]
         mark = fingerprint(record.source)
         with self._claiming:
             self._known.setdefault(mark, record.id)
             self._claims = {mark: owner for mark, owner in self._claims.items() if owner != opened.number}
         node = record.node
+        self.nodes.append(node)
         self._remember(node)
-        if node is self.best:
-            self._solved_at = _solved_at(record)
+        if node.standing > self.best.standing:
+            self.best, self._solved_at = node, _solved_at(record)
         return node
 
+    def revise(self, records: Iterable[Record], **facts: Any) -> None:
+        """Give committed nodes other scores, in one transaction with the facts that explain it."""
+        self.store.commit(records, **facts, **self._clocks())
+        self._load()
+
+    def _clocks(self) -> dict[str, Any]:
+        return {"seconds": self.seconds, "processor seconds": self.processor_seconds}
+
+    def _load(self) -> None:
+        """Attempts in flight keep the list of nodes that they were given."""
+        nodes = [
+            replace(node, refusal=self._retired[node.id])
+            if node.admitted and node.id in self._retired
+            else node
+            for node in self.store.nodes()
+        ]
+        self.root = self.store.record(0)
+        self.nodes, self.best = nodes, max(nodes, key=lambda node: node.standing)
+        self.exhausted_in_a_row = 0
+        self._children: defaultdict[int, deque[Node]] = defaultdict(partial(deque, maxlen=_TRIED_AT_MOST))
+        for node in nodes:
+            self._remember(node)
+        self._solved_at = _solved_at(self.store.record(self.best.id))
+
     def _remember(self, node: Node) -> None:
-        self.nodes.append(node)
         self.exhausted_in_a_row = self.exhausted_in_a_row + 1 if node.failure == "exhausted" else 0
         if node.parent is not None:
             self._children[node.parent].append(node)
-        if node.standing > self.best.standing:
-            self.best = node
 
     def _claim(self, number: int, source: str) -> bool:
         mark = fingerprint(source)

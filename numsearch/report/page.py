@@ -4,7 +4,6 @@ import base64
 import hashlib
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
 
 import jinja2
@@ -12,47 +11,33 @@ import jinja2
 from numsearch import __version__
 from numsearch.core import Node
 from numsearch.engine.store import Store
+from numsearch.report.conclusion import Conclusion, counted, subject_of
+from numsearch.report.paths import without_folders
 from numsearch.report.payload import details_payload, tree_payload
-from numsearch.report.picture import Picture
 
 _ASSETS = Path(__file__).with_name("assets")
 _SCRIPTS = ("data.js", "text.js", "plot.js", "tree.js", "progress.js", "panel.js", "main.js")
 _MOST_STEPS = 200
 
 
-@dataclass(frozen=True)
-class Finding:
-    """How the run last ended, and what the test cases showed."""
-
-    attempts: int
-    best: int
-    improved: bool
-    stopped: str
-    rows: Sequence[tuple[str, str, str]]
-    """A figure's label, the baseline's value and the winner's."""
-    regressions: int | None
-    remarks: Sequence[str]
-    import_line: str
-    replaces: str = ""
-    domain: str = ""
-    picture: Picture | None = None
-
-
-def render(store: Store, finding: Finding | None) -> str:
-    """`finding` is None for a run that has never ended."""
+def render(store: Store, conclusion: Conclusion | None, usage: str) -> str:
+    """`conclusion` is None for a run that has never ended."""
     nodes = store.nodes()
     ranked = sorted(nodes, key=lambda node: node.standing, reverse=True)
-    finished = finding is not None and finding.attempts == len(nodes) - 1
-    best = nodes[finding.best] if finding is not None and finished else ranked[0]
+    finished = conclusion is not None and conclusion.attempts == len(nodes) - 1
+    best = nodes[conclusion.best] if conclusion is not None and finished else ranked[0]
     line = _ancestry(best, nodes)
     order = list(dict.fromkeys(node.id for node in (best, *line, *ranked)))
     style, script = _asset("page.css"), "".join(map(_asset, _SCRIPTS))
     templates = jinja2.Environment(autoescape=True, undefined=jinja2.StrictUndefined, trim_blocks=True)
+    templates.filters["without_folders"] = without_folders
     return templates.from_string(_asset("page.html")).render(
         version=__version__,
-        problem=store.fact("problem"),
+        subject=subject_of(store),
+        usage=usage,
+        counted=counted,
         settings=store.fact("settings", {}),
-        finding=finding,
+        conclusion=conclusion,
         finished=finished,
         best=best,
         attempts=len(nodes) - 1,

@@ -13,6 +13,7 @@ from typing import Any
 
 from numsearch.core import Failure, Measurement, Node, Record
 from numsearch.engine.store import Store
+from numsearch.report.paths import without_folders
 
 # Base64 makes this 16 MB, which leaves room for the tree and the picture within 20.
 MOST_BYTES = 12_000_000
@@ -31,7 +32,7 @@ def tree_payload(nodes: Sequence[Node], best: int) -> str:
         "failure": [node.failure for node in nodes],
         "refused": [node.refusal is not None for node in nodes],
         "origin": [node.origin for node in nodes],
-        "change": [node.change[:_LONGEST_CHANGE] for node in nodes],
+        "change": [without_folders(node.change[:_LONGEST_CHANGE]) for node in nodes],
     }
     return base64.b64encode(gzip.compress(_json(columns), mtime=0)).decode()
 
@@ -60,7 +61,7 @@ class _Lines:
             number = self._numbers.get(line)
             if number is None:
                 number = self._numbers[line] = len(self._numbers)
-                self._unsent.append(line)
+                self._unsent.append(without_folders(line))
             if runs and runs[-2] + runs[-1] == number:
                 runs[-1] += 1
             else:
@@ -106,7 +107,7 @@ def _facts(record: Record) -> list[tuple[str, str]]:
     if spend.money:
         facts.append(("cost", f"{spend.money:.4g}"))
     if record.refusal is not None and not isinstance(outcome, Failure):
-        facts.append(("refused", record.refusal))
+        facts.append(("refused", without_folders(record.refusal)))
     return facts
 
 

@@ -1,84 +1,156 @@
-"""The exported file beside the baseline, on cases that the search never saw."""
+"""What may be claimed of one file, as data. The terminal, summary, header and page only show it."""
 
-import textwrap
+import math
+import pickle
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Any, Literal, Self
 
-from numsearch import __version__
-from numsearch.core import Failure, Measurement, Problem, Record
+from numsearch.core import Failure, Measurement, Problem
 from numsearch.engine.packing import to_plain
-from numsearch.programs.linking import inline
 
-SIGNATURE = "# Written by numsearch"
+_CASES = {
+    "none": "cases that the search never saw",
+    "some": "the test cases, some of which the search also used",
+    "all": "the cases that the search used, since nothing was held out",
+}
 
 
-def standalone(problem: Problem, record: Record) -> str:
-    """A node's program as a file that needs no numsearch, still without its header."""
-    return inline(problem.kind.package(record) if problem.kind.package else record.source)
+@dataclass(frozen=True)
+class Subject:
+    """All that is said of the problem. The store keeps it, so that no stored code must run to say it."""
+
+    problem: str
+    title: str
+    entry: str = ""
+    replaces: str = "the seed program"
+    domain: str = ""
+    seen: Literal["none", "some", "all"] = "none"
+    """How many of the test cases the search has too."""
+    counts_regressions: bool = True
+    minimise: bool = False
+    file_name: str = "solver.py"
+    command: str = ""
+    """How to use an export that is no module, with {} for its path."""
+
+    @classmethod
+    def of(cls, problem: Problem) -> Self:
+        kind, language = problem.kind, problem.kind.language
+        train, validation, test = map(_distinct, problem.cases)
+        repeated = test & (train | validation)
+        return cls(
+            problem.name,
+            kind.title or problem.name,
+            kind.exported or problem.entry,
+            kind.replaces,
+            kind.domain,
+            "all" if not kind.held_out or repeated == test else "some" if repeated else "none",
+            kind.counts_regressions,
+            problem.minimise,
+            *((language.file_name, language.usage) if language else ()),
+        )
+
+    @property
+    def cases(self) -> str:
+        return _CASES[self.seen]
+
+    def shown(self, score: float | None) -> str:
+        """A node's score with the sign that the user wrote."""
+        return "failed" if score is None else f"{0.0 - score if self.minimise else score:.10g}"
 
 
 @dataclass(frozen=True)
 class Verdict:
+    subject: Subject
     baseline: Measurement
     winner: Measurement | Failure
 
     @property
     def rows(self) -> list[tuple[str, str, str]]:
         """The closing table as text: the figure's label, the baseline's value and the winner's."""
-        sides = [{} if isinstance(m, Failure) else _figures(m) for m in (self.baseline, self.winner)]
+        sides = [{} if isinstance(m, Failure) else self._figures(m) for m in (self.baseline, self.winner)]
         labels = dict.fromkeys(label for side in sides for label in side)
-        return [(label, _shown(sides[0].get(label)), _shown(sides[1].get(label))) for label in labels]
+        return [(label, *_told_apart(sides[0].get(label), sides[1].get(label))) for label in labels]
+
+    @property
+    def regressions(self) -> int | None:
+        counted = self.subject.counts_regressions
+        return int(self.winner.regressions) if counted and isinstance(self.winner, Measurement) else None
+
+    @property
+    def shortfall(self) -> str:
+        """How the test fails to show a gain, or "" if it shows one."""
+        if isinstance(self.winner, Failure):
+            return "fails on the test cases"
+        gain = self.winner.score - self.baseline.score
+        if abs(gain) <= self.winner.noise:
+            return "does no better than the baseline on the test cases" + ", within the noise" * bool(gain)
+        return "scores below the baseline on the test cases" if gain < 0 else ""
 
     @property
     def remarks(self) -> tuple[str, ...]:
         if isinstance(self.winner, Failure):
             return (f"It failed on the test cases ({self.winner.kind}): {self.winner.detail}",)
-        return self.winner.remarks
+        return tuple(self.winner.remarks)
+
+    @property
+    def summary(self) -> dict[str, Any]:
+        """As strict JSON, in which a figure that is not finite is text."""
+        return {"baseline": self._summarised(self.baseline), "winner": self._summarised(self.winner)}
 
     def to_plain(self) -> dict[str, Any]:
         return {"baseline": to_plain(self.baseline), "winner": to_plain(self.winner)}
 
     @classmethod
-    def from_plain(cls, data: dict[str, Any]) -> Self:
-        winner = data["winner"]
-        return cls(
-            Measurement(**data["baseline"]), Failure(**winner) if "kind" in winner else Measurement(**winner)
-        )
+    def from_plain(cls, subject: Subject, data: dict[str, Any]) -> Self:
+        winner = Failure(**data["winner"]) if "kind" in data["winner"] else Measurement(**data["winner"])
+        return cls(subject, Measurement(**data["baseline"]), winner)
+
+    def _figures(self, measured: Measurement) -> dict[str, float | str]:
+        counted = {"regressions": measured.regressions} if self.subject.counts_regressions else {}
+        return {**(measured.figures or {"score": measured.score}), **counted}
+
+    def _summarised(self, measured: Measurement | Failure) -> dict[str, Any]:
+        if isinstance(measured, Failure):
+            return {"score": None, "failure": measured.kind, "detail": measured.detail}
+        return {
+            "score": float(measured.score),
+            "failure": None,
+            "regressions": int(measured.regressions) if self.subject.counts_regressions else None,
+            "figures": {label: _json_figure(value) for label, value in measured.figures.items()},
+        }
 
 
-def header(problem: Problem, verdict: Verdict | None) -> str:
-    """Comments that say what the file replaces, where it was tested and with what result."""
-    lines = _wrapped(
-        f"`{problem.kind.exported or problem.entry}` in this file replaces {problem.kind.replaces}."
-    )
-    if verdict is None:
-        lines += _wrapped("It has not been tested yet: `numsearch export` tests it and writes it again.")
-    else:
-        domain = f": {problem.kind.domain}" if problem.kind.domain else ""
-        lines += _wrapped(f"It was tested on cases that the search never saw{domain}.")
-        rows = [tuple(map(_one_line, row)) for row in [("", "baseline", "this file"), *verdict.rows]]
-        widths = [max(len(row[column]) for row in rows) for column in range(3)]
-        lines += ["", *(f"  {a:<{widths[0]}}  {b:>{widths[1]}}  {c:>{widths[2]}}" for a, b, c in rows)]
-        for remark in verdict.remarks:
-            lines += ["", *_wrapped(remark)]
-    # The second line stays blank, because Python would take "coding:" there as the file's encoding.
-    return "\n".join([f"{SIGNATURE} {__version__}.", "#", *(f"# {line}".rstrip() for line in lines)]) + "\n\n"
+def _distinct(cases: Any) -> set[bytes]:
+    """Something that is equal for equal cases. A split that is no list of cases counts as one."""
+
+    def mark(case: Any) -> bytes:
+        try:
+            return pickle.dumps(case)
+        except (
+            pickle.PicklingError,
+            TypeError,
+            AttributeError,
+        ):  # A function, or a class made in a function.
+            return repr(case).encode(errors="replace")
+
+    return set(map(mark, cases if isinstance(cases, list | tuple | range) else [cases]))
 
 
-def _figures(measured: Measurement) -> dict[str, float | str]:
-    return {**(measured.figures or {"score": measured.score}), "regressions": measured.regressions}
+def _told_apart(*values: float | str | None) -> tuple[str, str]:
+    """Four digits, or as many as show a difference."""
+    for digits in (4, 7, 10):
+        first, second = (_shown(value, digits) for value in values)
+        if first != second:
+            return first, second
+    return _shown(values[0], 4), _shown(values[1], 4)
 
 
-def _shown(value: float | str | None) -> str:
+def _shown(value: float | str | None, digits: int) -> str:
     if value is None or isinstance(value, str):
         return value or "-"
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e9 else f"{value:.4g}"
+    return f"{value:,.0f}" if 10 ** (digits - 1) <= abs(value) < 1e9 else f"{value:.{digits}g}"
 
 
-def _one_line(text: str) -> str:
-    """Text that cannot leave a comment."""
-    return "".join(character if character.isprintable() else " " for character in text)
-
-
-def _wrapped(text: str) -> list[str]:
-    return textwrap.wrap(_one_line(text), 100, break_on_hyphens=False)
+def _json_figure(value: Any) -> float | str:
+    value = value.item() if hasattr(value, "item") else value
+    return value if isinstance(value, str) or math.isfinite(value) else str(value)

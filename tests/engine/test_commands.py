@@ -38,6 +38,25 @@ def test_a_running_search_can_be_shown_but_not_written_and_ctrl_c_exports(tmp_pa
     assert json.loads((out / "summary.json").read_text())["stopped"] == "it was interrupted"
 
 
+@pytest.mark.slow
+@pytest.mark.parametrize("how", ["hang up", "close the pipe"])
+def test_losing_the_terminal_or_the_pipe_exports_the_best_so_far(tmp_path, how):
+    out = tmp_path / "run"
+    process = start("run", write_problem(tmp_path, 0.01), "--out", out, "--iterations", 100_000)
+    try:
+        wait_until(lambda: any(node.standing > nodes_in(out)[0].standing for node in nodes_in(out)), process)
+        if how == "hang up":
+            process.send_signal(signal.SIGHUP)
+        for pipe in (process.stdout, process.stderr):
+            pipe.close()
+        process.wait(300)
+    finally:
+        process.kill()
+    assert json.loads((out / "summary.json").read_text())["improved"]
+    assert "It was tested on" in (out / "solver.py").read_text()
+
+
+@pytest.mark.slow
 def test_a_killed_run_resumes_to_the_tree_of_an_unbroken_one(tmp_path):
     options = (write_problem(tmp_path, 0.01), "--iterations", 60, "--workers", 1)
     process = start("run", *options, "--out", tmp_path / "killed")
@@ -49,6 +68,7 @@ def test_a_killed_run_resumes_to_the_tree_of_an_unbroken_one(tmp_path):
     assert nodes_in(tmp_path / "killed") == nodes_in(tmp_path / "unbroken")
 
 
+@pytest.mark.slow
 def test_a_reply_that_was_being_scored_is_not_requested_again(tmp_path):
     out, slow = tmp_path / "run", "import time\ntime.sleep(1.5)\ndef guess(x):\n    return x**1.5\n"
 
@@ -70,6 +90,7 @@ def test_a_reply_that_was_being_scored_is_not_requested_again(tmp_path):
     assert runpy.run_path(str(out / "solver.py"))["guess"](4.0) == 8.0
 
 
+@pytest.mark.slow
 def test_a_full_disk_gives_a_message_and_leaves_a_run_to_resume(tmp_path):
     import resource
 

@@ -1,11 +1,13 @@
 import threading
 import time
 from dataclasses import replace
+from random import Random
 
 import pytest
 
 from numsearch.core import Failure, Proposal, Spend
 from numsearch.engine.budget import Budget
+from numsearch.engine.confirmation import Confirmed
 from numsearch.engine.store import Store
 from tests import toy
 from tests.engine.harness import Reader, grown, scored
@@ -116,3 +118,35 @@ def test_a_paid_reply_outlives_a_crash_in_scoring(tmp_path):
     with Store(tmp_path) as store:
         assert store.record(1).proposal.transcript == (("assistant", "hi"),)
         assert store.pending() == []
+
+
+def test_processor_time_ends_a_run(tmp_path):
+    def busy(proposal):
+        sum(range(500_000))
+        return Reader().score(proposal)
+
+    tree = grown(tmp_path, Budget(10_000, processor_seconds=0.2), scorer=Scoring(busy))
+    assert Budget(10_000, processor_seconds=0.2).spent(tree) == "the processor time is used up"
+
+
+def test_a_strict_time_gives_up_the_attempt_in_flight_but_never_the_first(tmp_path):
+    turns, ended = iter(range(9)), threading.Event()
+
+    def score(proposal):
+        ended.wait(300 * next(turns))
+        return scored(1.0)
+
+    assert grown(tmp_path / "a", Budget(seconds=1e-9, strict=True), scorer=Scoring(score)).attempts == 1
+    turns = iter(range(9))
+    assert grown(tmp_path / "b", Budget(seconds=1.0, strict=True), scorer=Scoring(score)).attempts == 1
+    ended.set()
+
+
+def test_noise_alone_never_takes_the_lead_and_a_real_gain_does(tmp_path):
+    rng = Random(0)
+
+    def noisy(level):
+        return lambda tree: Confirmed(Scoring(lambda _: scored(rng.gauss(level, 0.1), noise=0.25)), tree)
+
+    assert grown(tmp_path, 100, scorer=noisy(-3.0)).best.id == 0
+    assert grown(tmp_path, 101, scorer=noisy(-2.0)).best.id == 101

@@ -1,5 +1,9 @@
 """`search` and `resume`, with the sandbox."""
 
+import pydoc
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 
 import numsearch
@@ -7,7 +11,7 @@ from numsearch.core import InputError, Splits
 from numsearch.engine import rescoring
 from numsearch.engine.store import Store
 from tests import toy
-from tests.engine.harness import Reader, nodes_in
+from tests.engine.harness import Reader, nodes_in, wait_until
 
 
 def test_resume_finishes_a_budget_or_adds_to_it(tmp_path):
@@ -35,17 +39,6 @@ def test_start_is_the_root_but_must_beat_the_baseline_to_be_exported(tmp_path, c
     assert nodes_in(result.folder)[0].origin == "start"
     assert result.improved == improved
     assert result.solver.read_text().endswith(start.read_text() if improved else toy.SEED)
-
-
-def test_an_edited_solver_is_kept_when_a_new_one_is_written(tmp_path):
-    solver = numsearch.search(toy.problem(), out=tmp_path, iterations=1).solver
-    exported = solver.read_text()
-    solver.write_text(exported + "# mine\n")
-    assert "1 attempt in" in numsearch.resume(tmp_path, problem=toy.problem()).headline
-    assert (tmp_path / "solver_previous.py").read_text() == exported + "# mine\n"
-    assert "# mine" not in solver.read_text()
-    with pytest.raises(InputError, match="is a file"):
-        numsearch.resume(tmp_path / "run.sqlite")
 
 
 def test_a_start_that_fails_is_refused_before_anything_is_written(tmp_path):
@@ -79,3 +72,40 @@ def test_counterexamples_rescore_the_tree_also_across_a_resume(tmp_path, monkeyp
     retired = {node.id for node in nodes if node.refusal and node.score is not None}
     assert len(retired) == 15
     assert not retired & {node.parent for node in nodes[26:]}
+
+
+def test_attempts_go_on_while_counterexamples_are_sought(tmp_path):
+    def judge(program, cases):
+        return numsearch.Measurement(toy.judge(program, cases).score - len(cases))
+
+    def challenge(program, cases, rng):
+        if len(cases.validation) > 2:
+            return None
+        wait_until(lambda: len(nodes_in(tmp_path)) > 32)
+        return Splits(cases.train, [*cases.validation, 9.0], cases.test)
+
+    numsearch.search(toy.problem(judge=judge, challenge=challenge), out=tmp_path, iterations=45, workers=3)
+    with Store(tmp_path) as store:
+        scored = [store.record(node.id) for node in store.nodes() if node.score is not None]
+    assert len(scored) == 46 and not any(record.refusal for record in scored)
+    for record in scored:
+        assert record.node.score == pytest.approx(-abs(float(record.source.split()[-3]) - 3) - 3)
+
+
+def test_two_runs_that_start_at_once_get_two_folders(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    both_began = threading.Barrier(2)
+
+    class Waiting(Reader):
+        def score(self, proposal):
+            both_began.wait(300)
+            return super().score(proposal)
+
+    with ThreadPoolExecutor() as pool:
+        runs = [pool.submit(numsearch.search, toy.problem(), iterations=0, scorer=Waiting()) for _ in "ab"]
+    assert {run.result().folder.name for run in runs} == {"toy", "toy_2"}
+
+
+def test_help_lists_the_options():
+    for option in ("iterations: ", "candidate_timeout: ", "base_url: ", "target: "):
+        assert option in pydoc.render_doc(numsearch.search)

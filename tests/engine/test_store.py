@@ -1,4 +1,5 @@
 import contextlib
+import errno
 import shutil
 import sqlite3
 from random import Random
@@ -45,6 +46,16 @@ def test_a_second_writer_is_refused_and_a_reader_is_not(tmp_path):
             writer.commit([Record(1, (0,), Proposal("x = 1"), scored(1.0))])
             assert len(reader.nodes()) == 2
     Store(tmp_path, write=True).close()
+
+
+@pytest.mark.parametrize("number", [errno.ENOLCK, errno.EOPNOTSUPP])
+def test_a_file_system_with_no_locks_is_named_as_the_cause(tmp_path, monkeypatch, number):
+    def refuse(*_):
+        raise OSError(number, "no locks")
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    with pytest.raises(InputError, match="has no file locks"):
+        new_store(tmp_path)
 
 
 def test_a_closed_store_is_one_file(path):

@@ -9,7 +9,8 @@ from numsearch.core import Measurement
 from numsearch.programs.linking import inline
 from numsearch.programs.names import renamed
 from numsearch.programs.source import imported_modules, parse
-from numsearch.report.verdict import Verdict, header
+from numsearch.report.header import header
+from numsearch.report.verdict import Subject, Verdict
 from tests import toy
 
 FALLBACK = "numsearch.seeds.special.fallback"
@@ -83,5 +84,6 @@ def test_every_library_module_inlines_to_code_with_no_undefined_name(tmp_path):
 def test_text_in_the_header_cannot_become_code():
     nasty = "x\nraise SystemExit\r1/0\x0c coding: nope"
     measured = Measurement(0.0, figures={nasty: nasty}, remarks=(nasty,))
-    text = header(toy.problem(replaces=nasty, domain=nasty), Verdict(measured, measured))
+    subject = Subject.of(toy.problem(replaces=nasty, domain=nasty))
+    text = header(subject, Verdict(subject, measured, measured))
     assert not compile(text.encode(), "solver.py", "exec").co_names

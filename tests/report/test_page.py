@@ -1,16 +1,17 @@
 """The report in a headless browser."""
 
-from dataclasses import replace
+from dataclasses import asdict, replace
 from random import Random
 
 import pytest
 
-from numsearch.api.reports import report, write_report
-from numsearch.api.result import Result
+from numsearch.api.exports import report
 from numsearch.core import Failure, Measurement, Proposal, Record, Score, Spend
 from numsearch.engine.store import Store
 from numsearch.report import payload
-from numsearch.report.verdict import Verdict
+from numsearch.report.conclusion import Conclusion, Export
+from numsearch.report.picture import draw
+from numsearch.report.verdict import Subject, Verdict
 from tests import toy
 from tests.report.grown import grow
 
@@ -27,15 +28,20 @@ def scored(number, parents, source, score, **proposal):
 def finished(folder, records, problem, best, figures=("error",)):
     """The report of a run with these records."""
     sides = [Measurement(0.0, figures=dict.fromkeys(figures, value)) for value in (3.0, 0.25)]
-    verdict = Verdict(sides[0], replace(sides[1], regressions=2, remarks=(problem.brief,)))
-    with Store.create(folder, {"problem": problem.name, "seconds": 12.0}, records[0]) as store:
+    subject = Subject.of(problem)
+    verdict = Verdict(
+        subject, sides[0], replace(sides[1], score=1.0, regressions=2, remarks=(problem.brief,))
+    )
+    facts = {"problem": problem.name, "subject": asdict(subject), "seconds": 12.0}
+    with Store.create(folder, facts, records[0]) as store:
         store.commit(records[1:])
         store.charge(Spend(2, 1000, 234, 0.5))
-        count = len(records) - 1
-        Result(folder, problem.name, "guess", best, True, count, 12.0, "it is done", Spend(), verdict).save(
-            store
+        export, picture = (
+            Export(best, "", {}, verdict),
+            problem.kind.picture and draw(problem.kind.picture, *sides),
         )
-        return write_report(store, problem)
+        Conclusion(export, True, (), len(records) - 1, 12.0, "it is done", Spend(), picture).save(store)
+    return report(folder)
 
 
 @pytest.fixture(scope="module")
@@ -120,6 +126,30 @@ def test_links_and_arrow_keys_move_through_the_tree(visit, path):
     ):
         page.press("#tree canvas", key)
         assert page.inner_text("#node h2") == f"Node {node}"
+
+
+def test_back_returns_to_the_node_before(visit, path):
+    page = visit(path)
+    choose(page, 1)
+    page.click("#facts a")
+    for node in (1, 4):
+        page.go_back()
+        page.wait_for_selector(f"#node h2:text-is('Node {node}')")
+
+
+def test_a_node_that_does_not_exist_is_said_not_to(visit, path):
+    page = visit(path, "#node-99")
+    assert page.inner_text("#node h2") == "There is no node 99" and not page.inner_text("#view")
+    choose(page, 1)
+    choose(page, 15)
+    assert page.inner_text("#node h2") == "There is no node 15"
+
+
+def test_the_keyboard_alone_reaches_the_tree_and_reads_a_node(visit, path):
+    page = visit(path)
+    for key in ("Tab", "Enter", "Tab", "Tab", "Tab", "Tab", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    assert page.evaluate("document.activeElement.querySelector('h2').textContent") == "Node 1"
 
 
 def test_colour_follows_the_score_and_failures_are_red(visit, path):

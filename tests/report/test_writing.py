@@ -4,7 +4,7 @@ import pytest
 from click.testing import CliRunner
 
 import numsearch
-from numsearch.api.reports import report
+from numsearch.api.exports import report
 from numsearch.cli import main
 from numsearch.core import Failure, Proposal, Record
 from numsearch.engine.store import Store
@@ -24,7 +24,7 @@ def test_every_run_writes_one_with_its_problems_picture(tmp_path):
         figure.subplots().bar(["baseline", "winner"], scores)
 
     page = search(tmp_path, picture=picture)
-    assert "won the search" in page and "data:image/png;base64,iVBOR" in page
+    assert " won." in page and "data:image/png;base64,iVBOR" in page
     assert scores[0] == -3 < scores[1]
 
 
@@ -32,13 +32,12 @@ def test_a_picture_that_fails_does_not_fail_the_run(tmp_path):
     assert "drawing it raised ZeroDivisionError" in search(tmp_path, picture=lambda *_: 1 / 0)
 
 
-def test_a_problem_that_cannot_be_loaded_costs_only_the_picture(tmp_path):
-    search(tmp_path)
+def test_a_report_is_made_from_the_store_alone(tmp_path):
+    page = search(tmp_path, picture=lambda figure, *_: figure.subplots().plot([1, 2]), title="my table")
     (tmp_path / "report.html").unlink()
     ran = CliRunner().invoke(main, ["report", str(tmp_path)])
-    page = (tmp_path / "report.html").read_text(encoding="utf-8")
     assert ran.exit_code == 0 and "report.html" in ran.output
-    assert "won the search" in page and "could not be loaded" in page
+    assert (tmp_path / "report.html").read_text(encoding="utf-8") == page and "<h1>my table</h1>" in page
 
 
 def test_a_run_that_has_gone_on_says_that_its_verdict_is_old(tmp_path):

@@ -6,33 +6,53 @@ const treePlot = new TreePlot(tree, select);
 const progressPlot = new ProgressPlot(tree, select);
 const go = document.getElementById("go");
 
-function select(node) {
+function show(node) {
   treePlot.reveal(node);
   progressPlot.mark(node);
   panel.show(node);
-  go.value = node.id;
-  if (node !== tree.best || location.hash) history.replaceState(null, "", `#node-${node.id}`);
+  if (go.valueAsNumber !== node.id) go.value = node.id;
 }
 
-function named(hash) {
-  return tree.nodes[/^#node-(\d+)$/.exec(hash)?.[1]];
+// Each choice is an entry in the history, so Back returns to the node before.
+function select(node) {
+  if (location.hash !== `#node-${node.id}`) history.pushState(null, "", `#node-${node.id}`);
+  show(node);
 }
 
-function follow(hash) {
-  const node = named(hash);
-  if (!node) return;
-  select(node);
-  document.getElementById("node").scrollIntoView({ block: "nearest" });
+function showMissing(name) {
+  for (const plot of [treePlot, progressPlot]) plot.unmark();
+  panel.showMissing(name, tree.nodes.length - 1);
+}
+
+function showAddressed() {
+  const name = /^#node-(.+)$/.exec(location.hash)?.[1];
+  const node = name === undefined ? tree.best : /^\d+$/.test(name) && tree.nodes[Number(name)];
+  if (node) show(node);
+  else showMissing(name);
+}
+
+function read() {
+  const article = document.getElementById("node");
+  article.focus({ preventScroll: true });
+  article.scrollIntoView({ block: "nearest" });
 }
 
 document.addEventListener("click", (event) => {
-  const link = event.target.closest("a");
-  if (!link) return;
+  const node = tree.nodes[/^#node-(\d+)$/.exec(event.target.closest("a")?.hash)?.[1]];
+  if (!node) return;
   event.preventDefault();
-  follow(link.hash);
+  select(node);
+  read();
 });
-addEventListener("hashchange", () => follow(location.hash));
-go.oninput = () => tree.nodes[go.value] && select(tree.nodes[go.value]);
+addEventListener("popstate", () => location.hash === "#explorer" || showAddressed());
+go.oninput = () => {
+  const node = tree.nodes[go.valueAsNumber];
+  if (node) select(node);
+  else if (go.value) showMissing(go.value);
+};
+for (const chooser of [go, treePlot.canvas]) {
+  chooser.addEventListener("keydown", (event) => event.key === "Enter" && read());
+}
 
 document.getElementById("copy")?.addEventListener("click", async (event) => {
   const line = document.getElementById("import-line");
@@ -43,6 +63,7 @@ document.getElementById("copy")?.addEventListener("click", async (event) => {
 
 document.getElementById("lowest").textContent = shown(tree.scores[0]);
 document.getElementById("highest").textContent = shown(tree.scores.at(-1));
-select(named(location.hash) ?? tree.best);
-follow(location.hash);
+show(tree.best);
+showAddressed();
+if (location.hash.startsWith("#node-")) read();
 document.body.dataset.ready = "true";

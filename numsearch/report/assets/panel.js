@@ -25,6 +25,12 @@ class Panel {
     view.scrollTo(0, 0);
   }
 
+  showMissing(name, last) {
+    document.querySelector("#node h2").textContent = `There is no node ${name}`;
+    document.getElementById("change").textContent = `The nodes go from 0 to ${last}.`;
+    for (const id of ["facts", "jumps", "view"]) document.getElementById(id).replaceChildren();
+  }
+
   facts(node, detail) {
     const links = node.parents.map((id) => Object.assign(element("a", "", id), { href: `#node-${id}` }));
     const facts = [

@@ -64,6 +64,10 @@ class Plot {
     Object.assign(this.box.querySelector(".ring").style, { left: `${x}px`, top: `${y}px` });
   }
 
+  unmark() {
+    this.box.querySelector(".ring").style.left = "-100px";
+  }
+
   inView([x, y]) {
     return x >= 0 && x <= this.width && y >= 0 && y <= this.height;
   }

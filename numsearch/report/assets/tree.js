@@ -17,6 +17,8 @@ class TreePlot extends Plot {
       const node = this.neighbour(event.key);
       if (event.key.startsWith("Arrow")) event.preventDefault();
       if (node) select(node);
+      const factor = !event.ctrlKey && !event.metaKey && { "+": 2, "=": 2, "-": 0.5 }[event.key];
+      if (factor) this.zoomBy(factor, this.place(this.selected));
     });
     this.draw();
   }
