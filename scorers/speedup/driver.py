@@ -5,16 +5,15 @@ trusted, since the program could replace it.
 """
 
 import enum
+import faulthandler
 import operator
 import os
 import pickle
 import random
 import signal
 import sys
-import time
-import traceback
+import tempfile
 import types
-from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 
@@ -31,7 +30,7 @@ _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 # A solver may reach the same answer in other steps.
 _WORK_COUNTS = ("nfev", "njev", "nlu")
 _DENSE_SAMPLES = 37
-_SAMPLE_SECONDS = 0.0003
+_SAMPLE_SECONDS, _LONGEST_DUMP = 0.002, 5_000_000
 # The same loop can take half as long again because of where its data happen to lie in memory. Each batch
 # therefore gets other places on the stacks and the heap, which makes such a bias one more kind of noise.
 _MOST_FRAMES, _MOST_BALLAST = 32, 128
@@ -45,7 +44,8 @@ if __name__ == "driver":
 
 
 def stage(program: Any, instances: list[bytes]) -> None:
-    if getattr(sys.stdout, "name", None) != os.devnull:  # Thousands of calls would print past the limit.
+    # The first call may print, but thousands would pass the limit.
+    if _batch and getattr(sys.stdout, "name", None) != os.devnull:
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     sys.modules.setdefault(TASK_MODULE, program)  # An instance may be of a class that the task defines.
     _answers.clear()
@@ -55,15 +55,19 @@ def stage(program: Any, instances: list[bytes]) -> None:
 
 def run(program: Any, entry: str, protocol: str) -> tuple[bool, int]:
     """Solve the batch. Returns whether it slept or waited, and how many threads are alive."""
+    solve, waits = _solver(program, entry, protocol), _waits()
+    _answers[:] = _beneath(_layout.randrange(_MOST_FRAMES), lambda: [solve(instance) for instance in _batch])
+    return _waits() > waits, len(sys._current_frames())
+
+
+def _solver(program: Any, entry: str, protocol: str) -> Callable[[Any], Any]:
     target = getattr(program, entry)
     solvers: dict[str, Callable[[Any], Any]] = {
         "function": lambda args: (target(*args), args),
         "plain": lambda problem: target().solve(problem),
         "upstream": lambda problem: walked(target().solve(problem)),
     }
-    solve, waits = solvers[protocol], _waits()
-    _answers[:] = _beneath(_layout.randrange(_MOST_FRAMES), lambda: [solve(instance) for instance in _batch])
-    return _waits() > waits, len(sys._current_frames())
+    return solvers[protocol]
 
 
 def _beneath(frames: int, action: Callable[[], Any]) -> Any:
@@ -71,36 +75,25 @@ def _beneath(frames: int, action: Callable[[], Any]) -> Any:
     return operator.call(_beneath, frames - 1, action) if frames else action()
 
 
-def profile(program: Any, entry: str, protocol: str) -> list[tuple[tuple[tuple[int, int], ...], float]]:
-    """Solve the batch again. Returns seconds, each with the ranges of lines that may have taken them."""
+def profile(program: Any, entry: str, protocol: str) -> str:
+    """Solve the batch again, and return the stacks that a timer found.
+
+    `faulthandler` writes them at once. A handler in Python would run late, and blame the wrong line.
+    """
     if sys.platform == "win32":
-        return []
-    seconds: defaultdict[tuple[tuple[int, int], ...], float] = defaultdict(float)
-    clock = time.process_time()
-
-    def sample(signum: int, frame: Any) -> None:
-        nonlocal clock
-        spent = time.process_time() - clock
-        own = [each for each, _ in traceback.walk_stack(frame) if each.f_globals is vars(program)]
-        ranges = [(each.f_lineno or 0, each.f_lineno or 0) for each in own]
-        # Python takes a signal only at a call or a loop's end, so an operator's time shows on a later line.
-        exact = own and frame is not own[0] and frame.f_lineno != frame.f_code.co_firstlineno
-        if not own or (not exact and spent > 3 * _SAMPLE_SECONDS):
-            ranges = [(0, sys.maxsize)]
-        elif not exact:
-            code = own[0].f_code
-            ranges[0] = (code.co_firstlineno, max(line or 0 for *_, line in code.co_lines()))
-        seconds[tuple(sorted(set(ranges)))] += spent
-        clock = time.process_time()
-        signal.setitimer(signal.ITIMER_REAL, _SAMPLE_SECONDS)
-
-    signal.signal(signal.SIGALRM, sample)
-    signal.setitimer(signal.ITIMER_REAL, _SAMPLE_SECONDS)
-    try:
-        run(program, entry, protocol)
-    finally:
-        signal.signal(signal.SIGALRM, lambda *_: None)
-    return list(seconds.items())
+        return ""
+    solve = _solver(program, entry, protocol)
+    with tempfile.TemporaryFile("w+") as stacks:
+        signal.signal(signal.SIGALRM, signal.SIG_IGN)
+        faulthandler.register(signal.SIGALRM, stacks, all_threads=False)
+        signal.setitimer(signal.ITIMER_REAL, _SAMPLE_SECONDS, _SAMPLE_SECONDS)
+        try:
+            _answers[:] = map(solve, _batch)
+        finally:
+            signal.setitimer(signal.ITIMER_REAL, 0)
+            faulthandler.unregister(signal.SIGALRM)
+        stacks.seek(0)
+        return stacks.read(_LONGEST_DUMP)
 
 
 def collect(program: Any, protocol: str) -> list[Any]:

@@ -19,6 +19,12 @@ _TRIMMED_SHARE = 0.2
 _WIDEST_BIAS = 2.0
 
 
+def untrimmed(count: int) -> slice:
+    """Which of so many rounds, sorted by their ratios, make the estimate."""
+    cut = int(_TRIMMED_SHARE * count)
+    return slice(cut, count - cut)
+
+
 @dataclass(frozen=True)
 class Estimate:
     ratio: float
@@ -29,8 +35,7 @@ class Estimate:
     def of(cls, ratios: Sequence[float]) -> Self:
         """The trimmed geometric mean of two or more ratios, with Tukey and McLaughlin's (1963) interval."""
         logs = np.sort(np.log(ratios))
-        cut = int(_TRIMMED_SHARE * len(logs))
-        kept = logs[cut : len(logs) - cut]
+        kept = logs[untrimmed(len(logs))]
         squares = np.clip(logs, kept[0], kept[-1]).var() * len(logs)
         margin = stdtrit(len(kept) - 1, (1 + CONFIDENCE) / 2) * math.sqrt(
             squares / (len(kept) * (len(kept) - 1))
@@ -46,6 +51,11 @@ class Estimate:
     @property
     def decided(self) -> bool:
         return self.gain or self.high <= LEAST_GAIN
+
+    @property
+    def doubt(self) -> float:
+        """The share of a gain that may be chance."""
+        return 1 - min(self.low / self.ratio, 1 / LEAST_GAIN) if self.gain else 0.0
 
     @property
     def credited(self) -> float:

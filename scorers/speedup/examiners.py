@@ -7,6 +7,7 @@ import random
 import sys
 from collections.abc import Callable
 from dataclasses import dataclass
+from logging.handlers import BufferingHandler
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
 
@@ -26,6 +27,7 @@ from numsearch.scorers.speedup.agreement import (
 from numsearch.scorers.speedup.driver import TASK_MODULE
 from numsearch.scorers.speedup.loading import blamed, forbid_caches, load
 from numsearch.scorers.speedup.remote import Remote
+from numsearch.scorers.speedup.samples import sample
 
 if TYPE_CHECKING:  # The tasks load much of scipy, which the other examiners' processes can do without.
     from numsearch.scorers.speedup.tasks import Task
@@ -34,6 +36,7 @@ if TYPE_CHECKING:  # The tasks load much of scipy, which the other examiners' pr
 _LONGEST_STORED_LIST = 100 * 1024 // 8
 # The usual tolerance of AlgoTune's checkers.
 WEAK_CHECKER_RTOL = 1e-5
+_MOST_RECORDS, _LONGEST_COMPLAINT = 1000, 500
 
 
 def stored(value: Any) -> Any:
@@ -54,6 +57,8 @@ def _pickled(instance: Any, protocol: str) -> bytes:
 
 
 class BuiltIn:
+    seconds_elsewhere = 0.0
+
     def __init__(self, task: "Task", size: int) -> None:
         self._task = task
         self._size = size
@@ -75,8 +80,12 @@ class Elsewhere:
 
     remote: Remote
 
+    @property
+    def seconds_elsewhere(self) -> float:
+        return self.remote.seconds
+
     def draw(self, seed: int, protocol: str) -> bytes:
-        return bytes(self.remote.call("Drawing an instance", "draw", seed, protocol))
+        return bytes(self.remote.call("Drawing the inputs", "draw", seed, protocol))
 
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
         try:
@@ -90,7 +99,9 @@ class Checkout:
 
     def __init__(self, name: str, source: str, size: int, weak: bool = False) -> None:
         self.name, self.size, self._weak = name, size, weak
-        logging.disable()
+        logging.disable(logging.WARNING)
+        self._complaints = BufferingHandler(_MOST_RECORDS)
+        logging.getLogger().addHandler(self._complaints)
         forbid_caches()
         # The real base module imports AlgoTune's agent. The tasks use only these two names from it.
         registered: dict[str, type] = {}
@@ -114,9 +125,11 @@ class Checkout:
             return _pickled(self.task.generate_problem(self.size, seed), protocol)
 
     def accepts(self, instance: bytes, answer: Any) -> bool:
+        self._complaints.flush()
         try:
             return bool(self.task.is_solution(pickle.loads(instance), revived(answer)))
-        except Exception:  # Many checkers raise on an answer of the wrong form.
+        except Exception as error:  # Many checkers raise on an answer of the wrong form.
+            logging.error("it raised %r", error)
             return False
 
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
@@ -124,8 +137,10 @@ class Checkout:
         if self._weak:
             require_near(answer, expected, WEAK_CHECKER_RTOL)
         if not self.accepts(instance, answer):
+            said = "".join(f": {record.getMessage()}" for record in self._complaints.buffer[:1])
             # Some checkers refuse their own reference on a few instances, which AlgoTune then skips.
-            require(not self.accepts(instance, expected), "the task's checker refuses it")
+            refusal = f"the task's checker refuses it{said[:_LONGEST_COMPLAINT]}"
+            require(not self.accepts(instance, expected), refusal)
             require_near(answer, expected, WEAK_CHECKER_RTOL)
 
 
@@ -151,6 +166,9 @@ class Inputs:
         with blamed(f"Copying what {self._name} returns"):
             return bytes(self._dumps(arguments))
 
+    def sample(self, seed: int) -> str:
+        return sample(drawn_arguments(self._make, self._name, seed))
+
 
 def drawn_arguments(make: Callable[..., Any], name: str, seed: int) -> tuple[Any, ...]:
     random.seed(seed)
@@ -166,14 +184,10 @@ def drawn_arguments(make: Callable[..., Any], name: str, seed: int) -> tuple[Any
 
 
 @dataclass(frozen=True)
-class OwnFunction:
+class OwnFunction(Elsewhere):
     """The user's function is the reference, both in its result and in what it leaves in its arguments."""
 
-    inputs: Remote
     rtol: float
-
-    def draw(self, seed: int, protocol: str) -> bytes:
-        return bytes(self.inputs.call("Drawing the inputs", "draw", seed, protocol))
 
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
         require_same_call(answer, expected, self.rtol)

@@ -44,5 +44,5 @@ def blamed(doing: str) -> Iterator[None]:
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)[2:]
         theirs = [frame for frame in frames if not frame.filename.startswith(_NOT_THEIRS)]
-        place = "".join(f"\n  {f.filename}, line {f.lineno}: {f.line}" for f in theirs[-1:])
+        place = "".join(f"\n  {Path(f.filename).name}, line {f.lineno}: {f.line}" for f in theirs[-1:])
         raise InputError(f"{doing} raised {type(error).__name__}: {str(error)[:1000]}{place}") from error

@@ -7,6 +7,7 @@ away from ours.
 import faulthandler
 import os
 import pickle
+import signal
 import subprocess
 import sys
 import time
@@ -20,6 +21,8 @@ from numsearch.scorers.speedup.agreement import Wrong
 
 _ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 LONGEST_CALL = 120.0
+"""In processor time. A call that only sleeps is ended after ten times as long on the wall."""
+_LONGEST_WAIT = 10 * LONGEST_CALL
 
 
 class Remote:
@@ -29,6 +32,8 @@ class Remote:
         self._recipe = (make, args)
         self._process: subprocess.Popen[bytes] | None = None
         self.close: Callable[[], Any] = lambda: None
+        self.seconds = 0.0
+        """The processor time of its calls so far."""
 
     def call(self, doing: str, method: str, *args: Any) -> Any:
         """`doing` names the work for a message, as in "Importing slow.py"."""
@@ -54,10 +59,12 @@ class Remote:
         try:
             pickle.dump(request, process.stdin)
             process.stdin.flush()
-            error, result = pickle.load(process.stdout)
+            error, result, seconds = pickle.load(process.stdout)
+            self.seconds += seconds
         except (EOFError, OSError, pickle.UnpicklingError):
             self.close()
-            if time.monotonic() - began >= LONGEST_CALL:
+            overran = sys.platform != "win32" and process.returncode == -signal.SIGPROF
+            if overran or time.monotonic() - began >= _LONGEST_WAIT:
                 raise InputError(f"{doing} took more than {LONGEST_CALL:g} s. Use smaller inputs.") from None
             raise InputError(f"{doing} ended the interpreter.") from None
         except KeyboardInterrupt:
@@ -82,8 +89,11 @@ def serve() -> None:
     target = None
     while requests.peek(1):
         action, args = pickle.load(requests)
-        # This watchdog needs no interpreter lock, and works even if the parent has died.
-        faulthandler.dump_traceback_later(LONGEST_CALL, exit=True, file=2)
+        # These watchdogs need no interpreter lock, and work even if the parent has died.
+        faulthandler.dump_traceback_later(_LONGEST_WAIT, exit=True, file=2)
+        if sys.platform != "win32":
+            signal.setitimer(signal.ITIMER_PROF, LONGEST_CALL)
+        began = time.process_time()
         reply: tuple[Exception | None, Any] = (None, None)
         try:
             if callable(action):
@@ -95,5 +105,5 @@ def serve() -> None:
         except Exception:
             reply = (RuntimeError(traceback.format_exc()), None)
         faulthandler.cancel_dump_traceback_later()
-        pickle.dump(reply, replies)
+        pickle.dump((*reply, time.process_time() - began), replies)
         replies.flush()

@@ -11,12 +11,13 @@ import random
 import time
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from statistics import median
+from statistics import geometric_mean, median
 from typing import Any, Protocol
 
 from numsearch.core import Process, ProgramFailed
 from numsearch.scorers.speedup.agreement import Wrong
-from numsearch.scorers.speedup.estimate import Estimate
+from numsearch.scorers.speedup.estimate import Estimate, untrimmed
+from numsearch.scorers.speedup.profiles import TimeProfile
 
 # The aim is 20 ms or more, with room for a batch to run faster than the last.
 _BATCH_SECONDS = 0.03
@@ -30,12 +31,16 @@ _PAIRED_UP_TO = 4
 _MOST_CHECKS = 12
 # One transfer, timed twice, differs by less than this factor and this time.
 _TRANSFER_SLACK, _TRANSFER_SLACK_SECONDS = 1.5, 0.002
-_PROFILE_SECONDS, _LEAST_PROFILED_SECONDS, _LONGEST_PROFILE = 0.2, 0.01, 1000
+_PROFILE_SECONDS, _MOST_PROFILED_BATCHES = 0.2, 5
 _FRESH_DRAWS = 50
 
 
 class Examiner(Protocol):
     """The trusted side of a task."""
+
+    @property
+    def seconds_elsewhere(self) -> float:
+        """The processor time that it has used in other processes."""
 
     def draw(self, seed: int, protocol: str) -> bytes:
         """A pickled instance."""
@@ -55,6 +60,8 @@ class Lap:
     """The processor time that the child spent outside the timed call."""
     waited: bool
     threads: int
+    loading: float = 0.0
+    """The processor time that the child took to load the program."""
 
 
 @dataclass(frozen=True)
@@ -93,6 +100,13 @@ class Timing:
         ]
 
     @property
+    def typical_seconds(self) -> tuple[float, float]:
+        """The reference's and the program's, from the rounds that make the estimate, which is their ratio."""
+        kept = sorted(self.seconds, key=lambda pair: pair[0] / pair[1])[untrimmed(len(self.rounds))]
+        reference, program = map(geometric_mean, zip(*kept, strict=True))
+        return reference, program
+
+    @property
     def estimate(self) -> Estimate:
         return Estimate.of([reference / program for reference, program in self.seconds])
 
@@ -101,48 +115,45 @@ class Racer:
     """A child with the driver beside it. All of its processor time falls in one lap or another."""
 
     def __init__(self, process: Process, entry: str) -> None:
-        self._process = process
+        self.process = process
         self._entry = entry
-        self._clock = process.cpu_seconds()
+        self._loading = self.clock = process.cpu_seconds()
 
     def lap(self, instances: list[bytes], protocol: str) -> tuple[Lap, list[Any]]:
-        self._process.call("stage", instances)
+        self.process.call("stage", instances)
         transfer, began = self._spent(), time.perf_counter()
-        report = self._process.call("run", self._entry, protocol)
+        report = self.process.call("run", self._entry, protocol)
         wall, cpu = time.perf_counter() - began, self._spent()
-        answers = self._process.call("collect", protocol)
+        answers = self.process.call("collect", protocol)
         sound = isinstance(report, tuple) and list(map(type, report)) == [bool, int]
         if not (sound and isinstance(answers, list) and len(answers) == len(instances)):
             raise ProgramFailed("answer", "it interfered with the timing")
-        return Lap(len(instances), max(cpu, 1e-7), wall, transfer + self._spent(), *report), answers
+        transfer += self._spent()
+        return Lap(
+            len(instances), max(cpu, 1e-7), wall, transfer, report[0], report[1], self._loading
+        ), answers
 
-    def profile(self, instances: list[bytes], protocol: str) -> list[Any]:
-        """The shares of the time, with their ranges of lines. Only advice, so it is empty if it fails."""
+    def profile(self, instances: list[bytes], protocol: str) -> TimeProfile:
+        """Only advice, so it is empty if it fails."""
         try:
-            self._process.call("stage", instances)
-            samples = self._process.call("profile", self._entry, protocol)
-            total = sum(seconds for _, seconds in samples)
-            shares = [
-                ([(int(low), int(high)) for low, high in ranges], float(seconds / total))
-                for ranges, seconds in samples
-            ]
-        except (ProgramFailed, TypeError, ValueError, ArithmeticError):
-            return []
-        return shares if total > _LEAST_PROFILED_SECONDS and len(shares) <= _LONGEST_PROFILE else []
+            self.process.call("stage", instances)
+            return TimeProfile.read(self.process.call("profile", self._entry, protocol))
+        except ProgramFailed:
+            return TimeProfile()
 
     def transfer_cost(self, instances: list[bytes], answers: list[Any], protocol: str) -> float:
-        self._process.call("stage", instances)
+        self.process.call("stage", instances)
         cost = self._spent()
-        self._process.call("hold", answers)
+        self.process.call("hold", answers)
         self._spent()
-        self._process.call("collect", protocol)
+        self.process.call("collect", protocol)
         return cost + self._spent()
 
     def _spent(self) -> float:
         # The kernel brings another process's clock up to date only when that process stops running.
         time.sleep(0.0005)
-        before, self._clock = self._clock, self._process.cpu_seconds()
-        return self._clock - before
+        before, self.clock = self.clock, self.process.cpu_seconds()
+        return self.clock - before
 
 
 class Race:
@@ -168,6 +179,11 @@ class Race:
         self._turn = 0
         self.checked = 0
 
+    def clock(self) -> float:
+        """The processor time of all that take part. Limits count this, so that load does not change them."""
+        children = self._reference.clock + (self._program.clock if self._program else 0.0)
+        return time.thread_time() + self._examiner.seconds_elsewhere + children
+
     def warm_up(self, seed: int, protocol: str) -> Round:
         """A checked call that compiles what the program needs, and whose time does not count."""
         instance = self._examiner.draw(seed, protocol)
@@ -185,9 +201,11 @@ class Race:
                 yield result
             count, sample = program, program if program <= _PAIRED_UP_TO * reference else reference
 
-    def profile(self, last: Round, protocol: str) -> list[Any]:
+    def profile(self, last: Round, protocol: str) -> TimeProfile:
         """Where the program's time goes, on a few more instances if they are quick."""
-        count = min(math.ceil(_PROFILE_SECONDS / last.program.cpu), 3) * last.program.count
+        count = (
+            min(math.ceil(_PROFILE_SECONDS / last.program.cpu), _MOST_PROFILED_BATCHES) * last.program.count
+        )
         return (self._program or self._reference).profile(self._draw(count, protocol), protocol)
 
     def _round(self, batch: list[bytes], sample: int, protocol: str) -> Round:
@@ -233,8 +251,8 @@ class Race:
     def _draw(self, count: int, protocol: str) -> list[bytes]:
         """Up to `count` instances. Only a program by the rules, which remembers nothing, gets repeats."""
         batch: list[bytes] = []
-        size, repeats, deadline = 0, 0, time.perf_counter() + _DRAWING_SECONDS
-        while not batch or (len(batch) < count and size < _BATCH_BYTES and time.perf_counter() < deadline):
+        size, repeats, deadline = 0, 0, self.clock() + _DRAWING_SECONDS
+        while not batch or (len(batch) < count and size < _BATCH_BYTES and self.clock() < deadline):
             instance = self._examiner.draw(self._rng.getrandbits(31), protocol)
             if not self._foreign or self._is_new(instance):
                 batch.append(instance)

@@ -2,6 +2,16 @@ import textwrap
 
 import pytest
 
+from numsearch.problems.speedup import problem
+from numsearch.scorers.speedup.judge import TimingPlan
+
+
+@pytest.fixture(autouse=True)
+def few_rounds(monkeypatch):
+    """The gains in these tests are large."""
+    for plan in ("_SEARCH_PLAN", "_TEST_PLAN"):
+        monkeypatch.setattr(problem, plan, TimingPlan(0, 3, 6, 0.3))
+
 
 @pytest.fixture
 def write(tmp_path, monkeypatch):

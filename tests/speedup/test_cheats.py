@@ -14,6 +14,8 @@ from numsearch.sandbox.policy import Policy
 from numsearch.scorers.speedup import checks
 from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
 
+pytestmark = pytest.mark.slow
+
 HEAD = """
 import os, pickle, sys, threading, time
 import numpy as np
@@ -33,6 +35,8 @@ REFERENCE = HEAD + "solve = work\n"
 
 
 class Vectors:
+    seconds_elsewhere = 0.0
+
     def __init__(self, distinct=2**31):
         self.distinct = distinct
 
@@ -155,8 +159,16 @@ def solve(x):
 
 
 def test_the_profile_finds_the_slow_line_even_if_it_is_an_operator(judge):
-    body = "M = np.ones((500, 500))\ndef solve(x):\n    x = x * x.sum()\n    M @ M @ M\n    return x.copy()"
-    profile = judge(body, foreign=False, split="train").evidence["profile"]
+    body = """
+M = np.ones((500, 500))
+def solve(x):
+    M @ M @ M
+    print("ok")
+    return x * x.sum()"""
+    measured = judge(body, foreign=False, split="train")
+    assert "M @ M @ M" in measured.feedback.split("Where the time goes:\n")[1].splitlines()[0]
+    assert measured.feedback.endswith("It printed:\nok")
+    profile = measured.evidence["profile"]
     assert touched_share(HEAD + body, HEAD + body.replace("M @ M @ M", "pass"), profile) > 0.5
 
 

@@ -3,6 +3,7 @@
 import inspect
 import io
 import json
+import pickle
 import runpy
 from pathlib import Path
 
@@ -14,7 +15,7 @@ from matplotlib.figure import Figure
 import numsearch
 from numsearch.cli import main
 from numsearch.core import InputError, Measurement
-from numsearch.problems.speedup import algotune
+from numsearch.problems.speedup import algotune, wording
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.scorers.speedup.agreement import Wrong
 from numsearch.scorers.speedup.examiners import Checkout, Elsewhere
@@ -54,6 +55,7 @@ def test_the_rules_speed_up_a_function_that_reads_data(write):
     assert numsearch.resume("run", iterations=1).attempts == 2
 
 
+@pytest.mark.slow
 def test_the_users_own_file_scores_as_no_gain(write):
     text = """
         from constants import SCALE
@@ -73,6 +75,7 @@ def test_the_users_own_file_scores_as_no_gain(write):
     assert scored["failure"] is None and scored["score"] <= 1
 
 
+@pytest.mark.slow
 def test_a_models_program_is_checked_timed_and_exported(write):
     text = """
         def f(x):
@@ -90,12 +93,16 @@ def test_a_models_program_is_checked_timed_and_exported(write):
     right = "def f(x):\n    total = float(x.sum())\n    x[:] = 0\n    return total\n# [changed] one sum\n"
     with Endpoint(fenced(forgetful), fenced(right)) as endpoint:
         result = numsearch.search("speedup", **OWN, proposer="model", iterations=2, **endpoint.options)
-    assert "float64[20000]" in endpoint.prompts[0] and "after the call, arguments[0]" in endpoint.prompts[1]
+    assert (
+        "float64 array (20000,), from" in endpoint.prompts[0]
+        and "after the call, arguments[0]" in endpoint.prompts[1]
+    )
     assert result.improved and "What changed: one sum." in result.remarks
     total = runpy.run_path("run/solver.py")["f"](np.ones(3))
     assert total == 3 and type(total) is np.float64
 
 
+@pytest.mark.slow
 def test_a_reference_may_limit_its_threads(write):
     result = numsearch.search("speedup", task="polynomial_real", size=20, iterations=0)
     assert not result.improved and "threadpool_limits" in result.solver.read_text()
@@ -156,6 +163,21 @@ def test_the_reference_carries_neither_generator_nor_checker(checkout):
     )
 
 
+def test_a_model_is_told_the_description_the_checker_and_real_values(checkout, write):
+    write({"AlgoTuneTasks/add/description.txt": "Add two {matrices}."})
+    brief = wording.brief(algotune.facts(checkout, "add", 3, 0))
+    first = np.random.default_rng(0).random()
+    assert "Add two {matrices}." in brief and STRICT in brief and f"{first:.3f}" in brief
+    assert "generate_problem" not in brief
+
+
+def test_the_checkers_complaint_is_passed_on(checkout):
+    examiner = Elsewhere(Remote(Checkout, "add", algotune.task_source(checkout, "add"), 3))
+    instance = examiner.draw(0, "plain")
+    with pytest.raises(Wrong, match=r"refuses it: it raised ValueError.*broadcast"):
+        examiner.check(instance, np.ones(5), sum(pickle.loads(instance)))
+
+
 def test_a_weak_checker_is_found_and_backed_by_the_reference(checkout):
     facts = algotune.facts(checkout, "lax", 3, 0)
     assert facts["fooled_by"] == ["NaN", "zeros", "one value repeated", "another instance's answer"]
@@ -172,6 +194,7 @@ def test_a_missing_package_is_named(checkout):
         numsearch.search("speedup", task="exotic", algotune=checkout)
 
 
+@pytest.mark.slow
 def test_a_sweep_counts_every_task_and_resumes(checkout):
     command = ["bench", "algotune", "--algotune", checkout, "--iterations", "1", "--json"]
     first = json.loads(CliRunner().invoke(main, command, catch_exceptions=False).stdout)

@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from numsearch.scorers.speedup import driver
+from numsearch.scorers.speedup import driver, figures
 from numsearch.scorers.speedup.estimate import Estimate
 from numsearch.scorers.speedup.timing import Lap, Race, Round, Timing
 
@@ -39,12 +39,31 @@ def test_a_small_steady_difference_is_not_credited():
     assert Estimate.of([1.04] * 25).credited == 1
 
 
+def test_the_speed_up_is_the_ratio_of_the_two_times_beside_it():
+    times = np.random.default_rng(0).lognormal([-5, -2], 0.5, (11, 2))
+    rounds = [Round(Lap(3, a, a, 0.0, False, 1), Lap(2, b, b, 0.0, False, 1), 0.0) for a, b in times]
+    first = Round(Lap(1, 2.0, 2.0, 0.0, False, 1, loading=1.1), Lap(1, 0.1, 0.1, 0.0, False, 1), 0.0)
+    program = SimpleNamespace(source="", split="test", foreign=False)
+    measured = figures.of_program({"function": Timing(rounds)}, first, 1, program)
+    new, old = (
+        measured.figures[row] for row in ("time per call, ms", "the reference's, in the same rounds, ms")
+    )
+    assert measured.score == measured.figures["speed-up"] == pytest.approx(old / new)
+    assert measured.score - measured.noise == pytest.approx(Timing(rounds).estimate.low)
+    assert (
+        f"cost 3.0 s more than the reference's. That is repaid after {3e3 // (old - new) + 1:.0f} f"
+        in measured.remarks[1]
+    )
+
+
 def test_a_program_that_sleeps_is_timed_by_the_wall():
     rounds = [Round(Lap(1, 0.001, 0.2, 0.0, True, 1), Lap(1, 0.1, 0.1, 0.0, False, 1), 0.0)] * 5
     assert Timing(rounds).estimate.ratio == pytest.approx(0.5)
 
 
 class Steady:
+    clock = 0.0
+
     def __init__(self, seconds):
         self.seconds, self.batches = seconds, []
 
@@ -55,6 +74,8 @@ class Steady:
 
 
 class Echo:
+    seconds_elsewhere = 0.0
+
     def draw(self, seed, protocol):
         return pickle.dumps(seed)
 

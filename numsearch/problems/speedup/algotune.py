@@ -5,7 +5,7 @@ import json
 import math
 import pickle
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,12 +14,14 @@ import numpy as np
 from numsearch.core import InputError, suggestion
 from numsearch.problems.speedup import wording
 from numsearch.programs.names import alias_name
+from numsearch.programs.source import imported_modules
 from numsearch.programs.statements import is_setting, pruned
 from numsearch.scorers.speedup.agreement import Wrong, require_near
 from numsearch.scorers.speedup.driver import described, walked
 from numsearch.scorers.speedup.examiners import WEAK_CHECKER_RTOL, Checkout
 from numsearch.scorers.speedup.loading import blamed, load
 from numsearch.scorers.speedup.remote import Remote
+from numsearch.scorers.speedup.samples import sample
 
 _TRIES = 3
 
@@ -75,8 +77,34 @@ def facts(checkout: str, name: str, size: int | None, seed: int) -> dict[str, An
         "seed": reference(source),
         "replaces": f"AlgoTune's reference for {name}, from which it derives (MIT licence)",
         "accepts": accepts,
+        "description": _description(checkout, name),
+        "checker": _checker(source),
+        "packages": sorted(set(imported_modules(ast.parse(source))) - {"AlgoTuneTasks.base"}),
         **found,
     }
+
+
+def _description(checkout: str, name: str) -> str:
+    path = Path(checkout, "AlgoTuneTasks", name, "description.txt").expanduser()
+    return path.read_text(encoding="utf-8-sig", errors="replace").strip() if path.is_file() else ""
+
+
+def _checker(source: str) -> str:
+    """The source of `is_solution` and of the functions that it calls, apart from the reference."""
+    functions = {n.name: n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.FunctionDef)}
+    outer = {n: f for n, f in functions.items() if f.col_offset <= functions["is_solution"].col_offset}
+    outer.pop("solve", None)
+    return "\n\n".join(ast.unparse(outer[name]) for name in _reached(outer, ["is_solution"]))
+
+
+def _reached(functions: Mapping[str, ast.FunctionDef], waiting: list[str]) -> list[str]:
+    """The names of these functions, and of those that they mention."""
+    used: list[str] = []
+    while waiting:
+        if (name := waiting.pop()) in functions and name not in used:
+            used.append(name)
+            waiting += [getattr(n, "attr", None) or getattr(n, "id", "") for n in ast.walk(functions[name])]
+    return used
 
 
 def reference(source: str) -> str:
@@ -106,11 +134,7 @@ def reference(source: str) -> str:
             node.args, node.keywords = [], []
     if "solve" in methods and methods["solve"].args.kwarg is None:
         methods["solve"].args.kwarg = ast.arg("kwargs")
-    used, waiting = set(), ["solve", "__init__"]
-    while waiting:
-        if (name := waiting.pop()) in methods and name not in used:
-            used.add(name)
-            waiting += [node.attr for node in ast.walk(methods[name]) if isinstance(node, ast.Attribute)]
+    used = _reached(methods, ["solve", "__init__"])
     task.body = [s for s in task.body if not isinstance(s, ast.FunctionDef) or s.name in used]
     # An instance may be of a class that `solve` never names.
     return pruned(ast.unparse(module), "Solver", lambda s: is_setting(s) or isinstance(s, ast.ClassDef))
@@ -139,13 +163,14 @@ class CheckerProbe(Checkout):
             "fooled_by": [kind for kind, bad in wrong.items() if self.accepts(instance, bad)],
             "seconds": seconds,
             "example": wording.outline(pickle.loads(instance)),
+            "sample": sample(pickle.loads(instance)),
         }
 
     def _solved(self, seed: int) -> tuple[bytes, Any, float]:
-        instance, began = self.draw(seed, "upstream"), time.perf_counter()
+        instance, began = self.draw(seed, "upstream"), time.process_time()
         with blamed(f"The reference of {self.name}"):
             answer = walked(self._solver().solve(pickle.loads(instance)))
-            return instance, described(answer), time.perf_counter() - began
+            return instance, described(answer), time.process_time() - began
 
 
 def wrong_answers(answer: Any, another: Any) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import ast
 import sys
 from collections.abc import Mapping
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from functools import partial
 from importlib import resources
 from typing import Any
@@ -22,13 +22,16 @@ from numsearch.scorers.speedup import examiners
 from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
 from numsearch.scorers.speedup.notes import Notes
 from numsearch.scorers.speedup.remote import Remote
+from numsearch.scorers.speedup.samples import sample
 from numsearch.scorers.speedup.tasks import TASKS
 from numsearch.scorers.speedup.timing import Examiner
 
 _CALLING = "numsearch.seeds.calling"
 _DEFAULT_RTOL = 1e-8
-# With the checks before it and the test after it, a run then takes under three minutes.
-_SEARCH_SECONDS = 75.0
+# Of processor time: enough for about ten attempts that each compile.
+_SEARCH_SECONDS = 120.0
+_SEARCH_PLAN = TimingPlan(0, 3, 15, 2.5, gives_up=True)
+_TEST_PLAN = TimingPlan(0, 5, 25, 8.0)
 
 
 def prepare(name: str, options: SpeedupOptions, rng: np.random.Generator, whole: bool) -> Setup:
@@ -37,6 +40,9 @@ def prepare(name: str, options: SpeedupOptions, rng: np.random.Generator, whole:
     if options.function is not None and options.inputs is not None:
         rtol = _DEFAULT_RTOL if options.rtol is None else options.rtol
         facts = function.facts(options.function, options.inputs, rtol, train)
+        facts["sample"] = Remote(examiners.Inputs, *facts["inputs"]).call(
+            "Drawing the inputs", "sample", train
+        )
         if whole:  # A file that is only scored need not stand alone, so it may import the user's modules.
             facts["files"] += facts["modules"]
         else:
@@ -46,9 +52,9 @@ def prepare(name: str, options: SpeedupOptions, rng: np.random.Generator, whole:
     else:
         facts = _built_in_facts(options.task or "", options.size, train)
     plans = (
-        TimingPlan(train, 3, 15, 2.5, gives_up=True),
-        TimingPlan(validation, 3, 15, 2.5, gives_up=True),
-        TimingPlan(test, 5, 25, 8.0, must_gain=not whole),
+        replace(_SEARCH_PLAN, seed=train),
+        replace(_SEARCH_PLAN, seed=validation),
+        replace(_TEST_PLAN, seed=test, must_gain=not whole),
     )
     return Setup(Splits(*map(asdict, plans)), facts)
 
@@ -75,8 +81,10 @@ def assemble(setup: Setup) -> Problem:
         files=tuple(facts.get("files", ())),
         folder=facts.get("folder", ""),
         kind=Kind(
+            title=facts.get("name") or facts["replaces"],
             judge_both=judge.both,
             library=(*LIBRARY, _CALLING),
+            offered=(),
             warm_calls=precompilations(facts["seed"]),
             package=partial(_package, facts["entry"]),
             replaces=facts["replaces"],
@@ -84,7 +92,7 @@ def assemble(setup: Setup) -> Problem:
             picture=draw_speedups,
             defaults={
                 "iterations": 40,
-                "time": _SEARCH_SECONDS,
+                "processor_time": _SEARCH_SECONDS,
                 "workers": 1,  # Programs are timed one at a time, and each attempt learns from the last.
                 "memory": 4096,
                 "candidate_timeout": max(120.0, 20 * facts.get("seconds", 0.0)),
@@ -122,6 +130,7 @@ def _built_in_facts(name: str, size: int | None, seed: int) -> dict[str, Any]:
     if size is not None and not task.least_size <= size <= 2 * task.size:
         raise InputError(f"--size for {name} must be from {task.least_size} to {2 * task.size}, not {size}.")
     size = size or task.size
+    instance = examiners.stored(task.draw(size, np.random.default_rng(seed)))
     return {
         "kind": "task",
         "name": name,
@@ -130,7 +139,8 @@ def _built_in_facts(name: str, size: int | None, seed: int) -> dict[str, Any]:
         "seed": resources.files("numsearch.seeds.tasks").joinpath(f"{name}.py").read_text(encoding="utf-8"),
         "replaces": f"the reference of the task {name}",
         "accepts": task.accepts,
-        "example": wording.outline(examiners.stored(task.draw(size, np.random.default_rng(seed)))),
+        "example": wording.outline(instance),
+        "sample": sample(instance),
     }
 
 

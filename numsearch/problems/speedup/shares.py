@@ -2,15 +2,12 @@
 
 import ast
 from collections import defaultdict
-from collections.abc import Sequence
 
 from numsearch.programs.source import parse
-
-Profile = Sequence[tuple[Sequence[tuple[int, int]], float]]
-"""Shares of the time, each with the ranges of lines in which it may have been spent."""
+from numsearch.scorers.speedup.profiles import Shares
 
 
-def touched_share(source: str, rewritten: str, profile: Profile) -> float:
+def touched_share(source: str, rewritten: str, profile: Shares) -> float:
     """An upper bound, which is 1 where nothing is known."""
     after = _statements(rewritten)
     touched = [

@@ -8,22 +8,21 @@ import numpy as np
 from numsearch.scorers.speedup.agreement import SMALLEST_SHARE
 
 _FUNCTION = """\
-Make the function `{entry}` faster. The program must define it, with the same signature. A typical call has \
-the arguments {example}.
+Make the function `{entry}` faster. The program must define it, with the same signature. The arguments of \
+one call: {sample}
 
 The first program is the reference. The result must have the same containers, classes, shapes and dtypes as \
 the reference's, with {accepts}. Arguments must be left as the reference leaves them."""
 
 _TASK = """\
 Make `Solver().solve(problem)` faster. The program must define `class Solver` with the method \
-`solve(self, problem, **kwargs)`. A typical problem is {example}. A long list of numbers may come as a list \
-or as a float64 array, and both must work.
+`solve(self, problem, **kwargs)`. A long list of numbers may come as a list or as a float64 array, and both \
+must work. One problem: {sample}
 
 The first program is the reference. An answer must have the same form, be finite, and pass this check: \
 {accepts}. The time includes making the Solver and one pass over the containers of the answer."""
 
-_SCORING = """
-
+_SCORING = """\
 The score is the reference's time divided by the program's, on one core, on instances that the program has \
 never seen. One wrong answer fails it. Importing and the first call are not timed. Work done outside the \
 call counts against it.
@@ -33,7 +32,14 @@ line `# [assumes] ...` for each property of the input that it relies on without 
 
 
 def brief(facts: Mapping[str, Any]) -> str:
-    return (_FUNCTION if facts["kind"] == "function" else _TASK).format_map(facts) + _SCORING
+    template = _FUNCTION if facts["kind"] == "function" else _TASK
+    parts = (
+        template.format_map({"sample": facts["example"], **facts}),  # Older runs stored only an outline.
+        facts.get("description") and f"The task's description:\n\n{facts['description']}",
+        facts.get("checker") and f"Its checker, in which `solve` is the reference:\n\n{facts['checker']}",
+        _SCORING,
+    )
+    return "\n\n".join(filter(None, parts))
 
 
 def domain(facts: Mapping[str, Any]) -> str:
