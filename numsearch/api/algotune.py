@@ -19,7 +19,7 @@ from numsearch.scorers.speedup.tasks import TASKS
 
 # A task that no rule matches is not timed, only tried at this size or less.
 _SMALL_SIZE = 50
-_SWEEP_SECONDS = 20.0
+_SWEEP_SECONDS = 30.0
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ def _swept(name: str, checkout: str, folder: Path, options: Mapping[str, Any]) -
     if parse(ModelSettings, options).model is None and not any(rewrites(seed)):
         algotune.facts(checkout, name, min(algotune.published_size(checkout, name), _SMALL_SIZE), 0)
         return TaskResult(name, note="no rule matches")
-    budget = {} if "iterations" in options else {"time": _SWEEP_SECONDS}
+    budget = {} if "iterations" in options else {"processor_time": _SWEEP_SECONDS}
     return _searched(name, folder, {**budget, **options, "algotune": checkout})
 
 
