@@ -6,7 +6,7 @@ from scipy.special import ellipk
 import numsearch
 
 
-def period(swing):
+def period(swing):  # tune
     half = np.cos(swing / 2)
     return 1.2 * half**-0.3 + 0.05 * swing**2 - 0.1 * np.log(half) - 0.1
 

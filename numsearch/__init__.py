@@ -29,6 +29,7 @@ _HOMES = {
     "Failure": "core",
     "Splits": "core",
     "ProgramFailed": "core",
+    "Rejected": "core",
     "Governance": "engine.governance",
     "check_selector": "engine.contract",
     "InputError": "core",

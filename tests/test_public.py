@@ -35,7 +35,7 @@ NAMES = {
     "search": f"problem out {SLOTS}",
     "resume": f"folder problem trust {SLOTS}",
     "Problem": """seed cases score minimise good_enough features tuning name entry judge rules brief imports
-        files programs few_cases governance kind""",
+        files programs few_cases governance kind shown""",
     "Kind": "title replaces domain held_out counts_regressions exported package picture challenge defaults",
     "Move": "family key change source",
     "Splits": "train validation test",
@@ -54,6 +54,7 @@ NAMES = {
     "Governance": "imports max_lines max_regressions require",
     "check_selector": "",
     "ProgramFailed": "",
+    "Rejected": "",
     "InputError": "",
     "RunError": "",
 }

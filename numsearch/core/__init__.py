@@ -1,6 +1,6 @@
 """Frozen values and the four slots. Standard library only."""
 
-from numsearch.core.errors import InputError, ProgramFailed, RunError, suggestion
+from numsearch.core.errors import InputError, ProgramFailed, Rejected, RunError, suggestion
 from numsearch.core.moves import Move, Rules
 from numsearch.core.problem import Judge, Kind, Language, Problem, Process, Program, Split, Splits
 from numsearch.core.slots import Attempt, Committer, Proposer, Scorer, Selector
@@ -25,6 +25,7 @@ __all__ = [
     "Proposal",
     "Proposer",
     "Record",
+    "Rejected",
     "Rules",
     "RunError",
     "Score",

@@ -1,4 +1,4 @@
-"""The three ways to go wrong that are not bugs of ours."""
+"""The ways to go wrong that are not bugs of ours."""
 
 import difflib
 from collections.abc import Iterable
@@ -20,6 +20,10 @@ class ProgramFailed(Exception):
     def __init__(self, kind: str, detail: str) -> None:
         super().__init__(kind, detail)
         self.failure = Failure(kind, detail)
+
+
+class Rejected(Exception):
+    """Raised by a problem's `score`, with the reason: this one case scores worst, and the program goes on."""
 
 
 def suggestion(word: str, known: Iterable[str]) -> str:

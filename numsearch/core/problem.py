@@ -142,9 +142,14 @@ class Problem:
     seed: Any
     """The baseline, which is the root of the tree: source, a function, or the path of a .py file."""
     cases: Any = ()
-    """A list, which a run splits three ways, or `Splits`."""
-    score: Callable[..., float] | None = None
-    """`score(answer, case)`, whose mean over the cases counts. It may also take `time_ratio`."""
+    """A list, which a run splits three ways, or `Splits`. With none, the problem has one instance."""
+    score: Callable[..., float | tuple[float, str]] | None = None
+    """`score(answer, case)`, whose mean over the cases counts, or `score(answer)` for one instance.
+
+    It may also take `time_ratio`, give a text for the proposer after its number, or raise `Rejected`.
+    """
+    shown: Sequence[str | int] = ()
+    """Fields of a case that prompts and the report may show, besides those that the seed takes."""
     minimise: bool = False
     """Lower values of `score` are better."""
     good_enough: float | None = None

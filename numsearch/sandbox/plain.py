@@ -7,7 +7,9 @@ from typing import Any
 import msgpack
 import numpy as np
 
-_TUPLE, _SET, _COMPLEX, _INTEGER, _ARRAY, _SCALAR = range(6)
+from numsearch.sandbox.plain_tables import put_together, taken_apart
+
+_TUPLE, _SET, _COMPLEX, _INTEGER, _ARRAY, _SCALAR, _TABLE = range(7)
 _NUMERIC_KINDS = "biufcU"
 # Each level of tuples takes some 40 kB of C stack, so deeper nesting could crash the reader.
 _DEEPEST = 32
@@ -37,6 +39,8 @@ def _extend(value: Any) -> Any:
         head = encode([value.dtype.str, list(value.shape), order])
         body = struct.pack("<H", len(head)) + head + np.asarray(value).tobytes(order)  # type: ignore[arg-type]
         return msgpack.ExtType(_ARRAY if isinstance(value, np.ndarray) else _SCALAR, body)
+    if (parts := taken_apart(value)) is not None:
+        return msgpack.ExtType(_TABLE, encode(parts))
     if isinstance(value, tuple):
         return msgpack.ExtType(_TUPLE, encode(list(value)))
     if isinstance(value, set | frozenset):
@@ -60,6 +64,8 @@ def _restore(depth: int, code: int, data: bytes) -> Any:
             raise ValueError(f"arrays of {name!r} are not plain data")
         array = np.frombuffer(data, name, offset=start).reshape(shape, order=order).copy(order)
         return array if code == _ARRAY else array[()]
+    if code == _TABLE:
+        return put_together(*decode(data, depth))
     if code == _TUPLE:
         return tuple(decode(data, depth))
     if code == _SET:

@@ -28,7 +28,7 @@ import time
 import numsearch
 
 def guess(x):
-    return 0.5 * x + 0.25
+    return 0.5 * x + 0.25  # tune
 
 def error(answer, x):
     time.sleep({pause})

@@ -20,7 +20,7 @@ LINE = """\
 import numsearch
 
 def slope():
-    return 2.0
+    return 2.0  # tune
 
 def line(x):
     return slope() * x
@@ -73,6 +73,7 @@ def test_a_new_file_improves_as_it_stands(tmp_path):
         ("seed=line", 'seed="""\ndef f(x):\n    return x +\n"""', r'mine\.py", line 15: invalid syntax'),
         ("seed=line", 'seed="def f(x): ...\\ndef g(x): ..."', "functions f, g. Say which"),
         ("seed=line", 'seed="gone.py"', r"Cannot read .*gone\.py"),
+        ("# tune", "# tune 3:1", "LOW below HIGH"),
         ("score=error, ", "", "needs `score`"),
         ("imports=()", 'files=["gone.csv"]', "does not exist"),
         ("imports=()", 'files=["."]', "could read the answers"),
@@ -152,7 +153,7 @@ def test_a_seed_may_use_declared_files_programs_and_modules_and_no_others(tmp_pa
     )
     (project / "seed.py").write_text(
         "from simulator import simulate\nOFFSET = float(open('data/offset.txt').read())\n"
-        "def model(n):\n    return 1.0 * simulate(n) + OFFSET\n"
+        "def model(n):\n    return 1.0 * simulate(n) + OFFSET  # tune\n"
     )
     text = (
         "import numsearch\nproblem = numsearch.Problem(seed='seed.py', cases=range(1, 5), minimise=True, "
@@ -162,9 +163,17 @@ def test_a_seed_may_use_declared_files_programs_and_modules_and_no_others(tmp_pa
     (project / "mine.py").write_text(text)
     result = numsearch.search(project / "mine.py", iterations=2, workers=1)
     assert "2.5 * simulate(n)" in result.solver.read_text()
+    assert "What moved: from 1.0 to 2.5 in `return 1.0 * simulate(n) + OFFSET`" in result.solver.read_text()
     (project / "mine.py").write_text(text.replace("'data/offset.txt'", ""))
     with pytest.raises(InputError, match=r'(?s)seed\.py", line 2.*declares in `files`'):
         numsearch.search(project / "mine.py")
+
+
+def test_with_no_mark_the_run_says_how_to_add_one(tmp_path):
+    (tmp_path / "mine.py").write_text(LINE.replace("  # tune", ""))
+    ran = invoke("run", "mine.py", "--iterations", 2)
+    assert ran.exit_code == 0 and "end its line with `# tune`" in " ".join(ran.output.split())
+    assert "return 2.0\n" in (tmp_path / "runs/mine/solver.py").read_text()
 
 
 def test_a_score_that_sees_time_gets_the_rewrites_for_speed():
@@ -186,7 +195,7 @@ def test_stages_run_no_case_twice(tmp_path):
         judged.append((answer, x))
         return abs(answer - 3 * x)
 
-    seed = "def line(x):\n    return 1.0 * x\n"
+    seed = "def line(x):\n    return 1.0 * x  # tune\n"
     problem = numsearch.Problem(
         seed=seed, cases=range(1, 25), score=error, minimise=True, tuning=0, imports=()
     )
@@ -207,6 +216,7 @@ def test_a_model_sees_training_cases_only_and_nan_never_passes():
         seed="def f(x):\n    return x\n",
         cases=cases,
         score=lambda answer, case: not abs(answer - case[1]) > 1,
+        shown=[1],
         features=lambda source, answers: {"first": answers[0]},
     )
     replies = ["def f(x):\n    return float('nan')", "def f(t, y=0):\n    return 111 * t + y"]

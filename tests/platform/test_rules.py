@@ -16,12 +16,13 @@ from numsearch.problems.own.constants import constants, steps, with_values
 from numsearch.problems.own.crossover import crossings
 from numsearch.problems.own.rules import GeneralRules
 from numsearch.programs.code import Code
+from numsearch.proposers.rules import RulesProposer
 from numsearch.sandbox.client import Sandbox
 from tests.engine.harness import scored
 
 DECAY = """\
 import math
-def f(t, terms=3):
+def f(t, terms=3):  # tune
     height, rate = 1, 0.5
     return sum([height * math.exp(-rate * t) / terms] * terms)
 """
@@ -61,34 +62,38 @@ def test_the_optimiser_survives_variants_that_fail_or_hang(tune):
     assert rate > 0.6
 
 
+def test_the_optimiser_keeps_to_a_range(tune):
+    ranged = DECAY.replace("height, rate = 1, 0.5", "height = 1  # tune 0.5:2\n    rate = 0.5")
+    assert tune(ranged, "Nelder-Mead")[1] == 2
+
+
 def test_the_optimiser_keeps_to_its_budget(tune):
     assert tune(DECAY, "least squares", tuning=1) == [3, 1, 0.5]
 
 
-def test_structure_data_and_marked_lines_are_not_constants():
+def test_only_marked_numbers_that_are_not_structure_or_data_are_constants():
     source = (
-        f"TABLE = {list(range(20))}\nG = 9.8  # fixed\nPAIR = (\n    1.0,\n    2.0,\n)  # fixed\n"
-        "def f(x, n=4):\n    é = x[0] - -1.5\n    return np.sum(é, axis=0) * 2, True, f'{x:.3f}', {1: 0.25}\n"
+        "C = 3e8\nK = 273.15 % tune\ndef f(\n    x, n=4\n):  # tune\n"
+        f"    table = {list(range(20))}\n    g = 9.8  # fixed\n    pair = (\n1.0,\n2.0,\n)  # fixed\n"
+        "    é = x[0] - -1.5\n    return np.sum(é, axis=0) * 2, True, f'{x:.3f}', {1: 0.25}\n"
     )
     found = constants(Code(source))
     assert [(constant.name, constant.value) for constant in found] == [
         ("n", 4),
-        (None, -1.5),
-        (None, 2),
+        ("", -1.5),
+        ("", 2),
         ("1", 0.25),
     ]
     assert "é = x[0] - 7.0\n" in with_values(source, found[1:2], [7.0])
 
 
 def test_a_negative_base_gets_brackets():
-    source = "y = 2.0**2"
-    assert with_values(source, constants(Code(source)), [-3.0, 2]) == "y = (-3.0)**2"
+    source = "y = 2.0**2  # tune"
+    assert with_values(source, constants(Code(source)), [-3.0, 2]) == "y = (-3.0)**2  # tune"
 
 
 def test_a_step_keeps_a_count_whole():
-    assert {source for source, _ in steps(Code("n = 8"), Random(0))} == {
-        f"n = {n}" for n in (4, 7, 9, 16, 32)
-    }
+    assert {value for _, value in steps(constants(Code("n = 8  # tune")), Random(0))} == {4, 7, 9, 16, 32}
 
 
 @pytest.mark.parametrize(
@@ -108,7 +113,10 @@ def test_a_step_keeps_a_count_whole():
 )
 def test_a_call_gets_other_options_and_methods(call, expected):
     head = "import numpy as np\nfrom scipy import integrate, signal\n\ndef g(f):\n    return "
-    assert any(source.endswith(f"return {expected}\n") for source, _ in call_changes(Code(f"{head}{call}\n")))
+    for mark in ("", "  # tune"):
+        changed = [source for source, _ in call_changes(Code(f"{head}{call}{mark}\n"))]
+        is_numeric = expected[-2].isdigit()
+        assert any(f"return {expected}" in source for source in changed) == (bool(mark) or not is_numeric)
     assert not list(call_changes(Code(f"{head}{call}  # fixed\n")))
 
 
@@ -127,10 +135,27 @@ def test_crossing_takes_a_part_from_each_parent():
     assert all(("import cmath" in child) == ("cmath.exp" in child) for child in children)
 
 
-def test_two_parents_are_crossed_into_something_new():
-    sources = ["def f():\n    return 1.0, 2.0\n", "def f():\n    return 3.0, 4.0\n"]
+def children(*sources):
     parents = tuple(Record(n, (), Proposal(source), scored(0.0)) for n, source in enumerate(sources))
-    rules = GeneralRules(timed=False, tunes=True)
-    children = [rules.propose(Attempt(parents, (), Random(n), lambda s: s not in sources)) for n in range(40)]
-    assert {child.change for child in children} == {"cross with node 1"}
-    assert "def f():\n    return 1.0, 4.0\n" in {child.source for child in children}
+    proposer = RulesProposer(GeneralRules(timed=False, tunes=True))
+    return [proposer.propose(Attempt(parents, (), Random(n), lambda s: s not in sources)) for n in range(40)]
+
+
+def test_two_parents_are_crossed_into_something_new():
+    form = "def f():\n    g = 9.8\n    return {}, {}  # tune\n"
+    made = children(form.format(1.0, 2.0), form.format(3.0, 4.0))
+    assert {child.family for child in made} == {"crossing"}
+    assert form.format(1.0, 4.0) in {child.source for child in made}
+
+
+def test_no_rule_moves_a_number_that_has_no_mark():
+    source = (
+        "from scipy.integrate import solve_ivp\nC = 299792458.0\ndef f(m, v):\n"
+        "    drag = 0.1  # tune\n    n = 4  # tune 2,4,8\n"
+        "    return solve_ivp(g, (0, 1), [0.5 * m * v**2 / C], rtol=1e-3)\n"
+    )
+    made = children(source)
+    assert {child.family for child in made} == {"step", "settings", "call"}
+    for child in made:
+        assert "C = 299792458.0" in child.source and "atol" not in child.source
+        assert "(0, 1), [0.5 * m * v**2 / C], rtol=1e-3" in child.source

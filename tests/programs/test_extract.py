@@ -15,9 +15,7 @@ from scipy.interpolate import CubicSpline
 from scipy.special import erf
 
 from numsearch.core import InputError
-from numsearch.problems.own.constants import constants
 from numsearch.problems.own.extract import program_of
-from numsearch.programs.code import Code
 
 RATE = 0.25
 GRAVITY = 9.81  # fixed
@@ -57,7 +55,6 @@ def test_it_takes_what_it_uses_and_nothing_else():
     assert "the answers" not in source
     assert "from scipy.integrate import quad as integrate\n" in source
     assert "from numpy import pi\n" in source
-    assert {constant.name for constant in constants(Code(source))} & {"RATE", "GRAVITY", "TURN"} == {"RATE"}
 
 
 def test_each_line_of_a_function_knows_its_place():

@@ -20,9 +20,9 @@ import numpy as np
 import numsearch
 
 
-# 1. The seed: the program to improve. Its numbers are tuned, unless their line ends in `# fixed`.
+# 1. The seed: the program to improve. Only the numbers on a line marked `tune` are changed.
 def quick_erf(x):
-    return np.tanh(1.0 * x + 0.01 * x**3)
+    return np.tanh(1.0 * x + 0.01 * x**3)  # tune
 
 
 # 2. The cases. A program is given only what the seed's parameters name, so here it never sees "exact".

@@ -8,7 +8,7 @@ import re
 from collections.abc import Iterator, Mapping
 from typing import Any
 
-from numsearch.problems.own.constants import is_fixed
+from numsearch.problems.own.constants import mark_over
 from numsearch.programs.code import Code
 from numsearch.programs.edit import Edit
 
@@ -59,7 +59,7 @@ _NOT_METHODS = ("order", "casting", "nan_policy", "indexing", "side", "output", 
 
 
 def call_changes(program: Code) -> Iterator[tuple[str, str]]:
-    """Each program that differs in one call, with what changed."""
+    """Each program that differs in one call, with what changed. A numeric option needs a `# tune` mark."""
     for call in program.all(ast.Call):
         meaning = program.meaning(call.func)
         if meaning.partition(".")[0] not in ("numpy", "scipy") or not _is_editable(program, call):
@@ -86,14 +86,17 @@ def _is_editable(program: Code, call: ast.Call) -> bool:
     """No keyword can be put after a bare generator, or with its quotes inside an f-string."""
     quoted = any(isinstance(outer, ast.JoinedStr) for outer in program.ancestors(call))
     unusual = any(isinstance(argument, ast.GeneratorExp | ast.Starred) for argument in call.args)
-    return not (quoted or unusual or is_fixed(program, call))
+    return not (quoted or unusual or mark_over(program, call) == "fixed")
 
 
 def _with_option(program: Code, call: ast.Call, name: str, value: Any) -> Edit | None:
     given = next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
+    mark = mark_over(program, given or call)
+    if mark or (mark is None and not isinstance(value, str)):
+        return None
     if given is None:
         return Edit(program).add_keywords(call, f"{name}={value!r}")
-    if isinstance(given, ast.Constant) and given.value != value and not is_fixed(program, given):
+    if isinstance(given, ast.Constant) and given.value != value:
         return Edit(program).replace(given, repr(value))
     return None
 

@@ -1,44 +1,42 @@
-"""The numbers in a program that the rules may change."""
+"""The numbers in a Python program that the rules may change: those under a `# tune` mark."""
 
 import ast
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from random import Random
 
-from numsearch.programs.code import Code
+from numsearch.programs.blocks import blocks
+from numsearch.programs.code import Code, Function
+from numsearch.programs.marks import Range, Setting, is_fixed, mark_on, settings_in, with_settings
 
-FIXED = "# fixed"
-# A longer list of numbers is a table of data.
+# In a marked function, a longer list of numbers is a table of data.
 _LONGEST_TUNED_LIST = 12
 _LARGEST_COUNT = 1_000_000
+_STEPS = 30
 _SHAPE_KEYWORDS = ("axis", "axes", "ndmin", "shape", "usecols", "skiprows", "ddof", "timeout")
 
 
-@dataclass(frozen=True)
-class Constant:
-    span: tuple[int, int]
-    value: float
-    """With its sign. It is an `int` if it was written as one."""
-    name: str | None
-    """The variable or keyword whose whole value it is. None for a term of a formula."""
-    is_base: bool = False
-    """It is raised to a power, so a minus sign needs brackets."""
-
-    @property
-    def whole(self) -> bool:
-        return isinstance(self.value, int)
-
-
-def is_fixed(program: Code, node: ast.AST) -> bool:
-    """Whether the mark ends the node's line, or the simple statement that holds it."""
+def mark_over(program: Code, node: ast.AST) -> str | None:
+    """The mark on a node's line: its range or choices, "" if it is bare, or "fixed". Else its function's."""
     statement = program.statement(node)
     ends = (node, node if hasattr(statement, "body") else statement)
-    return any(FIXED in program.source[program.span(end)[1] :].partition("\n")[0] for end in ends)
+    if any(is_fixed(_line_at(program, program.span(end)[1])) for end in ends):
+        return "fixed"
+    if (own := _mark_at(program, program.span(node)[0])) is not None:
+        return own
+    for outer in program.ancestors(node):
+        if isinstance(outer, Function):
+            start, body = program.span(outer)[0], program.span(outer.body[0])[0]
+            closing = re.compile(r"(?m)^[^#\n]*:\s*#.*$").finditer(program.source, start, body)
+            if "" in (_mark_at(program, place) for place in (start, *(line.end() for line in closing))):
+                return ""
+    return None
 
 
-def constants(program: Code) -> list[Constant]:
-    """In the order in which they are written."""
-    found = []
+def constants(program: Code) -> list[Setting]:
+    """Those under a bare mark and those with a range, in the order in which they are written."""
+    found = [setting for setting in settings_in(program.source) if isinstance(setting.allowed, Range)]
+    free = blocks(program.source) or [(0, len(program.source))]
     for literal in program.all(ast.Constant):
         if not isinstance(literal.value, int | float) or isinstance(literal.value, bool):
             continue
@@ -46,22 +44,20 @@ def constants(program: Code) -> list[Constant]:
         value, outer = literal.value, program.parent(literal)
         if isinstance(outer, ast.UnaryOp) and isinstance(outer.op, ast.USub):
             node, value, outer = outer, -value, program.parent(outer)
-        if abs(value) < 1e300 and not _is_structure(program, node, value) and not is_fixed(program, node):
+        if abs(value) < 1e300 and mark_over(program, node) == "" and not _is_structure(program, node, value):
             is_base = isinstance(outer, ast.BinOp) and isinstance(outer.op, ast.Pow) and outer.left is node
-            name = _name(program, node)
-            found.append(Constant(program.span(node), value, name, is_base))
+            span = program.span(node)
+            if any(start <= span[0] <= end for start, end in free):
+                found.append(Setting(_name(program, node) or "", span, repr(value), None, is_base))
     return sorted(found, key=lambda constant: constant.span)
 
 
-def with_values(source: str, chosen: Sequence[Constant], values: Sequence[float]) -> str:
-    for constant, value in sorted(zip(chosen, values, strict=True), key=lambda pair: -pair[0].span[0]):
-        if value != constant.value:
-            text = f"({value!r})" if value < 0 and constant.is_base else repr(value)
-            source = source[: constant.span[0]] + text + source[constant.span[1] :]
-    return source
+def with_values(source: str, chosen: Sequence[Setting], values: Sequence[float]) -> str:
+    changed = [pair for pair in zip(chosen, values, strict=True) if pair[1] != pair[0].value]
+    return with_settings(source, [(constant, repr(constant.within(value))) for constant, value in changed])
 
 
-def described(chosen: Sequence[Constant], values: Sequence[float]) -> str:
+def described(chosen: Sequence[Setting], values: Sequence[float]) -> str:
     changes = [
         f"{constant.name} from " * bool(constant.name) + f"{constant.value:.6g} to {value:.6g}"
         for constant, value in zip(chosen, values, strict=True)
@@ -70,12 +66,11 @@ def described(chosen: Sequence[Constant], values: Sequence[float]) -> str:
     return ", ".join(changes[:3]) + f" and {len(changes) - 3} more" * (len(changes) > 3)
 
 
-def steps(program: Code, rng: Random) -> Iterator[tuple[str, str]]:
-    """Random changes of one constant, large and small, each with its description."""
-    found = constants(program)
+def steps(found: Sequence[Setting], rng: Random) -> Iterator[tuple[Setting, float]]:
+    """Random changes of one constant, large and small."""
     # A whole number inside a formula is more often mathematics than a choice.
     weights = [0.2 if constant.whole and not constant.name else 1.0 for constant in found]
-    for constant in rng.choices(found, weights, k=30) if found else ():
+    for constant in rng.choices(found, weights, k=_STEPS) if found else ():
         value = constant.value
         if constant.whole:
             value = rng.choice((value + 1, value - 1, value * 2, value // 2, value * 4))
@@ -86,7 +81,18 @@ def steps(program: Code, rng: Random) -> Iterator[tuple[str, str]]:
         else:
             size = rng.gauss(0, 1) * 10 ** rng.uniform(-1.5, 0)
             value = float(f"{value * 2**size if value else size:.6g}")
-        yield with_values(program.source, [constant], [value]), f"change {described([constant], [value])}"
+        yield constant, value
+
+
+def _line_at(program: Code, place: int) -> str:
+    source = program.source
+    end = source.find("\n", place)
+    return source[source.rfind("\n", 0, place) + 1 : None if end < 0 else end]
+
+
+def _mark_at(program: Code, place: int) -> str | None:
+    line = _line_at(program, place)
+    return mark_on(line) if "#" in line else None  # In Python, `x % tune` is no comment.
 
 
 def _is_structure(program: Code, node: ast.AST, value: float) -> bool:
@@ -101,7 +107,7 @@ def _is_structure(program: Code, node: ast.AST, value: float) -> bool:
             case ast.Dict(keys=keys) if inner in keys:
                 return True
             case ast.List(elts=items) | ast.Tuple(elts=items) if len(items) > _LONGEST_TUNED_LIST:
-                return True
+                return _mark_at(program, program.span(node)[0]) is None
             case ast.JoinedStr() | ast.Assert() | ast.Raise() | ast.MatchValue():
                 return True
         inner = outer

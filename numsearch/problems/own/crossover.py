@@ -1,10 +1,11 @@
-"""Programs that take some of their lines, or of their numbers, from each of two parents."""
+"""Programs that take some of their lines, or of their marked numbers, from each of two parents."""
 
 import ast
 import difflib
 from collections.abc import Iterator
 from random import Random
 
+from numsearch.core import InputError
 from numsearch.problems.own.constants import constants, with_values
 from numsearch.programs.code import Code
 
@@ -12,7 +13,10 @@ _DRAWS = 12
 
 
 def crossings(first: Code, second: Code, rng: Random) -> Iterator[str]:
-    ours, theirs = constants(first), constants(second)
+    try:
+        ours, theirs = constants(first), constants(second)
+    except InputError:  # A model wrote a mark that makes no sense.
+        return
     alike = _skeleton(first) == _skeleton(second)
     for _ in range(_DRAWS):
         if alike:

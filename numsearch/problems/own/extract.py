@@ -18,7 +18,6 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import InputError
-from numsearch.problems.own.constants import FIXED
 from numsearch.programs.names import bound_by, globals_in
 from numsearch.programs.source import parse
 
@@ -73,7 +72,7 @@ class _Gatherer:
         elif statement := self._import_of(name, value):
             self._imports.add(statement)
         elif (literal := self._literal(value)) is not None:
-            self._blocks.append((f"{name} = {literal}" + f"  {FIXED}" * self._is_fixed(name), "", None))
+            self._blocks.append((f"{name} = {literal}", "", None))
         elif assignments := self._assignments(name):
             for assignment in assignments:
                 self._add(self._text(assignment), self._file, assignment.lineno, self._globals)
@@ -145,15 +144,6 @@ class _Gatherer:
             return f'float("{value}")'
         is_empty = type(value) in (list, tuple, set, dict) and not value
         return repr(value) if is_empty or value is None or type(value) in _SCALARS else None
-
-    def _is_fixed(self, name: str) -> bool:
-        """Whether the user marked a value, or computed it rather than typed it."""
-        return any(
-            FIXED in self._text(assignment)
-            or any(isinstance(n, ast.Name) and n.id not in _ARRAY_NAMES for n in ast.walk(assignment.value))
-            or any(isinstance(n, ast.Attribute) and n.attr != "array" for n in ast.walk(assignment.value))
-            for assignment in self._assignments(name)
-        )
 
     def _assignments(self, name: str) -> list[Any]:
         try:

@@ -1,33 +1,36 @@
 """From the `Problem` that a user wrote to one that the engine can run."""
 
-import ast
 import hashlib
 import logging
 import numbers
 import os
-import textwrap
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 
-from numsearch.core import InputError, Problem, Splits
+from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
 from numsearch.problems.own import OwnOptions
 from numsearch.problems.own import cases as own_cases
-from numsearch.problems.own.cases import Signature
-from numsearch.problems.own.extract import Seed, program_of
-from numsearch.problems.own.judge import CaseJudge, draw_scores
-from numsearch.problems.own.marks import Mark
+from numsearch.problems.own.brief import brief, remark
+from numsearch.problems.own.digests import Digest
+from numsearch.problems.own.extract import Seed
+from numsearch.problems.own.picture import draw_scores
 from numsearch.problems.own.rules import GeneralRules
+from numsearch.problems.own.seed import only_entry, seed_program
 from numsearch.problems.own.sources import find_program, imports_of, loaded, refuse_while_loading
 from numsearch.problems.rewrites import LIBRARY
 from numsearch.problems.speedup.rules import precompilations
-from numsearch.programs.source import parse, read_program
+from numsearch.programs.marks import settings_in
+from numsearch.programs.source import read_program
 from numsearch.sandbox import plain
-
-_HIGHER = "Higher scores are better. If yours is an error, give the problem minimise=True."
+from numsearch.scorers.own.grading import takes
+from numsearch.scorers.own.instance import InstanceJudge, attachments
+from numsearch.scorers.own.judge import CaseJudge
+from numsearch.scorers.own.signature import Signature, as_mapping
 
 
 @dataclass(frozen=True)
@@ -37,7 +40,7 @@ class OwnProblem:
     problem: Problem
     seed: Seed
     path: Path | None
-    marks: dict[str, Mark]
+    digests: dict[str, Digest]
     """For each thing that its scores rest on, by the name that a message gives it."""
 
     @classmethod
@@ -51,10 +54,11 @@ class OwnProblem:
         refuse_while_loading()
         _check_fields(problem)
         folder = Path(problem.folder or ".").resolve()
-        seed = _seed(problem.seed, folder, path)
+        seed = seed_program(problem.seed, folder, path)
         entry = problem.entry or (
-            problem.seed.__name__ if callable(problem.seed) else _only_entry(seed.source)
+            problem.seed.__name__ if callable(problem.seed) else only_entry(seed.source)
         )
+        settings_in(seed.source, "the seed")
         needed = imports_of(seed.source, folder)
         files = [*_names(problem.files), *(module.name for module in needed.values() if module)]
         programs = [find_program(name, folder) for name in _names(problem.programs)]
@@ -67,24 +71,25 @@ class OwnProblem:
             if not (folder / name).exists():
                 raise InputError(f"`files` names {name!r}, but {folder / name} does not exist.")
         beside = imports_of(read_program(path), path.parent).values() if path else ()
-        marks = {file.name: Mark.of_path(file) for file in (path, *beside) if file}
-        marks |= {name: Mark.of_path(folder / name) for name in (*files, *programs)}
-        marks["the seed"] = Mark.of_source(seed.source)
+        digests = {file.name: Digest.of_path(file) for file in (path, *beside) if file}
+        digests |= {name: Digest.of_path(folder / name) for name in (*files, *programs)}
+        digests["the seed"] = Digest.of_source(seed.source)
         scoring = _digest([entry, problem.minimise, problem.good_enough])
-        marks["the way of scoring"] = Mark(scoring, scoring)
+        digests["the way of scoring"] = Digest(scoring, scoring)
         changes: dict[str, Any] = {"files": tuple(dict.fromkeys(files)), "programs": tuple(programs)}
         if problem.score is not None:
             changes |= {"cases": _listed(problem.cases), "imports": (*_names(problem.imports), *needed)}
+            changes["shown"] = (problem.shown,) if isinstance(problem.shown, str | int) else problem.shown
         name = problem.name or entry
         whole = replace(problem, seed=seed.source, entry=entry, name=name, folder=str(folder), **changes)
-        return cls(whole, seed, path, marks)
+        return cls(whole, seed, path, digests)
 
     def setup(self, options: OwnOptions, rng: np.random.Generator, whole: bool) -> Setup:
         problem = self.problem
         facts: dict[str, Any] = {
             "name": problem.name,
             "path": self.path and str(self.path),
-            "marks": {name: tuple(mark) for name, mark in self.marks.items()},
+            "marks": {name: tuple(digest) for name, digest in self.digests.items()},
         }
         self._check_hidden(self.path, options.cases)
         if problem.score is None:
@@ -94,6 +99,13 @@ class OwnProblem:
                 )
             return Setup(None, facts)
         signature = Signature.of(problem.seed, problem.entry)
+        if problem.cases == [] and options.cases is None and takes(problem.score, 1):
+            if signature.required:
+                raise InputError(
+                    f"With no `cases`, the seed is called with no arguments, but {problem.entry} takes "
+                    f"`{signature.required[0]}`. Give that a default, or give the problem cases."
+                )
+            return Setup(Splits([{}], [{}], [{}]), facts | {"one instance": True})
         cases: Any
         if options.cases is not None:
             cases, facts["notes"] = own_cases.read_cases(options.cases, signature, self._example)
@@ -111,8 +123,8 @@ class OwnProblem:
     def check_unchanged(self, setup: Setup) -> None:
         if self.path is None and self.problem.name != setup.facts["name"]:
             raise InputError(f"This is not the problem {setup.facts['name']!r} that the run began with.")
-        for name, mark in self.marks.items():
-            if not mark.matches(setup.facts["marks"].get(name, mark)):
+        for name, digest in self.digests.items():
+            if not digest.matches(setup.facts["marks"].get(name, digest)):
                 raise _changed(name)
         if "cases mark" in setup.facts and _digest(self._plain_cases()) != setup.facts["cases mark"]:
             logging.getLogger("numsearch").warning(
@@ -124,30 +136,19 @@ class OwnProblem:
         if problem.score is None:
             return problem if setup.cases is None else replace(problem, cases=setup.cases)
         assert setup.cases is not None
+        alone = setup.facts.get("one instance", False)
         cases = Splits(*(own_cases.restored(list(part), self._example) for part in setup.cases))
-        judge = CaseJudge(problem, self.seed, (*setup.facts.get("notes", ()), *self._remarks()))
-        better = "lower" if problem.minimise else "higher"
-        contract = (
-            f"Define `{problem.entry}` with the seed's parameters. It is called once for each case, "
-            f"and must return the same kind of answer. The mean score counts; {better} is better."
-        )
-        kind = problem.kind
-        timing = "The score also depends on the program's running time." * judge.timed
+        remarks = (*setup.facts.get("notes", ()), remark(problem, alone))
+        judge = (InstanceJudge if alone else CaseJudge)(problem, self.seed.places, remarks)
         return replace(
             problem,
             cases=cases,
             judge=judge,
-            rules=problem.rules or GeneralRules(judge.timed, problem.tuning > 0),
-            brief="\n\n".join(filter(None, (problem.brief, contract, timing))),
-            imports=tuple(dict.fromkeys(problem.imports)),
+            rules=problem.rules or GeneralRules(judge.grader.timed, problem.tuning > 0),
+            brief=brief(problem, judge, cases.train),
+            imports=tuple(dict.fromkeys((*problem.imports, *_packages_of(setup.cases)))),
             few_cases=problem.few_cases or own_cases.few,
-            kind=replace(
-                kind,
-                library=(*kind.library, *LIBRARY * judge.timed),
-                warm_calls=(*kind.warm_calls, *(precompilations(problem.seed) if judge.timed else ())),
-                picture=kind.picture or draw_scores,
-                domain=kind.domain or f"{len(cases.test)} cases of the problem {problem.name}",
-            ),
+            kind=_kind(problem, judge, cases),
         )
 
     @property
@@ -163,15 +164,6 @@ class OwnProblem:
             else own_cases.made_plain(cases)
         )
 
-    def _remarks(self) -> list[str]:
-        problem = self.problem
-        remarks = ["Lower scores are better." if problem.minimise else _HIGHER]
-        if problem.good_enough is None:
-            remarks.append("A regression is a case that scores worse than with the seed.")
-        if needs := (*problem.files, *problem.programs):
-            remarks.append(f"Like the seed, it needs {', '.join(needs)}.")
-        return [" ".join(remarks)] if remarks else []
-
     def _check_hidden(self, *secrets: Path | str | None) -> None:
         for secret in filter(None, secrets):
             for name in self.problem.files:
@@ -180,6 +172,42 @@ class OwnProblem:
                         f"A program may read {name}, and so could read the answers in {secret}. Declare, or "
                         "import in the seed, only files that hold no answers."
                     )
+
+
+def _kind(problem: Problem, judge: CaseJudge, cases: Splits) -> Kind:
+    kind = problem.kind
+    if judge.grader.timed:
+        kind = replace(
+            kind,
+            library=(*kind.library, *LIBRARY),
+            offered=kind.offered or kind.library,
+            warm_calls=(*kind.warm_calls, *precompilations(problem.seed)),
+        )
+    if isinstance(judge, InstanceJudge):
+        return replace(
+            kind,
+            domain=kind.domain or f"the one instance of the problem {problem.name}",
+            held_out=False,
+            counts_regressions=False,
+            judge_both=judge.both,
+            attachments=attachments,
+        )
+    searched = {_digest(as_mapping(case)) for case in (*cases.train, *cases.validation)}
+    return replace(
+        kind,
+        domain=kind.domain or f"{len(cases.test)} cases of the problem {problem.name}",
+        held_out=searched.isdisjoint(_digest(as_mapping(case)) for case in cases.test),
+        picture=kind.picture or draw_scores,
+    )
+
+
+def _packages_of(value: Any) -> Iterator[str]:
+    """Those that a program must be able to import, to be handed these cases."""
+    if isinstance(value, list | tuple | dict):
+        for item in value.values() if isinstance(value, dict) else value:
+            yield from _packages_of(item)
+    elif (package := type(value).__module__.partition(".")[0]) in ("pandas", "scipy"):
+        yield package
 
 
 def find_file(setup: Setup, run_folder: Path) -> Path:
@@ -194,7 +222,7 @@ def find_file(setup: Setup, run_folder: Path) -> Path:
     if not found:
         raise InputError(f"The run's problem file {was} is gone. Put it back, or beside {run_folder}.")
     for path in found:
-        if Mark.of_path(path).matches(setup.facts["marks"][was.name]):  # No other file is ever run.
+        if Digest.of_path(path).matches(setup.facts["marks"][was.name]):  # No other file is ever run.
             return path
     raise _changed(str(found[0]))
 
@@ -220,66 +248,13 @@ def _check_fields(problem: Problem) -> None:
         "name": (str, "text"),
         "entry": (str, "text"),
         "brief": (str, "text"),
+        "shown": (str | int | list | tuple, "a list of the names, or positions, of fields"),
     }
     for name, (kind, words) in wanted.items():
         if not isinstance(getattr(problem, name), kind):
             raise InputError(f"The problem's `{name}` must be {words}, not {getattr(problem, name)!r}.")
     if problem.governance is not None and not hasattr(problem.governance, "review"):
         raise InputError(f"`governance` must be a numsearch.Governance, not {problem.governance!r}.")
-
-
-def _seed(given: Any, folder: Path, problem_file: Path | None) -> Seed:
-    if callable(given):
-        return program_of(given)
-    home = problem_file
-    if isinstance(given, os.PathLike) or (
-        isinstance(given, str) and given.endswith(".py") and "\n" not in given
-    ):
-        source, home = read_program(folder / given), folder / given
-    elif isinstance(given, str):
-        source = textwrap.dedent(given) if given.lstrip("\n")[:1].isspace() else given
-    else:
-        raise InputError(
-            f"The seed must be a function, Python source or the path of a .py file, not {given!r}."
-        )
-    seed = Seed(source, _places(source, home) if home else {})
-    try:
-        parse(source)
-    except SyntaxError as error:
-        file, line = seed.places.get(error.lineno or 1, ("the seed", error.lineno))
-        raise InputError(f'The seed is not valid Python: File "{file}", line {line}: {error.msg}.') from error
-    return seed
-
-
-def _places(source: str, file: Path) -> dict[int, tuple[str, int]]:
-    """Where the source stands in a file, as the whole of it or inside quotes."""
-    lines, text = [line.strip() for line in source.split("\n")], read_program(file).split("\n")
-    for above in range(len(text)):
-        if all(line in "".join(text[above + n : above + n + 1]) for n, line in enumerate(lines)):
-            return {n: (str(file), above + n) for n in range(1, len(lines) + 1)}
-    return {}
-
-
-def _only_entry(source: str) -> str:
-    """The one function that nothing else in the program uses."""
-    body = parse(source).body
-    defined = [s for s in body if isinstance(s, ast.FunctionDef) and not s.name.startswith("_")]
-    free = [
-        function.name
-        for function in defined
-        if not any(
-            isinstance(node, ast.Name) and node.id == function.name
-            for other in body
-            if other is not function and not isinstance(other, ast.If)
-            for node in ast.walk(other)
-        )
-    ]
-    if len(free) != 1:
-        has = (
-            f"the functions {', '.join(function.name for function in defined)}" if defined else "no function"
-        )
-        raise InputError(f'The seed defines {has}. Say which one to call, with entry="NAME".')
-    return free[0]
 
 
 def _names(given: Any) -> list[str]:

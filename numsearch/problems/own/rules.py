@@ -1,19 +1,22 @@
-"""Rules for any program: tune its constants, change a call, rewrite it for speed, or cross two."""
+"""Rules for any program: tune what is marked, change a call, rewrite it for speed, or cross two."""
 
-import contextlib
+import hashlib
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 
-from numsearch.core import Attempt, ProgramFailed, Proposal
+from numsearch.core import Attempt, InputError, Move, ProgramFailed
 from numsearch.problems.own.calls import call_changes
 from numsearch.problems.own.constants import constants, described, steps, with_values
 from numsearch.problems.own.crossover import crossings
 from numsearch.problems.own.tuning import METHODS, Tuning
 from numsearch.problems.rewrites import rewrites
+from numsearch.programs.blocks import fixed_text_failure
 from numsearch.programs.code import Code
+from numsearch.programs.marks import Setting, settings_in
+from numsearch.proposers.settings import setting_moves
 
-Move = Callable[[Attempt, Code], Iterator[Proposal]]
 # An optimiser with no derivatives gets nowhere with more constants than this in one attempt.
 _TUNED_AT_ONCE = 12
 
@@ -21,62 +24,77 @@ _TUNED_AT_ONCE = 12
 @dataclass(frozen=True)
 class GeneralRules:
     timed: bool
-    """Whether the score sees time. If not, a rewrite for speed is the last thing to try."""
+    """Whether the score sees time. If not, a rewrite for speed could gain only by its rounding."""
     tunes: bool
 
-    def propose(self, attempt: Attempt) -> Proposal:
-        return attempt.first_new(self._proposals(attempt, Code(attempt.parent.source)))
-
-    def _proposals(self, attempt: Attempt, program: Code) -> Iterator[Proposal]:
+    def moves(self, attempt: Attempt) -> Iterator[Move]:
+        program = Code(attempt.parent.source)
+        try:
+            numbers, settings = constants(program), settings_in(program.source)
+        except InputError:  # A model wrote this mark. The user's were checked when the run began.
+            return
         if len(attempt.parents) > 1:
             other = attempt.parents[1]
             for source in crossings(program, Code(other.source), attempt.rng):
-                yield Proposal(source, f"cross with node {other.id}")
-        for move in self._order(attempt):
-            yield from move(attempt, program)
-
-    def _order(self, attempt: Attempt) -> list[Move]:
-        """The kinds of move, shuffled so that those which this parent has had least tend to come first."""
-        tried = Counter(node.change.partition(" ")[0] for node in attempt.tried)
+                yield _edit("crossing", f"cross with node {other.id}", source)
+        # Families take turns at random, and those that this parent has had least tend to come first.
+        tried = Counter(node.family for node in attempt.tried)
         # Tuning again gains little, and an attempt that tuned in vain shows only as another kind of child.
-        retuning = len(attempt.tried) + 2 * attempt.parent.proposal.change.startswith("tune")
-        weights: dict[Move, float] = {
-            _tune: 8 / (1 + retuning) ** 2 if self.tunes else 0,
-            _change_call: 3 / (1 + (tried["call"] + tried["replace"]) / 6),
-            _step: 1,
-            self._speed_up: 8 / (1 + tried["speed"] / 3) if self.timed else 1e-9,
+        retuning = len(attempt.tried) + 2 * (attempt.parent.proposal.family == "tuning")
+        weights = {
+            _tunings(attempt, program, numbers): 8 / (1 + retuning) ** 2 * self.tunes,
+            setting_moves(attempt, [setting for setting in settings if setting.allowed]): 6,
+            _calls(attempt, program): 3 / (1 + tried["call"] / 6),
+            _steps(attempt, program, [number for number in numbers if number.allowed is None]): 1,
+            _speed_ups(program): 8 / (1 + tried["speed"] / 3) * self.timed,
         }
-        waits = {move: attempt.rng.expovariate(weight) for move, weight in weights.items() if weight}
-        return sorted(waits, key=waits.__getitem__)
-
-    def _speed_up(self, attempt: Attempt, program: Code) -> Iterator[Proposal]:
-        for rewrite in rewrites(program.source):
-            # The library is compiled and allowed only for a score that sees time.
-            if self.timed or "numsearch.seeds" not in rewrite.source:
-                assuming = f", assuming that {rewrite.assumes}" if rewrite.assumes else ""
-                yield Proposal(rewrite.source, f"speed up: {rewrite.change}{assuming}")
+        while any(weights.values()):
+            (family,) = attempt.rng.choices(list(weights), list(weights.values()))
+            if (move := next(family, None)) is None:
+                del weights[family]
+            elif callable(move.source) or not fixed_text_failure(program.source, move.source):
+                yield move
 
 
-def _tune(attempt: Attempt, program: Code) -> Iterator[Proposal]:
+def _tunings(attempt: Attempt, program: Code, numbers: Sequence[Setting]) -> Iterator[Move]:
     rng = attempt.rng
-    chosen = [constant for constant in constants(program) if constant.name or not constant.whole]
-    if not chosen or attempt.experiment is None:
-        return
-    if not attempt.claim(f"tuning = {attempt.parent.id}"):  # Another worker is tuning this parent now.
-        return
-    chosen = sorted(rng.sample(chosen, min(len(chosen), _TUNED_AT_ONCE)), key=lambda constant: constant.span)
-    job = Tuning(tuple(chosen), rng.choices(METHODS, (4, 3, 1))[0], logarithmic=rng.random() < 0.5)
-    with contextlib.suppress(ProgramFailed):
+    chosen = [each for each in numbers if not each.whole or (each.name and each.allowed is None)]
+    if chosen and attempt.experiment is not None:
+        chosen = sorted(rng.sample(chosen, min(len(chosen), _TUNED_AT_ONCE)), key=lambda each: each.span)
+        job = Tuning(tuple(chosen), rng.choices(METHODS, (4, 3, 1))[0], logarithmic=rng.random() < 0.5)
+        # No node keeps this key. It only stops two workers from tuning one parent at once.
+        yield Move("tuning", "tuning", "", partial(_tuned, attempt, program, job))
+
+
+def _tuned(attempt: Attempt, program: Code, job: Tuning) -> Move | None:
+    assert attempt.experiment is not None
+    try:
         method, values = attempt.experiment(job, program.source)
-        change = f"tune {described(chosen, values)} ({method})"
-        yield Proposal(with_values(program.source, chosen, values), change)
+    except ProgramFailed:
+        return None
+    change = f"tune {described(job.constants, values)} ({method})"
+    return _edit("tuning", change, with_values(program.source, job.constants, values))
 
 
-def _change_call(attempt: Attempt, program: Code) -> Iterator[Proposal]:
-    changes = list(call_changes(program))
-    attempt.rng.shuffle(changes)
-    return (Proposal(*change) for change in changes)
+def _calls(attempt: Attempt, program: Code) -> Iterator[Move]:
+    changes = [_edit("call", change, source) for source, change in call_changes(program)]
+    yield from attempt.rng.sample(changes, len(changes))
 
 
-def _step(attempt: Attempt, program: Code) -> Iterator[Proposal]:
-    return (Proposal(*step) for step in steps(program, attempt.rng))
+def _steps(attempt: Attempt, program: Code, numbers: Sequence[Setting]) -> Iterator[Move]:
+    for number, value in steps(numbers, attempt.rng):
+        source = with_values(program.source, [number], [value])
+        yield _edit("step", f"change {described([number], [value])}", source)
+
+
+def _speed_ups(program: Code) -> Iterator[Move]:
+    for rewrite in rewrites(program.source):
+        assuming = f", assuming that {rewrite.assumes}" if rewrite.assumes else ""
+        yield _edit("speed", f"speed up: {rewrite.change}{assuming}", rewrite.source)
+
+
+def _edit(family: str, change: str, source: str) -> Move:
+    """A move that is told from the others by what it gives."""
+    return Move(
+        family, hashlib.sha256(source.encode(errors="surrogatepass")).hexdigest()[:16], change, source
+    )

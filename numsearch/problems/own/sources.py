@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 
 from numsearch.core import InputError, Problem, suggestion
-from numsearch.problems.own.judge import users_traceback
 from numsearch.programs.source import imported_modules, is_standard, parse, read_program
+from numsearch.scorers.own.wording import users_traceback
 
 _MODULE = "numsearch_problem"
 _one_at_a_time = threading.Lock()

@@ -12,11 +12,12 @@ from typing import Any
 import numpy as np
 
 from numsearch.core import Problem, Process, Program, ProgramFailed
-from numsearch.problems.own.constants import Constant, with_values
-from numsearch.problems.own.judge import DRIVER, CaseJudge
+from numsearch.problems.own.constants import with_values
+from numsearch.programs.marks import Range, Setting
+from numsearch.scorers.own.judge import DRIVER, CaseJudge
 
 METHODS = ("least squares", "Nelder-Mead", "Powell")
-# One attempt starts no evaluation after this long, whatever `Problem.tuning` still allows.
+# One attempt starts no evaluation after this much processor time, whatever `Problem.tuning` still allows.
 _SECONDS = 10.0
 # Large enough for its square to dwarf any real residual's, and small enough for that square to be finite.
 _FAILED = 1e100
@@ -30,7 +31,7 @@ class _Spent(Exception):
 class Tuning:
     """A job for `Attempt.experiment`."""
 
-    constants: tuple[Constant, ...]
+    constants: tuple[Setting, ...]
     method: str
     logarithmic: bool
     """Move each constant by factors, which keeps its sign and suits rates and tolerances."""
@@ -39,7 +40,7 @@ class Tuning:
         """The method that was used, and the best values that it found."""
         judge, cases = problem.judge, problem.cases.train
         assert isinstance(judge, CaseJudge)
-        judge.seed_scores(program, cases)
+        judge.learn_seed(program, cases)
         method = self.method
         with program.start(DRIVER) as process:
             trials = _Trials(judge, process, program.source, self.constants, cases, problem.tuning)
@@ -47,7 +48,9 @@ class Tuning:
                 start = trials.scores(trials.best)
                 if start is not None:
                     # Only scores that are errors, with 0 as the best, can be read as squared residuals.
-                    method = METHODS[1] if method == METHODS[0] and start.max() > 0 else method
+                    method = (
+                        METHODS[1] if method == METHODS[0] and (start.max() > 0 or judge.alone) else method
+                    )
                     self._optimise(trials, method, start)
             trials.round_off()
         return method, trials.best
@@ -62,8 +65,11 @@ class Tuning:
         def scores(x: np.ndarray) -> np.ndarray | None:
             values = list(origin)
             for index, step in zip(free, x - 1, strict=True):
-                value = origin[index]
-                by_factor = value and (self.logarithmic or abs(value) < 1e-3)
+                value, allowed = origin[index], self.constants[index].allowed
+                small = abs(value) < 1e-3
+                by_factor = value and (
+                    allowed.log if isinstance(allowed, Range) else self.logarithmic or small
+                )
                 values[index] = float(value * np.exp(step) if by_factor else value + step * (abs(value) or 1))
             return trials.scores(values)
 
@@ -88,6 +94,8 @@ class Tuning:
 
 def _matters(trials: "_Trials", origin: list[float], index: int, start: np.ndarray) -> bool:
     """Whether a constant may take a fractional value, and changes any score when it does."""
+    if trials.constants[index].allowed:
+        return True
     moved = list(origin)
     moved[index] = origin[index] * 1.0625 or 0.0625
     found = trials.scores(moved)
@@ -102,7 +110,7 @@ class _Trials:
         judge: CaseJudge,
         process: Process,
         source: str,
-        constants: Sequence[Constant],
+        constants: Sequence[Setting],
         cases: list[Any],
         evaluations: int,
     ) -> None:
@@ -111,22 +119,25 @@ class _Trials:
         self._judge = judge
         self._process = process
         self._source = source
-        self._constants = constants
+        self.constants = constants
         self._cases = cases
         self._calls = [judge.signature.call(case) for case in cases]
         self._left = evaluations
-        self._began = time.monotonic()
+        self._began = self._seconds()
         self._patience = 0.0
 
     def scores(self, values: list[float]) -> np.ndarray | None:
         """Each case's score, or None if the variant fails."""
         self._left -= 1
-        if self._left < 0 or time.monotonic() - self._began > _SECONDS:
+        if self._left < 0 or self._seconds() - self._began > _SECONDS:
             raise _Spent
+        if not np.isfinite(np.array(values, float)).all():
+            return None
+        values = list(map(Setting.within, self.constants, values))
         found = self._run(values)
         if found is not None and not self._patience:
             self._first_score = found.mean()
-            self._patience = 1 + 10 * (time.monotonic() - self._began)
+            self._patience = 1 + 10 * (self._seconds() - self._began)
         if found is not None and found.mean() > self._best_score:
             self.best, self._best_score = values, found.mean()
         return found
@@ -140,21 +151,23 @@ class _Trials:
             for digits in (4, 7, 11):
                 rounded = [
                     value if value == constant.value else float(f"{value:.{digits}g}")
-                    for value, constant in zip(self.best, self._constants, strict=True)
+                    for value, constant in zip(self.best, self.constants, strict=True)
                 ]
                 found = self._run(rounded)
                 if found is not None and found.mean() >= self._best_score - slack:
                     self.best = rounded
                     return
 
+    def _seconds(self) -> float:
+        """The processor time of the variants and of the score, which does not grow with the load."""
+        return self._process.cpu_seconds() + time.thread_time()
+
     def _run(self, values: list[float]) -> np.ndarray | None:
-        if not np.isfinite(np.array(values, float)).all():
-            return None
-        source = with_values(self._source, self._constants, values)
+        source = with_values(self._source, self.constants, values)
         try:
             entry = self._judge.signature.entry
             answers = self._process.call("answers_of", source, entry, self._calls, self._patience)
-            return self._judge.scores(answers, self._cases)
+            return self._judge.scores(self._judge.grades(answers, self._cases), self._cases)
         except ProgramFailed as error:
             if error.failure.kind not in ("error", "answer"):  # The child is gone.
                 raise _Spent from error

@@ -10,7 +10,7 @@ from numsearch.problems.own.sources import files_in
 from numsearch.programs.source import fingerprint, read_program
 
 
-class Mark(NamedTuple):
+class Digest(NamedTuple):
     """Two digests of one thing. It is unchanged if either is."""
 
     text: bytes
@@ -27,9 +27,9 @@ class Mark(NamedTuple):
         """Of a file or a folder."""
         text, syntax = hashlib.sha256(), hashlib.sha256()
         for file in files_in(path):
-            name, mark = os.fsencode(file.relative_to(path)), cls._of_file(file)
-            text.update(name + mark.text)
-            syntax.update(name + mark.syntax)
+            name, digest = os.fsencode(file.relative_to(path)), cls._of_file(file)
+            text.update(name + digest.text)
+            syntax.update(name + digest.syntax)
         return cls(text.digest(), syntax.digest())
 
     @classmethod

@@ -27,18 +27,18 @@ def answers_of(_: ModuleType, source: str, entry: str, calls: list[Any], seconds
     """The answers of a variant. A slow one raises, so that it does not end the child and the optimiser."""
     variant = sys.modules["variant"] = ModuleType("variant")
     variant.__file__ = "program.py"
-    _set_alarm(seconds)
+    _limit_processor_time(seconds)
     try:
         exec(compile(source, variant.__file__, "exec"), variant.__dict__)
         return answers(variant, entry, calls)
     finally:
-        _set_alarm(0)
+        _limit_processor_time(0)
 
 
-def _set_alarm(seconds: float) -> None:
+def _limit_processor_time(seconds: float) -> None:
     def give_up(*_: object) -> NoReturn:
         raise TimeoutError
 
     if sys.platform != "win32":
-        signal.signal(signal.SIGALRM, give_up)
-        signal.setitimer(signal.ITIMER_REAL, seconds)
+        signal.signal(signal.SIGPROF, give_up)
+        signal.setitimer(signal.ITIMER_PROF, seconds)

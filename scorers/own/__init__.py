@@ -1,0 +1,1 @@
+"""Judges the programs of a problem that has the user's own `score`."""

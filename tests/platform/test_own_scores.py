@@ -1,0 +1,156 @@
+"""What a score may give, what may be judged, and what is told of it."""
+
+import json
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+
+import numsearch
+from numsearch.api.recipe import Recipe
+from numsearch.core import Failure, InputError, Proposal
+from numsearch.engine.scoring import SandboxScorer, policy_for
+from numsearch.engine.store import Store
+from numsearch.sandbox import plain
+from numsearch.sandbox.client import Sandbox
+from numsearch.sandbox.policy import Policy
+from numsearch.scorers.own import answer_file
+
+LINE = "def f(x):\n    return 2 * x\n"
+
+
+@pytest.fixture(autouse=True)
+def in_empty_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+
+
+@pytest.fixture(scope="module")
+def scorer():
+    with Sandbox(Policy(imports=("numpy", "scipy", "pandas"))) as sandbox:
+
+        def make(**fields):
+            problem = Recipe.prepare(numsearch.Problem(**fields), {}, seed=0).assemble()
+            return lambda source: SandboxScorer(problem, sandbox, 1).score(Proposal(source))
+
+        yield make
+
+
+def test_a_rejected_case_scores_worst_and_its_reason_is_told(scorer):
+    def error(answer, x):
+        if answer < 0:
+            raise numsearch.Rejected("a mass is positive")
+        return abs(answer - 3 * x), "too light" if answer < 3 * x else "too heavy"
+
+    cases = [1.0, 2.0, 3.0]
+    score = scorer(seed=LINE, cases=numsearch.Splits(cases, cases, cases), score=error, minimise=True)
+    rejected = score("def f(x):\n    return -1 if x == 1 else 3 * x")
+    poor = score("def f(x):\n    print('guessing')\n    return 1000.0")
+    assert rejected.validation.score < poor.validation.score < score(LINE).validation.score
+    assert rejected.validation.regressions == 1
+    assert "f(1.0) gives -1, which is rejected: a mass is positive" in rejected.train.feedback
+    assert "scores 997: too heavy" in poor.train.feedback and "guessing" in poor.train.feedback
+
+
+@pytest.mark.parametrize("shown", [(), ["dose"]])
+def test_fields_that_the_seed_does_not_take_are_not_told(scorer, shown):
+    def error(answer, case):
+        if answer == 0:
+            raise ValueError(f"nothing for {case['patient']}")
+        return case if answer == 1 else abs(answer - case["dose"])
+
+    cases = [{"x": n + 2.0, "patient": f"Patient {n}", "dose": 77.125} for n in range(4)]
+    score = scorer(seed=LINE, cases=cases, score=error, shown=shown)
+    answers = ("0", "1", "float('nan')", "open('/home/someone/data.txt')")
+    failures = [score(f"def f(x):\n    return {answer}") for answer in answers]
+    assert all(isinstance(failure, Failure) for failure in failures)
+    told = "\n".join([score(LINE).train.feedback, *(failure.detail for failure in failures)])
+    assert "Patient" not in told and ("77.125" in told) == bool(shown)
+    assert "data.txt" in told and not re.search(r"""["']/""", told)
+
+
+def test_a_timed_score_says_how_much_of_it_may_be_luck(scorer):
+    slow = "def f(x):\n    return sum(range(300_000))\n"
+    score = scorer(seed=slow, cases=range(4), score=lambda answer, x, time_ratio: time_ratio, minimise=True)
+    measured = score(slow + "pass\n").validation
+    assert measured.noise == pytest.approx(-measured.score / 2)
+
+
+FRAME = pd.DataFrame(
+    {
+        "x": [0.1 + 0.2, np.nan],
+        "n": np.array([1, 2], "int8"),
+        "name": ["a", None],
+        "group": pd.Categorical(["u", "v"], ["v", "u"], ordered=True),
+        "day": pd.to_datetime(["2020-01-01 10:00", None], utc=True),
+        "lag": pd.to_timedelta([1, 2], "s"),
+        "count": pd.array([1, None], "Int64"),
+    },
+    pd.MultiIndex.from_tuples([("p", 1), ("q", 2)], names=["site", None]),
+)
+MATRIX = np.array([[0, 1 / 3], [2j, 0]])
+VALUES = [
+    FRAME,
+    FRAME["x"],
+    pd.DataFrame(np.eye(2)),
+    *(sparse.csr_array(MATRIX).asformat(form) for form in ("csr", "csc", "coo", "dia", "lil")),
+    sparse.csr_matrix(MATRIX.real.astype("float32")),
+    sparse.csr_array((2, 3)),
+    {"r": np.array([[np.pi, 1e-300]]), 3: (np.float32(0.1), MATRIX, [True, None, "a", 1j])},
+]
+
+
+@pytest.mark.parametrize("value", VALUES, ids=lambda value: type(value).__name__)
+def test_a_value_survives_the_sandbox_and_the_answer_file(value):
+    for back in plain.decode(plain.encode(value)), answer_file.read(answer_file.written(value), value):
+        assert type(back) is type(value)
+        if sparse.issparse(value):
+            assert (back.dtype, back.shape, (back != value).nnz) == (value.dtype, value.shape, 0)
+        elif isinstance(value, dict):
+            assert plain.encode(back) == plain.encode(value)
+        else:
+            pd.testing.assert_frame_equal(pd.DataFrame(back), pd.DataFrame(value), check_exact=True)
+
+
+def test_a_sparse_matrix_with_an_index_outside_it_is_refused():
+    matrix = sparse.coo_array(np.eye(2))
+    data = plain.encode(matrix).replace(plain.encode((2, 2)), plain.encode((1, 1)))
+    with pytest.raises(ValueError, match="exceeds"):
+        plain.decode(data)
+
+
+def test_sparse_matrices_and_frames_are_cases_and_answers():
+    seed = "def f(matrix, table):\n    return matrix * 2, table.assign(y=matrix @ table.x.to_numpy())\n"
+    cases = [(sparse.eye_array(2).tocsr() * n, pd.DataFrame({"x": [1.0, 2.0]})) for n in (1, 2, 3)]
+    given = numsearch.Problem(seed=seed, cases=cases, score=lambda a, case: a[0].sum() / a[1].y.sum())
+    problem = Recipe.prepare(given, {}, seed=0).assemble()
+    with Sandbox(policy_for(problem, 600, 2048)) as sandbox:
+        assert SandboxScorer(problem, sandbox, 1).score(Proposal(seed)).train.score == pytest.approx(4 / 3)
+
+
+def test_one_instance_keeps_the_best_answer_though_its_program_does_not_repeat():
+    drawn = "import os\ndef draw():\n    return [1 + int.from_bytes(os.urandom(6)) / 2**48]\n"
+    judged = []
+
+    def height(answer):
+        judged.append(answer[0])
+        return answer[0] if answer[0] in (0.5, next((x for x in judged if x > 1), None)) else 1.0
+
+    class Draw:
+        def propose(self, attempt):
+            return Proposal(drawn, "draw")
+
+    problem = numsearch.Problem(seed="def draw(n=1):\n    return [0.5]\n", score=height, imports=())
+    result = numsearch.search(problem, proposer=Draw(), iterations=1)
+    with Store(result.folder) as store:
+        led = store.record(1).outcome.validation.score
+    assert json.loads((result.folder / "answer.json").read_text()) == [led]
+    assert result.summary["test"]["winner"]["score"] == led > 1
+    header = " ".join(result.solver.read_text().replace("#", "").split())
+    assert "does not repeat" in header and "never saw" not in header
+
+
+def test_one_instance_needs_a_seed_with_no_arguments():
+    with pytest.raises(InputError, match="f takes `x`"):
+        numsearch.search(numsearch.Problem(seed=LINE, score=lambda answer: answer))
