@@ -14,7 +14,7 @@ import scipy.fft
 from scipy import integrate, ndimage, signal, spatial, stats
 from threadpoolctl import threadpool_limits
 
-from numsearch.seeds.speedup import convolution, fourier, hulls, scans, splines
+from numsearch.seeds.speedup import fourier, hulls, long_convolution, scans, splines
 
 _DRAWS = 16
 
@@ -47,7 +47,11 @@ def _signals(rng, most):
 
 KERNELS = {
     "complex fft2": (fourier.packed_fft2, scipy.fft.fft2, lambda rng: (_image(rng) * (1 + 1j),)),
-    "fftconvolve": (convolution.tight_fftconvolve, signal.fftconvolve, lambda rng: _signals(rng, 500_000)),
+    "fftconvolve": (
+        long_convolution.tight_fftconvolve,
+        signal.fftconvolve,
+        lambda rng: _signals(rng, 500_000),
+    ),
     "rotate": (splines.spline_rotate, ndimage.rotate, lambda rng: (_image(rng), rng.uniform(0, 360))),
     "zoom": (splines.spline_zoom, ndimage.zoom, lambda rng: (_image(rng), rng.uniform(0.3, 2))),
     "ConvexHull": (hulls.hull_outline, spatial.ConvexHull, lambda rng: (_cloud(rng),)),

@@ -1,7 +1,9 @@
 """Whether an answer is the reference's answer. Both are plain data, as `driver.described` makes it."""
 
 import warnings
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,12 @@ import numpy as np
 from numsearch.scorers.speedup.driver import OBJECT, SPARSE
 
 # Rounding errors scale with an array's largest entries, so one that is nearly zero by cancellation has no
-# correct digits even in the reference. Entries below this share of the largest are judged at that size.
-SMALLEST_SHARE = 0.01
+# correct digits even in the reference. With nothing better to go by, entries below this share of the largest
+# are judged at that size.
+_SMALLEST_SHARE = 0.01
+# A few nearby answers only sample the reference's rounding, so an entry may be this much further off.
+_ROUNDING_MARGIN = 30
+_NEIGHBOURS = 4
 _NUMBER = (int, float, complex, np.number, np.bool_)
 _SPARSE_TYPES = tuple(f"{form}_{kind}" for form in ("coo", "csc", "csr") for kind in ("array", "matrix"))
 _WHOLE = "biu"
@@ -44,36 +50,58 @@ def all_finite(value: Any) -> bool:
     return not isinstance(value, list | tuple | set) or all(map(all_finite, value))
 
 
-def require_same(found: Any, wanted: Any, rtol: float, where: str = "the result") -> None:
+@dataclass(frozen=True)
+class Doubt:
+    """What is known of the reference's own error, from more answers of the same form.
+
+    With a doubt, even an empty one, each entry is judged by its own size and by what these answers excuse.
+    """
+
+    nearby: Sequence[Any] = ()
+    """To inputs that differ only by rounding."""
+    tighter: Sequence[Any] = ()
+    """With tighter tolerances. An array that is no further from one than the reference's will do."""
+
+    def of(self, part: Callable[[Any], Any]) -> "Doubt":
+        return Doubt([part(each) for each in self.nearby], [part(each) for each in self.tighter])
+
+
+def require_same(
+    found: Any, wanted: Any, rtol: float, where: str = "the result", doubt: Doubt | None = None
+) -> None:
     """The same containers, classes, shapes and dtypes, and each number within `rtol`.
 
     Python's and numpy's scalars count as one; `scalar_types` tells them apart.
     """
+
+    def part(key: Any, place: str) -> None:
+        require_same(found[key], wanted[key], rtol, place, doubt and doubt.of(itemgetter(key)))
+
     if isinstance(wanted, _NUMBER) and isinstance(found, _NUMBER):
         whole = isinstance(wanted, int | np.integer | np.bool_)
         require(not whole or found == wanted, f"{where} is {found}, not {wanted}")
-        return None if whole else _require_close(numbers(found), np.asarray(wanted), rtol, where)
+        return None if whole else _require_close(numbers(found), np.asarray(wanted), rtol, where, doubt)
     require(_kind(found) == _kind(wanted), f"{where} is of type {_kind(found)}, not {_kind(wanted)}")
     require(_tagged(found, OBJECT) == _tagged(wanted, OBJECT), f"{where} has another dtype or class")
     if isinstance(wanted, np.ndarray):
         require(found.shape == wanted.shape, f"{where} has the shape {found.shape}, not {wanted.shape}")
         require(found.dtype == wanted.dtype, f"{where} has the dtype {found.dtype}, not {wanted.dtype}")
-        _require_close(found, wanted, rtol, where)
+        _require_close(found, wanted, rtol, where, doubt)
     elif _tagged(wanted, OBJECT):
-        require_same(found[2], wanted[2], rtol, where)
+        part(2, where)
     elif _tagged(wanted, SPARSE):
-        found, wanted = _on_one_pattern(found, wanted, where)
-        require_same(found, wanted, rtol, where)
+        spread = _spreader(found, wanted, where)
+        require_same(spread(found), spread(wanted), rtol, where, doubt and doubt.of(spread))
     elif isinstance(wanted, dict):
         require(found.keys() == wanted.keys(), f"{where} must have the keys {list(wanted)[:20]}")
         for key in wanted:
-            require_same(found[key], wanted[key], rtol, f"{where}[{key!r}]")
+            part(key, f"{where}[{key!r}]")
     elif isinstance(wanted, list | tuple):
         require(len(found) == len(wanted), f"{where} has {len(found)} items, not {len(wanted)}")
         if isinstance(wanted, list) and _all_of(wanted, float | complex) and _all_of(found, _NUMBER):
-            return _require_close(numbers(found), np.array(wanted), rtol, where)
-        for index, pair in enumerate(zip(found, wanted, strict=True)):
-            require_same(*pair, rtol, f"{where}[{index}]")
+            return _require_close(numbers(found), np.array(wanted), rtol, where, doubt)
+        for index in range(len(wanted)):
+            part(index, f"{where}[{index}]")
     else:
         require(found == wanted, f"{where} differs")
 
@@ -140,7 +168,9 @@ def _with_pairs_as_in(wanted: np.ndarray, found: np.ndarray, rtol: float) -> np.
     return found[order]
 
 
-def _require_close(found: np.ndarray | None, wanted: np.ndarray, rtol: float, where: str) -> None:
+def _require_close(
+    found: np.ndarray | None, wanted: np.ndarray, rtol: float, where: str, doubt: Doubt | None
+) -> None:
     if found is None or (found.dtype.kind == "c") != (wanted.dtype.kind == "c"):
         raise Wrong(f"{where} holds another kind of number")
     if wanted.dtype.kind not in "fc":
@@ -149,21 +179,39 @@ def _require_close(found: np.ndarray | None, wanted: np.ndarray, rtol: float, wh
     same_gaps = np.array_equal(found[~finite], wanted[~finite], equal_nan=True)
     require(same_gaps and np.isfinite(found[finite]).all(), f"{where} differs in NaN or infinity")
     sizes, errors = np.abs(wanted[finite]), np.abs(found[finite] - wanted[finite])
-    sizes = np.maximum(sizes, SMALLEST_SHARE * sizes.max(initial=0))
-    if not np.all(errors <= rtol * sizes):
-        with np.errstate(all="ignore"):
+    if doubt is None:
+        sizes = np.maximum(sizes, _SMALLEST_SHARE * sizes.max(initial=0))
+    else:
+        doubt = doubt.of(lambda each: np.asarray(each)[finite])
+        if doubt.nearby:
+            moves = np.max([np.abs(each - wanted[finite]) for each in doubt.nearby], axis=0)
+            errors = np.where(errors <= _lost(_ROUNDING_MARGIN * moves, rtol * sizes), 0, errors)
+        for tight in doubt.tighter:
+            distance, allowed = (np.abs(each[finite] - tight).max(initial=0) for each in (found, wanted))
+            errors = errors * (distance > allowed)
+    with np.errstate(all="ignore"):
+        if np.any(errors > rtol * sizes):
             raise Wrong(f"{where} has a relative error of {np.nanmax(errors / sizes):.1e}, above {rtol:g}")
 
 
-def _on_one_pattern(found: Any, wanted: Any, where: str) -> list[np.ndarray]:
-    """The values of two sparse matrices at every position that either stores."""
+def _lost(spread: np.ndarray, tolerance: np.ndarray) -> np.ndarray:
+    """How far rounding moves each entry. One that stood still by chance gets that of its lost neighbours."""
+    lost = np.pad(np.where(spread > tolerance, spread, 0), _NEIGHBOURS)
+    return np.max([lost[shift : shift + len(spread)] for shift in range(2 * _NEIGHBOURS + 1)], axis=0)
+
+
+def _spreader(found: Any, wanted: Any, where: str) -> Callable[[Any], np.ndarray]:
+    """What gives the values of a sparse matrix at every position that either of these stores."""
     sound = _tagged(found, SPARSE) and all(isinstance(part, np.ndarray) for part in found[2:])
     sound = sound and found[2].ndim == 1 and found[2].shape == found[3].shape and found[2].dtype.kind == "i"
     require(sound and repr(found[1]) == repr(wanted[1]), f"{where} must have the shape {wanted[1]}")
     positions = np.union1d(found[2], wanted[2])
-    spread = [np.zeros(len(positions), matrix[3].dtype) for matrix in (found, wanted)]
-    for values, matrix in zip(spread, (found, wanted), strict=True):
-        values[np.searchsorted(positions, matrix[2])] = matrix[3]
+
+    def spread(matrix: Any) -> np.ndarray:
+        values, known = np.zeros(len(positions), matrix[3].dtype), np.isin(matrix[2], positions)
+        values[np.searchsorted(positions, matrix[2][known])] = matrix[3][known]
+        return values
+
     return spread
 
 

@@ -4,8 +4,11 @@ The three steps are separate calls, so that the parent can read its clock betwee
 trusted, since the program could replace it.
 """
 
+import contextlib
 import enum
 import faulthandler
+import functools
+import io
 import operator
 import os
 import pickle
@@ -14,7 +17,9 @@ import signal
 import sys
 import tempfile
 import types
+import warnings
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -30,6 +35,8 @@ _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 # A solver may reach the same answer in other steps.
 _WORK_COUNTS = ("nfev", "njev", "nlu")
 _DENSE_SAMPLES = 37
+# scipy's solvers take no relative tolerance below 100 roundings.
+_TIGHTER, _TIGHTEST = 1e-5, 3e-14
 _SAMPLE_SECONDS, _LONGEST_DUMP = 0.002, 5_000_000
 # The same loop can take half as long again because of where its data happen to lie in memory. Each batch
 # therefore gets other places on the stacks and the heap, which makes such a bias one more kind of noise.
@@ -39,8 +46,9 @@ _ballast: list[Any] = []
 _batch: list[Any] = []
 _answers: list[Any] = []
 
-if __name__ == "driver":
-    sys.path.append(os.getcwd())  # For `numsearch score`, the user's modules are linked into this folder.
+_FOLDER = os.getcwd() if __name__ == "driver" else ""
+if _FOLDER:
+    sys.path.append(_FOLDER)  # For `numsearch score`, the user's modules are linked into this folder.
 
 
 def stage(program: Any, instances: list[bytes]) -> None:
@@ -48,6 +56,7 @@ def stage(program: Any, instances: list[bytes]) -> None:
     if _batch and getattr(sys.stdout, "name", None) != os.devnull:
         sys.stdout = open(os.devnull, "w")  # noqa: SIM115
     sys.modules.setdefault(TASK_MODULE, program)  # An instance may be of a class that the task defines.
+    _first_files()
     _answers.clear()
     _ballast[:] = [(n / 2, bytes(n % 16 * 16), [n]) for n in range(_layout.randrange(_MOST_BALLAST))]
     _batch[:] = map(pickle.loads, instances)
@@ -94,6 +103,72 @@ def profile(program: Any, entry: str, protocol: str) -> str:
             faulthandler.unregister(signal.SIGALRM)
         stacks.seek(0)
         return stacks.read(_LONGEST_DUMP)
+
+
+def trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str, Any]:
+    """One call, with all that it does. Unless `seconds` is 0, the process ends after computing so long."""
+    for path in _files() - _first_files():
+        os.remove(path)
+    arguments, result, raised = pickle.loads(instance), None, ""
+    timer = getattr(signal, "setitimer", None)
+    with contextlib.redirect_stdout(io.StringIO()) as printed, warnings.catch_warnings(action="ignore"):
+        try:
+            if timer:
+                timer(signal.ITIMER_VIRTUAL, seconds)
+            result = getattr(program, entry)(*arguments)
+        except MemoryError:
+            raise
+        except Exception as error:
+            raised = type(error).__name__
+        finally:
+            if timer:
+                timer(signal.ITIMER_VIRTUAL, 0)
+    files = {os.path.relpath(path, _FOLDER): Path(path).read_bytes() for path in _files() - _first_files()}
+    effects = {"result": described(result), "arguments": described(arguments)}
+    return {**effects, "raised": raised, "printed": printed.getvalue(), "files": files}
+
+
+def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str, Any]:
+    """A `trial` in which scipy's ODE solvers work to far tighter tolerances."""
+    from unittest import mock
+
+    import scipy.integrate
+
+    def tightened(solver: Any, defaults: dict[str, float], **further: int) -> Any:
+        def solve(*args: Any, **options: Any) -> Any:
+            given = {
+                name: usual if options.get(name) is None else options[name]
+                for name, usual in defaults.items()
+            }
+            tight = {name: np.multiply(value, _TIGHTER) for name, value in given.items()}
+            return solver(
+                *args, **{**options, **further, **tight, "rtol": np.maximum(tight["rtol"], _TIGHTEST)}
+            )
+
+        return solve
+
+    solve_ivp, odeint = scipy.integrate.solve_ivp, scipy.integrate.odeint
+    tighter = {
+        id(solve_ivp): tightened(solve_ivp, {"rtol": 1e-3, "atol": 1e-6}),
+        id(odeint): tightened(odeint, {"rtol": 1.49012e-8, "atol": 1.49012e-8}, mxstep=10**7),
+    }
+    with contextlib.ExitStack() as stack:
+        for module in (program, scipy.integrate):
+            for name in [name for name, value in vars(module).items() if id(value) in tighter]:
+                stack.enter_context(mock.patch.object(module, name, tighter[id(getattr(module, name))]))
+        return trial(program, entry, instance, seconds)
+
+
+def _files() -> set[str]:
+    """Those in the scratch folder, apart from links to the user's and from packages' hidden caches."""
+    paths = (os.path.join(folder, name) for folder, _, names in os.walk(_FOLDER) for name in names)
+    return {path for path in paths if not os.path.islink(path) and f"{os.sep}." not in path[len(_FOLDER) :]}
+
+
+@functools.cache
+def _first_files() -> frozenset[str]:
+    """Those that were there before the first call."""
+    return frozenset(_files())
 
 
 def collect(program: Any, protocol: str) -> list[Any]:

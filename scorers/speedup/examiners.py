@@ -28,6 +28,7 @@ from numsearch.scorers.speedup.driver import TASK_MODULE
 from numsearch.scorers.speedup.loading import blamed, forbid_caches, load
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.samples import sample
+from numsearch.scorers.speedup.variations import VARIATIONS, nudged, unvaried
 
 if TYPE_CHECKING:  # The tasks load much of scipy, which the other examiners' processes can do without.
     from numsearch.scorers.speedup.tasks import Task
@@ -69,6 +70,9 @@ class BuiltIn:
         with self._threads.limit(limits=1):
             return _pickled(self._task.draw(self._size, np.random.default_rng(seed)), protocol)
 
+    def draw_other_size(self, protocol: str) -> None:
+        return None
+
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
         with self._threads.limit(limits=1), np.errstate(all="ignore"):
             self._task.check(pickle.loads(instance), answer, expected)
@@ -86,6 +90,9 @@ class Elsewhere:
 
     def draw(self, seed: int, protocol: str) -> bytes:
         return bytes(self.remote.call("Drawing the inputs", "draw", seed, protocol))
+
+    def draw_other_size(self, protocol: str) -> bytes | None:
+        return self.remote.call("Drawing the inputs", "draw_other_size", protocol)
 
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
         try:
@@ -124,6 +131,10 @@ class Checkout:
         with blamed(f"Drawing an instance of {self.name}"):
             return _pickled(self.task.generate_problem(self.size, seed), protocol)
 
+    def draw_other_size(self, protocol: str) -> bytes:
+        with blamed(f"Drawing an instance of {self.name}"):
+            return _pickled(self.task.generate_problem(self.size - 1 or 2, 0), protocol)
+
     def accepts(self, instance: bytes, answer: Any) -> bool:
         self._complaints.flush()
         try:
@@ -158,13 +169,31 @@ class Inputs:
         # The program gets the user's classes and functions by value, and not as its own copies of them,
         # just as the exported file will.
         cloudpickle.register_pickle_by_value(module)
-        self._dumps = cloudpickle.dumps
+        self._dumps: Callable[[Any], bytes] = cloudpickle.dumps
         self._name, self._make = name, getattr(module, name)
 
     def draw(self, seed: int, protocol: str) -> bytes:
         arguments = drawn_arguments(self._make, self._name, seed)
         with blamed(f"Copying what {self._name} returns"):
             return bytes(self._dumps(arguments))
+
+    def varied(self, seed: int, label: str) -> bytes | None:
+        """None if this variation does not apply."""
+        arguments = drawn_arguments(self._make, self._name, seed)
+        if label not in VARIATIONS:
+            return self._dumps(arguments)
+        try:
+            # Copies share less than their originals, and so pickle differently.
+            before, after = (self._dumps(make(arguments)) for make in (unvaried, VARIATIONS[label]))
+        except Exception:  # The user's own classes may refuse such values.
+            return None
+        return None if before == after else after
+
+    def nudged(self, instance: bytes, salt: int) -> bytes:
+        try:
+            return self._dumps(nudged(pickle.loads(instance), salt))
+        except Exception:
+            return instance
 
     def sample(self, seed: int) -> str:
         return sample(drawn_arguments(self._make, self._name, seed))
@@ -189,8 +218,17 @@ class OwnFunction(Elsewhere):
 
     rtol: float
 
+    def draw_other_size(self, protocol: str) -> None:
+        return None
+
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
         require_same_call(answer, expected, self.rtol)
+
+    def varied(self, seed: int, label: str) -> bytes | None:
+        return self.remote.call("Varying the inputs", "varied", seed, label)
+
+    def nudged(self, instance: bytes, salt: int) -> bytes:
+        return self.remote.call("Varying the inputs", "nudged", instance, salt)
 
 
 def require_same_call(answer: Any, expected: Any, rtol: float) -> None:

@@ -11,7 +11,9 @@ from typing import Any
 
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
 from numsearch.scorers.speedup import driver, figures
-from numsearch.scorers.speedup.agreement import scalar_types
+from numsearch.scorers.speedup.agreement import Wrong, scalar_types
+from numsearch.scorers.speedup.counterexamples import Trials
+from numsearch.scorers.speedup.examiners import OwnFunction
 from numsearch.scorers.speedup.profiles import TimeProfile
 from numsearch.scorers.speedup.timing import Examiner, Race, Racer, Round, Timing
 
@@ -20,6 +22,9 @@ _OVERTIME = 5
 _HOPELESS = 1.02
 _MOST_CASTS = 50
 _MOST_PRINTED = 1500
+_REPEATS = (
+    "The instances repeat, so it was started afresh between rounds. It could have had the answers built in."
+)
 _one_at_a_time = threading.Lock()
 
 
@@ -46,58 +51,101 @@ class SpeedJudge:
     """Ways to call the program, as `driver.run` names them. All are checked; the first gives the score."""
 
     def __call__(self, program: Program, cases: Mapping[str, Any]) -> Measurement:
-        plan, final = TimingPlan(**cases), program.split == "test"
-        alone = program.source == program.baseline.source and not program.foreign
-        casts: dict[tuple[Any, ...], str] = {}
-
-        def observe(answer: Any, expected: Any) -> None:
-            if self.protocols == ("function",) and len(casts) < _MOST_CASTS:
-                casts.update(scalar_types(answer[0], expected[0]))
-
-        with _one_at_a_time, self._racers(program, alone) as (reference, candidate):
-            race = Race(self.examiner, reference, candidate, program.foreign, observe)
-            protocol, *others = self.protocols
-            first = race.warm_up(plan.seed, protocol)
-            printed = (candidate or reference).process.printed()[-_MOST_PRINTED:].strip()
-            if alone:
-                timing = _own_time(race, first, protocol)
-                measured = figures.of_reference(timing, first)
-            else:
-                for index, other in enumerate(others, 1):
-                    race.warm_up(plan.seed + index, other)
-                with _after_warm_up():
-                    timings = {protocol: (timing := _timed(race, protocol, plan))}
-                    brief = replace(plan, most_rounds=plan.least_rounds + 2, seconds=plan.seconds / 3)
-                    timings |= {other: _timed(race, other, brief) for other in others if final}
-                if plan.must_gain and not timing.estimate.gain:
-                    words = figures.verdict(timing.estimate)
-                    raise ProgramFailed("noise", f"its gain did not hold when timed afresh: {words}")
-                measured = figures.of_program(timings, first, race.checked, program)
-            profile = race.profile(timing.rounds[-1], protocol) if alone or not final else TimeProfile()
-        told = (measured.feedback, profile.table(program.source), printed and f"It printed:\n{printed}")
-        found = {"profile": profile.shares, "casts": list(casts.items())[:_MOST_CASTS]}
-        return replace(
-            measured, feedback="\n".join(filter(None, told)), evidence={**measured.evidence, **found}
-        )
+        with _one_at_a_time, contextlib.ExitStack() as stack:
+            return _Sitting(self, program, TimingPlan(**cases), stack).measured()
 
     def both(self, program: Program, splits: Splits) -> Score:
         """One child serves both splits, since compiling is most of the cost and no timed instance recurs."""
         measured = self(program, {**splits.validation, "seed": splits.train["seed"]})
         return Score(measured, replace(measured, feedback="", evidence={}))
 
-    @contextlib.contextmanager
-    def _racers(self, program: Program, alone: bool) -> Iterator[tuple[Racer, Racer | None]]:
-        core = (
-            random.SystemRandom().choice(list(os.sched_getaffinity(0)))
-            if hasattr(os, "sched_getaffinity")
-            else None
+
+class _Sitting:
+    """The measuring of one program. Its children end with `stack`."""
+
+    def __init__(
+        self, judge: SpeedJudge, program: Program, plan: TimingPlan, stack: contextlib.ExitStack
+    ) -> None:
+        self._judge, self._program, self._plan = judge, program, plan
+        self._final = program.split == "test"
+        self._alone = program.source == program.baseline.source and not program.foreign
+        self._casts: dict[tuple[Any, ...], str] = {}
+        self._trials = None
+        if isinstance(judge.examiner, OwnFunction):
+            self._trials = stack.enter_context(Trials(judge.examiner, judge.entry, program.baseline))
+        cores = list(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else [None]
+        core, own = random.SystemRandom().choice(cores), stack.enter_context(contextlib.ExitStack())
+
+        def start(side: Program, within: contextlib.ExitStack) -> Racer:
+            return Racer(within.enter_context(side.start(driver.__name__, core=core)), judge.entry)
+
+        def start_afresh() -> Racer:
+            own.close()
+            return start(program, own)
+
+        entrant = None if self._alone else start_afresh
+        self._race = Race(
+            judge.examiner, start(program.baseline, stack), entrant, program.foreign, self._check
         )
-        with contextlib.ExitStack() as stack:
 
-            def start(side: Program) -> Racer:
-                return Racer(stack.enter_context(side.start(driver.__name__, core=core)), self.entry)
+    def measured(self) -> Measurement:
+        race, protocol = self._race, self._judge.protocols[0]
+        first = race.warm_up(self._plan.seed, protocol)
+        printed = race.process.printed()[-_MOST_PRINTED:].strip()
+        if self._alone:
+            timing = _own_time(race, first, protocol)
+            measured = figures.of_reference(timing, first)
+        else:
+            timings = self._timings()
+            timing = timings[protocol]
+            measured = figures.of_program(timings, first, race.checked, self._program)
+            measured = self._tried(measured, first) if timing.estimate.gain else measured
+        profile = (
+            race.profile(timing.rounds[-1], protocol) if self._alone or not self._final else TimeProfile()
+        )
+        told = (measured.feedback, profile.table(self._program.source), printed and f"It printed:\n{printed}")
+        found = {"profile": profile.shares, "casts": list(self._casts.items())[:_MOST_CASTS]}
+        return replace(
+            measured,
+            remarks=(*measured.remarks, *[_REPEATS] * race.restarted),
+            feedback="\n".join(filter(None, told)),
+            evidence={**measured.evidence, **found},
+        )
 
-            yield start(program.baseline), None if alone else start(program)
+    def _timings(self) -> dict[str, Timing]:
+        race, plan, (protocol, *others) = self._race, self._plan, self._judge.protocols
+        for index, other in enumerate(others, 1):
+            race.warm_up(plan.seed + index, other)
+        with _after_warm_up():
+            timing = _timed(race, protocol, plan)
+            if not plan.must_gain or timing.estimate.gain:
+                brief = replace(plan, most_rounds=plan.least_rounds + 2, seconds=plan.seconds / 3)
+                return {protocol: timing} | {
+                    each: _timed(race, each, brief) for each in others if self._final
+                }
+        words = figures.verdict(timing.estimate)
+        raise ProgramFailed("noise", f"its gain did not hold when timed afresh: {words}")
+
+    def _check(self, instance: bytes, answer: Any, expected: Any) -> None:
+        try:
+            self._judge.examiner.check(instance, answer, expected)
+        except Wrong:
+            if self._trials is None or not self._trials.excuses(instance, answer, expected):
+                raise
+        if self._trials is not None and len(self._casts) < _MOST_CASTS:
+            self._casts.update(scalar_types(answer[0], expected[0]))
+
+    def _tried(self, measured: Measurement, first: Round) -> Measurement:
+        """After a search for counterexamples. Of a file that the user only scores, one is a remark."""
+        if self._trials is None:
+            return measured
+        try:
+            count = self._trials.run(self._race.process, first.reference.cpu)
+        except Wrong as error:
+            if self._plan.must_gain or not self._final:
+                raise ProgramFailed("answer", f"a wrong answer: {error}") from error
+            return replace(measured, remarks=(*measured.remarks, f"It differs from the original: {error}."))
+        return replace(measured, figures={**measured.figures, "varied calls checked": count})
 
 
 @contextlib.contextmanager

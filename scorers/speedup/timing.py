@@ -45,6 +45,9 @@ class Examiner(Protocol):
     def draw(self, seed: int, protocol: str) -> bytes:
         """A pickled instance."""
 
+    def draw_other_size(self, protocol: str) -> bytes | None:
+        """For a task whose instances of one size repeat."""
+
     def check(self, instance: bytes, answer: Any, expected: Any) -> None:
         """Raises `Wrong` unless the answer will do. `expected` is the reference's."""
 
@@ -157,32 +160,39 @@ class Racer:
 
 
 class Race:
-    """Rounds of one program against the reference. Without a program, the reference runs alone."""
+    """Rounds of one program against the reference. With none to `start`, the reference runs alone."""
 
     def __init__(
         self,
         examiner: Examiner,
         reference: Racer,
-        program: Racer | None,
+        start: Callable[[], Racer] | None,
         foreign: bool,
-        observe: Callable[[Any, Any], None],
+        check: Callable[[bytes, Any, Any], None],
     ) -> None:
         self._examiner = examiner
         self._reference = reference
-        self._program = program
+        self._start = start
+        self._program = start() if start else None
+        self._ended_seconds = 0.0
         self._foreign = foreign
-        self._observe = observe
+        self._check = check
         # Not the run's seed: a program must have no way to know what it will be timed on or checked on.
         self._rng = random.SystemRandom()
         self._seen: set[bytes] = set()
         self._answer_bytes = 0
         self._turn = 0
         self.checked = 0
+        self.restarted = False
+
+    @property
+    def process(self) -> Process:
+        return (self._program or self._reference).process
 
     def clock(self) -> float:
         """The processor time of all that take part. Limits count this, so that load does not change them."""
         children = self._reference.clock + (self._program.clock if self._program else 0.0)
-        return time.thread_time() + self._examiner.seconds_elsewhere + children
+        return time.thread_time() + self._examiner.seconds_elsewhere + children + self._ended_seconds
 
     def warm_up(self, seed: int, protocol: str) -> Round:
         """A checked call that compiles what the program needs, and whose time does not count."""
@@ -206,7 +216,8 @@ class Race:
         count = (
             min(math.ceil(_PROFILE_SECONDS / last.program.cpu), _MOST_PROFILED_BATCHES) * last.program.count
         )
-        return (self._program or self._reference).profile(self._draw(count, protocol), protocol)
+        batch = self._draw(count, protocol)
+        return (self._program or self._reference).profile(batch, protocol)
 
     def _round(self, batch: list[bytes], sample: int, protocol: str) -> Round:
         if self._program is None:
@@ -224,10 +235,9 @@ class Race:
             lap, answers = self._program.lap(batch, protocol)
         for index, wanted in zip(chosen[:_MOST_CHECKS], expected, strict=False):
             try:
-                self._examiner.check(batch[index], answers[index], wanted)
+                self._check(batch[index], answers[index], wanted)
             except Wrong as error:
                 raise ProgramFailed("answer", f"a wrong answer: {error}") from error
-            self._observe(answers[index], wanted)
             self.checked += 1
         self._measure_size(answers[0])
         if not self._foreign:
@@ -259,13 +269,24 @@ class Race:
                 size += len(instance) + self._answer_bytes
             elif batch:
                 break
-            elif (repeats := repeats + 1) == _FRESH_DRAWS:
+            elif (repeats := repeats + 1) >= _FRESH_DRAWS and not self._forget(instance, protocol):
                 raise ProgramFailed(
                     "inputs",
                     "the inputs repeat, so a fast program cannot be told from one that remembers its "
                     "answers. Draw them from the generator that the inputs function is given.",
                 )
         return batch
+
+    def _forget(self, instance: bytes, protocol: str) -> bool:
+        """Start the program afresh, as AlgoTune does, if an instance of another size can warm it up."""
+        other = self._examiner.draw_other_size(protocol)
+        if other is None or other == instance or self._start is None or self._program is None:
+            return False
+        self._ended_seconds += self._program.clock
+        self._program, self.restarted = self._start(), True
+        self._program.lap([other], protocol)
+        self._seen.clear()
+        return self._is_new(other)
 
     def _is_new(self, instance: bytes) -> bool:
         known = len(self._seen)

@@ -1,6 +1,7 @@
 """Convolutions and correlations by FFT, called as the direct ones are.
 
-The direct method still serves small kernels, input that is not finite, and integers too large to stay exact.
+An FFT's error is relative to the whole, so the entries that are too small for it are summed directly. The
+direct method also serves small kernels, input that is not finite, and integers too large to stay exact.
 """
 
 from collections.abc import Callable, Sequence
@@ -10,8 +11,7 @@ import numpy as np
 import scipy.fft
 import scipy.ndimage
 import scipy.signal
-
-from numsearch.seeds.speedup.long_convolution import convolve_long
+from numpy.lib.stride_tricks import sliding_window_view
 
 _PADDING = {"fill": "constant", "wrap": "wrap", "symm": "symmetric"}
 _IMAGE_PADDING = {
@@ -26,39 +26,62 @@ _FEWEST_TAPS, _FEWEST_BLAS_TAPS = 25, 128
 _FEWEST_PRODUCTS = 50_000
 # An FFT's error is a few units in the last place of the product of the norms; this keeps it below 1/100.
 _LARGEST_EXACT = 2.0**42
+# By the same bound, an entry above this share of that product has nine digits or more.
+_SMALLEST_TRUSTED = 1e-6
+# With more doubtful entries than this, the direct method is faster than summing them one by one.
+_MOST_DOUBTFUL = 0.1
+_PRODUCTS_AT_ONCE = 2**18
+_EPSILON = np.finfo(float).eps
+
+
+def _transformed(a: np.ndarray, b: np.ndarray, starts: Sequence[int], shape: Sequence[int]) -> np.ndarray:
+    real = a.dtype.kind != "c"
+    axes = [axis for axis in range(a.ndim) if b.shape[axis] > 1] or [0]
+    # The product may wrap round, as long as what wraps lands outside the window.
+    needed = [
+        max(starts[k] + shape[k], a.shape[k] + b.shape[k] - 1 - starts[k], a.shape[k], b.shape[k])
+        for k in axes
+    ]
+    lengths = [scipy.fft.next_fast_len(length, real) for length in needed]
+    forward, back = (scipy.fft.rfftn, scipy.fft.irfftn) if real else (scipy.fft.fftn, scipy.fft.ifftn)
+    spectrum = forward(a, lengths, axes)
+    spectrum *= forward(b, lengths, axes)
+    whole = back(spectrum, lengths, axes, overwrite_x=True)
+    return whole[tuple(slice(start, start + size) for start, size in zip(starts, shape, strict=True))].copy()
+
+
+def _summed(a: np.ndarray, b: np.ndarray, places: np.ndarray) -> np.ndarray:
+    """Entries of the full convolution by their definition, for rows of indices."""
+    long, short = (a, b) if a.size >= b.size else (b, a)
+    windows = sliding_window_view(np.pad(long, [(size - 1, size - 1) for size in short.shape]), short.shape)
+    taps = np.flip(short).ravel()
+    parts = np.array_split(places, 1 + len(places) * taps.size // _PRODUCTS_AT_ONCE)
+    return np.concatenate([windows[tuple(part.T)].reshape(-1, taps.size) @ taps for part in parts])
+
+
+def _is_whole(array: np.ndarray) -> bool:
+    return all(np.array_equal(part, np.rint(part)) for part in (array.flat[::101], array))
 
 
 def _window(a: np.ndarray, b: np.ndarray, starts: Sequence[int], shape: Sequence[int]) -> np.ndarray | None:
     """Part of the full convolution, in double precision; None if the FFT cannot give it."""
-    exact = np.result_type(a, b).kind in "iu"
-    a, b = (
-        np.ascontiguousarray(each, complex if "c" in (a.dtype.kind, b.dtype.kind) else float)
-        for each in (a, b)
-    )
-    if exact and np.linalg.norm(a) * np.linalg.norm(b) > _LARGEST_EXACT:
+    a, b = (each.astype(np.result_type(a, b, float), copy=False) for each in (a, b))
+    with np.errstate(all="ignore"):
+        scale = np.linalg.norm(a) * np.linalg.norm(b)
+    if not 1e-100 < scale < 1e100:
         return None
-    real = a.dtype.kind == "f"
-    if real and a.ndim == 1:
-        result = convolve_long(a, b, starts[0], shape[0])
-    else:
-        axes = [axis for axis in range(a.ndim) if b.shape[axis] > 1] or [0]
-        # The product may wrap round, as long as what wraps lands outside the window.
-        needed = [
-            max(starts[k] + shape[k], a.shape[k] + b.shape[k] - 1 - starts[k], a.shape[k], b.shape[k])
-            for k in axes
-        ]
-        lengths = [scipy.fft.next_fast_len(length, real) for length in needed]
-        forward, back = (scipy.fft.rfftn, scipy.fft.irfftn) if real else (scipy.fft.fftn, scipy.fft.ifftn)
-        spectrum = forward(a, lengths, axes)
-        with np.errstate(all="ignore"):
-            spectrum *= forward(b, lengths, axes)
-        whole = back(spectrum, lengths, axes, overwrite_x=True)
-        result = whole[
-            tuple(slice(start, start + size) for start, size in zip(starts, shape, strict=True))
-        ].copy()
-    if not np.isfinite(result.sum()):
+    if _is_whole(b) and _is_whole(a):  # Counts stay exact, also where floats hold them.
+        return np.rint(_transformed(a, b, starts, shape)) + 0.0 if scale <= _LARGEST_EXACT else None
+    result = _transformed(a, b, starts, shape)
+    doubtful = abs(result) < _SMALLEST_TRUSTED * scale
+    if doubtful.mean() > _MOST_DOUBTFUL:  # Perhaps a blank background, where every product is zero.
+        blank = _transformed(1.0 * (a != 0), 1.0 * (b != 0), starts, shape) < 0.5
+        result[blank], doubtful[blank] = 0, False
+    if doubtful.mean() > _MOST_DOUBTFUL:
         return None
-    return np.rint(result) if exact else result
+    if doubtful.any():
+        result[doubtful] = _summed(a, b, np.argwhere(doubtful) + starts)
+    return result
 
 
 def _by_mode(a: np.ndarray, b: np.ndarray, mode: str, late: bool = False) -> np.ndarray | None:
@@ -139,15 +162,12 @@ def _for_vectors(direct: Callable[..., Any], correlating: bool) -> Callable[...,
     return by_fft
 
 
-def _for_signals(
-    direct: Callable[..., Any], correlating: bool, floats_only: bool = False
-) -> Callable[..., Any]:
-    def by_fft(in1: Any, in2: Any, mode: str = "full", *args: Any, **options: Any) -> Any:
+def _for_signals(direct: Callable[..., Any], correlating: bool) -> Callable[..., Any]:
+    def by_fft(in1: Any, in2: Any, mode: str = "full", method: str = "auto") -> Any:
         result, pair = None, _operands(in1, in2, None, _FEWEST_TAPS)
-        plain = not floats_only or (not args and not options)
-        if pair and plain and (not floats_only or pair[0].dtype == pair[1].dtype == float):
+        if pair and method in ("auto", "direct"):
             result = _by_mode(pair[0], _mirrored(pair[1]) if correlating else pair[1], mode)
-        return direct(in1, in2, mode, *args, **options) if result is None else result
+        return direct(in1, in2, mode, method) if result is None else result
 
     return by_fft
 
@@ -162,7 +182,9 @@ def _for_images(
             taps = np.moveaxis(taps.reshape(-1, *[1] * (image.ndim - 1)), 0, rest.pop("axis", -1))
         usual = not args and not rest and mode in tuple(_IMAGE_PADDING) and image.dtype.kind == "f"
         pair = _operands(image, taps, None, _FEWEST_TAPS) if usual and taps.dtype.kind != "c" else None
-        if pair and np.less_equal(taps.shape, image.shape).all():
+        # scipy compares weights with an absolute tolerance, and in several dimensions drops those below it.
+        if pair and np.less_equal(taps.shape, image.shape).all() and abs(taps).max() > _SMALLEST_TRUSTED:
+            taps = taps if along_axis else np.where(abs(taps) <= _EPSILON, 0, taps)
             widths = [(size // 2, (size - 1) // 2)[:: 1 if correlating else -1] for size in taps.shape]
             padded = _padded(image.astype(float, copy=False), widths, _IMAGE_PADDING[mode], value)
             result = _cast(_by_mode(padded, np.flip(taps) if correlating else taps, "valid"), image.dtype)
@@ -187,12 +209,7 @@ fft_convolve = _for_vectors(np.convolve, correlating=False)
 fft_correlate = _for_vectors(np.correlate, correlating=True)
 fft_convolve_signals = _for_signals(scipy.signal.convolve, correlating=False)
 fft_correlate_signals = _for_signals(scipy.signal.correlate, correlating=True)
-tight_fftconvolve = _for_signals(scipy.signal.fftconvolve, correlating=False, floats_only=True)
 fft_convolve_image = _for_images(scipy.ndimage.convolve, correlating=False)
 fft_correlate_image = _for_images(scipy.ndimage.correlate, correlating=True)
 fft_convolve_axis = _for_images(scipy.ndimage.convolve1d, correlating=False, along_axis=True)
 fft_correlate_axis = _for_images(scipy.ndimage.correlate1d, correlating=True, along_axis=True)
-
-
-def precompile() -> None:
-    convolve_long(np.ones(1), np.ones(1), 0, 1)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-# A product such as `V @ D @ V.T` is symmetric only to a few roundings of its largest entry.
+# A product such as `V @ D @ V.T` is symmetric only to a few roundings of its larger entries.
 _ASYMMETRY = 16 * np.finfo(float).eps
 # Solving with B costs the eigenvalues up to this many times the error of the QZ method.
 _WORST_CONDITION = 1e4
@@ -16,9 +16,17 @@ def _is_square(matrix: np.ndarray) -> bool:
     return matrix.ndim == 2 and matrix.dtype.char in "dD" and 0 < len(matrix) == matrix.shape[1]
 
 
+def _sizes(matrix: np.ndarray) -> np.ndarray:
+    """For each entry, the lesser of the largest in its row and in its column."""
+    largest = abs(matrix).max(axis=1)
+    return np.minimum.outer(largest, largest)
+
+
 def _is_hermitian(matrix: np.ndarray) -> bool:
     return (
-        _is_square(matrix) and abs(matrix - matrix.conj().T).max() <= _ASYMMETRY * abs(matrix).max() < np.inf
+        _is_square(matrix)
+        and np.isfinite(matrix).all()
+        and bool((abs(matrix - matrix.conj().T) <= _ASYMMETRY * _sizes(matrix)).all())
     )
 
 

@@ -157,7 +157,7 @@ def _for_matrices(original: Callable[..., Any], sign: int) -> Callable[..., Any]
         plans = (
             [_plan(side, sign) for side in x.shape] if suits and min(x.shape) >= _SMALLEST_SIDE else [None]
         )
-        if any(plan is None for plan in plans):
+        if any(plan is None for plan in plans) or not np.isfinite(x.sum()):
             return original(x, *args, overwrite_x=overwrite_x, **options)
         source = np.ascontiguousarray(x)
         whole = len(x) // LANES * LANES

@@ -7,8 +7,10 @@ permuted, and the last blocks may have any length, so little is lost to padding.
 """
 
 import functools
+from typing import Any
 
 import numpy as np
+import scipy.signal
 
 from numsearch.seeds.jit import kernel
 from numsearch.seeds.speedup.packs import LANES, PACK, conjugated, load, new_buffer, store, transpose, turned
@@ -17,6 +19,7 @@ from numsearch.seeds.speedup.packs import LANES, PACK, conjugated, load, new_buf
 _SHORTEST_BLOCK = 4
 # Blocks of this many coefficients, times the last length, are finished `LANES` at a time, one to a lane.
 _ACROSS = LANES
+_SHORTEST_SIGNAL = 25
 
 
 @functools.lru_cache(maxsize=4)
@@ -189,3 +192,24 @@ def convolve_long(x: np.ndarray, y: np.ndarray, start: int, count: int) -> np.nd
     _multiply(first, second, last, _roots(levels), _lane_roots(levels), work)
     _unfold(first, start, 2.0**-levels, second[:count])
     return second[:count]
+
+
+def tight_fftconvolve(in1: Any, in2: Any, mode: str = "full", axes: Any = None) -> Any:
+    """`scipy.signal.fftconvolve`, with the same bound on its error."""
+    x, y = np.asarray(in1), np.asarray(in2)
+    short, long = sorted((x.size, y.size))
+    windows = {
+        "full": (0, long + short - 1),
+        "same": ((y.size - 1) // 2, x.size),
+        "valid": (short - 1, long - short + 1),
+    }
+    plain = x.ndim == y.ndim == 1 and x.dtype == y.dtype == float and axes is None
+    if plain and mode in windows and short >= _SHORTEST_SIGNAL:
+        result = convolve_long(np.ascontiguousarray(x), np.ascontiguousarray(y), *windows[mode])
+        if np.isfinite(result.sum()):
+            return result
+    return scipy.signal.fftconvolve(in1, in2, mode, axes)
+
+
+def precompile() -> None:
+    convolve_long(np.ones(1), np.ones(1), 0, 1)

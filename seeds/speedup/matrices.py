@@ -1,7 +1,7 @@
 """Products of matrices in the cheapest order, without forming inverses or diagonal matrices.
 
-The `lazy_` functions describe a factor without computing it. Wherever something other than
-plain floating-point matrices turns up, it is computed after all, as the original expression would have.
+The `lazy_` functions describe a factor without computing it. Wherever something other than finite,
+well-conditioned floating-point matrices turns up, it is computed after all, as it was written.
 """
 
 import functools
@@ -12,13 +12,17 @@ from typing import Any
 import numpy as np
 import scipy.linalg
 
-_SOLVES_BY_NUMPY, _LARGEST_BY_NUMPY = 2, 300
+# Below this squared norm no order of a few products overflows. NaN and infinity are not below it.
+_LARGEST_SQUARE = 1e100
+# Past this condition number, solving and inverting may differ in the eighth digit.
+_WORST_CONDITION = 1e8
 
 
 def _is_plain(value: Any, *dimensions: int) -> bool:
-    return (
-        type(value) is np.ndarray and value.ndim in dimensions and value.size > 0 and value.dtype.char in "dD"
-    )
+    if type(value) is not np.ndarray or value.ndim not in dimensions or value.dtype.char not in "dD":
+        return False
+    flat = value.ravel("K")
+    return value.size > 0 and bool(np.vdot(flat, flat).real < _LARGEST_SQUARE)
 
 
 class _Described:
@@ -43,36 +47,13 @@ class _Diagonal(_Described):
         return (self.entries * right.T).T
 
 
-class _System:
-    """Solves with one matrix or its transpose, by numpy until keeping scipy's factors pays.
-
-    Each package brings a BLAS with its own threads, and going from one to the other costs milliseconds.
-    """
-
-    def __init__(self, matrix: np.ndarray) -> None:
-        self.matrix, self._uses = matrix, 0
-
-    @functools.cached_property
-    def _factors(self) -> tuple[np.ndarray, np.ndarray, int]:
-        return scipy.linalg.get_lapack_funcs("getrf", (self.matrix,))(self.matrix.T)
-
-    def solve(self, right: np.ndarray, transposed: bool) -> np.ndarray:
-        self._uses += 1
-        if self._uses > _SOLVES_BY_NUMPY or len(self.matrix) > _LARGEST_BY_NUMPY:
-            factors, pivots, singular = self._factors
-            if not singular:
-                substitute = scipy.linalg.get_lapack_funcs("getrs", (factors, right))
-                return substitute(factors, pivots, right, trans=int(not transposed))[0]
-        return np.linalg.solve(self.matrix.T if transposed else self.matrix, right)
-
-
 class _Inverse(_Described):
-    def __init__(self, system: _System, transposed: bool = False) -> None:
-        self._system, self._transposed, self.shape = system, transposed, system.matrix.shape
+    def __init__(self, factors: np.ndarray, pivots: np.ndarray, transposed: bool = False) -> None:
+        self._factors, self._pivots, self._transposed, self.shape = factors, pivots, transposed, factors.shape
 
     @property
     def T(self) -> "_Inverse":
-        return _Inverse(self._system, not self._transposed)
+        return _Inverse(self._factors, self._pivots, not self._transposed)
 
     def dense(self) -> np.ndarray:
         return self.times(np.eye(self.shape[0]))
@@ -80,7 +61,17 @@ class _Inverse(_Described):
     def times(self, right: np.ndarray) -> np.ndarray:
         if right.ndim == 2 and right.shape[1] > 2 * self.shape[0]:  # A product is faster than a substitution.
             return self.dense() @ right
-        return self._system.solve(right, self._transposed)
+        substitute = scipy.linalg.get_lapack_funcs("getrs", (self._factors, right))
+        return substitute(self._factors, self._pivots, right, trans=int(self._transposed))[0]
+
+
+def _factorised(matrix: Any) -> _Inverse | None:
+    if not _is_plain(matrix, 2) or matrix.shape[0] != matrix.shape[1]:
+        return None
+    factorise, estimate = scipy.linalg.get_lapack_funcs(("getrf", "gecon"), (matrix,))
+    factors, pivots, singular = factorise(matrix)
+    sound = not singular and estimate(factors, np.linalg.norm(matrix, 1))[0] * _WORST_CONDITION > 1
+    return _Inverse(factors, pivots) if sound else None
 
 
 class _Sum(_Described):
@@ -122,14 +113,33 @@ def lazy_diagonal(entries: Any) -> Any:
     return _Diagonal(entries.copy()) if _is_plain(entries, 1) else np.diag(entries)
 
 
-def lazy_inverse(matrix: Any) -> Any:
-    """`np.linalg.inv`, for use as a factor."""
+def lazy_inverse(matrix: Any, invert: Callable[[Any], Any] = np.linalg.inv) -> Any:
+    """An inverse for use as a factor. A singular matrix raises here, as it would have."""
     if isinstance(matrix, _Diagonal) and matrix.entries.all():
         return _Diagonal(1 / matrix.entries)
     matrix = _dense(matrix)
-    if _is_plain(matrix, 2) and matrix.shape[0] == matrix.shape[1]:
-        return _Inverse(_System(matrix.copy()))
-    return np.linalg.inv(matrix)
+    return _factorised(matrix) or invert(matrix)
+
+
+def repeated_solver(solve: Callable[[Any, Any], Any], make: Callable[[], Any]) -> Callable[[Any], Any]:
+    """`lambda right: solve(make(), right)`, for a matrix that stays the same."""
+    matrix = functools.cache(make)
+    inverse = functools.cache(lambda: _factorised(matrix()))
+
+    def solved(right: Any) -> Any:
+        if (kept := inverse()) and _is_plain(right, 1, 2) and len(right) == kept.shape[0]:
+            return np.ascontiguousarray(kept.times(right))
+        return solve(matrix(), right)
+
+    return solved
+
+
+def sparing_svd(svd: Callable[..., Any], matrix: Any, left: Any, right: Any) -> Any:
+    """`svd(matrix)`, of whose left and right vectors only so many are used. None stands for all."""
+    shape = np.shape(matrix)
+    used = None if len(shape) != 2 else left if shape[0] > shape[1] else right
+    thin = isinstance(used, int | np.integer) and 0 <= used <= min(shape)
+    return svd(matrix, full_matrices=not thin)
 
 
 def dot(left: Any, right: Any) -> Any:

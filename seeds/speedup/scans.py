@@ -52,12 +52,12 @@ def scanned_cumulative_simpson(
 @kernel
 def _area_between(u: np.ndarray, v: np.ndarray, u_shares: np.ndarray, v_shares: np.ndarray) -> float:
     """Between two cumulative distributions, each given as sorted values and their shares."""
-    area, lead, here, i, j = 0.0, 0.0, min(u[0], v[0]), 0, 0
+    area, u_sum, v_sum, here, i, j = 0.0, 0.0, 0.0, min(u[0], v[0]), 0, 0
     while i < len(u) or j < len(v):
         from_u = j == len(v) or (i < len(u) and u[i] <= v[j])
         value = u[i] if from_u else v[j]
-        area += abs(lead) * (value - here)
-        lead += u_shares[i] if from_u else -v_shares[j]
+        area += abs(u_sum - v_sum) * (value - here)
+        u_sum, v_sum = (u_sum + u_shares[i], v_sum) if from_u else (u_sum, v_sum + v_shares[j])
         here, i, j = value, i + from_u, j + (not from_u)
     return area
 
@@ -126,7 +126,8 @@ def scanned_lsim(system: Any, U: Any, T: Any, X0: Any = None, interp: bool = Tru
                 np.ascontiguousarray(inputs, float),
                 states,
             )
-            return times, np.squeeze(states @ model.C.T + inputs.dot(model.D.T)), np.squeeze(states)
+            if np.isfinite(states[-1]).all():
+                return times, np.squeeze(states @ model.C.T + inputs.dot(model.D.T)), np.squeeze(states)
     return scipy.signal.lsim(system, U, T, X0, interp)
 
 

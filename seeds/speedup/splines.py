@@ -17,8 +17,10 @@ from numsearch.seeds.jit import kernel
 from numsearch.seeds.speedup.packs import intrinsic
 
 _POLE = math.sqrt(3) - 2
-# The pole's powers fall below rounding after this many terms.
-_HORIZON = 30
+# The pole's powers would underflow soon after this many terms.
+_HORIZON = 500
+# The sum over a mirrored row is taken for one period, after which the pole's powers are below rounding.
+_SMALLEST_SIDE = 31
 _ROWS_AT_ONCE, _TILE = 32, 64
 # Six times the cubic B-spline at the four knots round a point x past the second: the terms in x^3, ..., 1.
 _B_SPLINE = ([-1.0, 3.0, -3.0, 1.0], [3.0, -6.0, 3.0, 0.0], [-3.0, 0.0, 3.0, 0.0], [1.0, 4.0, 1.0, 0.0])
@@ -29,8 +31,10 @@ _USUAL: dict[str, Any] = {"order": 3, "mode": "constant", "prefilter": True, "ou
 def _filter_columns(table: np.ndarray) -> None:
     """In place, down the columns, with a mirror at each end. The gain of 6 is left to the caller."""
     rows, columns = table.shape
-    for k in range(1, _HORIZON):
-        power, first, other = _POLE**k, table[0], table[k]
+    for k in range(1, min(rows, _HORIZON)):
+        mirrored = 2 * rows - 2 - k
+        power = _POLE**k + (_POLE**mirrored if k < mirrored < _HORIZON else 0.0)
+        first, other = table[0], table[k]
         for j in range(columns):
             first[j] += power * other[j]
     for i in range(1, rows):
@@ -139,7 +143,7 @@ def _suits(image: Any, args: tuple[Any, ...]) -> bool:
         type(image) is np.ndarray
         and image.dtype == float
         and image.ndim == 2
-        and min(image.shape) > _HORIZON
+        and min(image.shape) >= _SMALLEST_SIDE
         and not args
     )
 
@@ -191,4 +195,4 @@ def spline_rotate(input: Any, angle: float, *args: Any, **options: Any) -> Any:
 
 
 def precompile() -> None:
-    spline_shift(np.zeros((_HORIZON + 1, _HORIZON + 1)), 0.5)
+    spline_shift(np.zeros((_SMALLEST_SIDE, _SMALLEST_SIDE)), 0.5)

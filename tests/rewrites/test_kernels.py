@@ -15,7 +15,7 @@ import scipy.stats
 from scipy import ndimage, signal
 
 from numsearch.seeds.speedup import convolution, eigen, fourier, hulls, matrices, scans, splines
-from numsearch.seeds.speedup.long_convolution import convolve_long
+from numsearch.seeds.speedup.long_convolution import convolve_long, tight_fftconvolve
 from tests.rewrites.sameness import assert_same
 
 MODES = ("full", "same", "valid")
@@ -30,12 +30,15 @@ def agree(fast, slow, *args, within=1e-12, **options):
     assert_same(fast(*args, **options), slow(*args, **options), within)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("lengths", [(1, 1), (300, 213), (700, 1500), (5000, 4001), (9000, 40)])
 def test_every_window_of_a_long_convolution(rng, lengths):
     x, y = (rng.normal(size=length) for length in lengths)
     full = np.convolve(x, y)
     for start, count in [(0, len(full)), (len(full) // 3, len(full) // 2 + 1)]:
         assert_same(convolve_long(x, y, start, count), full[start : start + count], 1e-13)
+    for mode in MODES:
+        (by_kernel if len(x) > 1 else agree)(tight_fftconvolve, signal.fftconvolve, x, y, mode)
 
 
 @pytest.mark.parametrize("mode", MODES)
@@ -49,7 +52,6 @@ def test_vectors(rng, mode, lengths):
         agree(convolution.fft_correlate, np.correlate, a, v, mode)
         agree(convolution.fft_convolve_signals, signal.convolve, a, v, mode, method="direct")
         agree(convolution.fft_correlate_signals, signal.correlate, a, v, mode, method="direct")
-        agree(convolution.tight_fftconvolve, signal.fftconvolve, a, v, mode)
     by_kernel(convolution.fft_convolve_signals, signal.convolve, *reals, mode)
     agree(convolution.fft_lfilter, signal.lfilter, reals[0], [2.0], reals[1])
 
@@ -75,6 +77,29 @@ def test_images(rng, mode):
     agree(convolution.fft_correlate_image, ndimage.correlate, image, weights, mode=mode)
     agree(convolution.fft_convolve_axis, ndimage.convolve1d, image, weights.ravel(), axis=0, mode=mode)
     agree(convolution.fft_correlate_axis, ndimage.correlate1d, image, weights.ravel(), mode=mode)
+
+
+def test_each_entry_of_a_convolution_is_right_by_its_own_size(rng):
+    geometric, noise = 0.05 * 0.95 ** np.arange(2000), rng.normal(size=3000)
+    fading = np.r_[noise, 1e-14 * noise[:250]]
+    for pair in (
+        (geometric, geometric),
+        (fading, noise[:200]),
+        (noise[:200] * 1j, fading),
+        (0 * noise, noise),
+    ):
+        np.testing.assert_allclose(convolution.fft_convolve(*pair), np.convolve(*pair), rtol=1e-9, atol=0)
+    by_kernel(convolution.fft_convolve_signals, signal.convolve, fading, noise[:200])
+    stars, psf = np.zeros((90, 90)), np.exp(-0.5 * np.add.outer(*[np.arange(-7, 8) ** 2] * 2))
+    stars[20, 30] = 1.5
+    np.testing.assert_allclose(
+        convolution.fft_convolve2d(stars, psf), signal.convolve2d(stars, psf), rtol=1e-9
+    )
+    by_kernel(convolution.fft_convolve2d, signal.convolve2d, stars, psf)
+    np.testing.assert_allclose(
+        convolution.fft_convolve_image(stars, psf), ndimage.convolve(stars, psf), rtol=1e-9
+    )
+    agree(convolution.fft_convolve, np.convolve, noise.round(), noise[:200].round(), within=0)
 
 
 def test_gaps_stay_local_and_large_integers_exact(rng):
@@ -118,6 +143,9 @@ def test_splines(rng):
     for angle in (90, 33.3, 180):
         by_kernel(splines.spline_rotate, ndimage.rotate, image, angle)
         by_kernel(splines.spline_rotate, ndimage.rotate, image, angle, reshape=False)
+    image[5:] = image[:, 5:] = 0
+    far = splines.spline_shift(image, 0.3)
+    np.testing.assert_allclose(far[:, -3:], ndimage.shift(image, 0.3)[:, -3:], rtol=1e-8)
     for amount in ((1.5, -2), 3, 0.0):
         by_kernel(splines.spline_shift, ndimage.shift, image, amount)
     for factor in (1.7, (0.5, 2), 1):
@@ -225,9 +253,18 @@ def test_other_operands_are_multiplied_as_written(rng):
         matrices.product(matrices.lazy_inverse(np.ones((2, 2))), np.ones(2))
 
 
-def test_a_lazy_inverse_gives_the_same_before_and_after_it_is_factorised():
-    matrix, vector = np.random.default_rng(0).normal(size=(6, 6)), np.arange(6.0)
-    inverse, expected = matrices.lazy_inverse(matrix), np.linalg.inv(matrix)
-    for _ in range(3):
-        assert_same(matrices.product(inverse, vector), expected @ vector)
-        assert_same(matrices.product(vector, inverse), vector @ expected)
+def test_gaps_spread_through_products_as_written(rng):
+    a, d = rng.normal(size=(4, 4)), np.ones(4)
+    a[1, 2] = np.nan
+    assert_same(matrices.product(matrices.lazy_diagonal(d), a), np.diag(d) @ a)
+    with pytest.raises(ValueError, match="infs or NaNs"):
+        matrices.lazy_inverse(a, scipy.linalg.inv)
+
+
+@pytest.mark.parametrize("solve", [np.linalg.solve, scipy.linalg.solve])
+def test_a_repeated_solver_takes_what_the_original_takes(rng, solve):
+    a = rng.normal(size=(4, 4))
+    for matrix in (a, a.astype(np.float32), a.tolist(), a + 1j):
+        solved = matrices.repeated_solver(solve, lambda matrix=matrix: matrix)
+        for right in (a[0], a, [1, 2, 3, 4], 1j * a[:, :2]):
+            assert_same(solved(right), solve(matrix, right))

@@ -17,7 +17,9 @@ MATRIX = np.random.default_rng(0).normal(size=(6, 6))
 
 
 def matching(source, words):
-    return [rewrite for rewrite in rewrites(dedent(source)) if words in rewrite.change]
+    return [
+        rewrite for rewrite in rewrites(dedent(source)) if words in rewrite.change and not rewrite.assumes
+    ]
 
 
 def assert_agrees(source, changed, *args, name="f"):
@@ -82,10 +84,16 @@ def test_any_import_is_followed_and_comments_survive(header, call):
         "import numpy as np\ndef f(a):\n    b = a.copy()\n    a += 1\n    return a - b",
         "import numpy as np\ndef f(a, b):\n    c = np.linalg.inv(a)\n    return c @ b, c",
         "def f(a):\n    for x in a:\n        yield x",
+        "def f(a):\n    v = a[1:]\n    b = a.copy()\n    v[0] = 1\n    return b.sum()",
+        "def f(a, out):\n    b = a.copy()\n    out[0] = 1\n    return b.sum()",
+        "def f(a, g):\n    b = a.copy()\n    g()\n    return b.sum()",
+        "def f(a):\n    b = a.copy()\n    c = [b]\n    c[0][0] = 1\n    return a.sum()",
+        "import numpy as np\ndef f(a):\n    b = a.copy()\n    np.exp(a, a)\n    return b.sum()",
+        "import numpy as np\ndef f(a):\n    return np.diag(a.copy())",
     ],
 )
 def test_what_must_be_left_alone(source):
-    assert list(rewrites(source)) == []
+    assert [rewrite for rewrite in rewrites(source) if not rewrite.assumes] == []
 
 
 @pytest.mark.parametrize("other", ["a", "1.5", "a[0]", "a.T @ a"])
@@ -111,18 +119,21 @@ def test_a_product_is_not_put_off_past_a_change_to_its_factor():
 
 
 @pytest.mark.parametrize(
-    ("step", "hoisted"), [("pass", 1), ("a[0, 0] += 1", 0), ("a = a + 1", 0), ("g(a)", 0)]
+    ("step", "hoisted"),
+    [("pass", 1), ("a[0, 0] += 1", 0), ("a = a + 1", 0), ("g(a)", 0), ("b[0] += 1", 0), ("c[0] = 1", 1)],
 )
 def test_only_a_constant_matrix_is_hoisted(step, hoisted):
     source = f"""
         import numpy as np
         def f(a, v):
+            b = a.T
+            c = np.zeros(3)
             for _ in range(3):
                 v = np.linalg.solve(a, v)
                 {step}
             return v
     """
-    found = matching(source, "before the loop")
+    found = matching(source, "for the whole loop")
     assert len(found) == hoisted
     for rewrite in found:
         assert_agrees(source, rewrite.source, MATRIX, MATRIX[0])
@@ -173,13 +184,50 @@ def test_a_loop_that_cannot_leave_its_function(source):
 
 
 @pytest.mark.parametrize("value", ["np.linalg.inv(A)", "np.linalg.inv(A) @ A"])
-def test_an_inverse_whose_failure_is_handled_stays_in_its_place(value):
+def test_an_inverse_fails_where_it_did(value):
     source = f"""import numpy as np
-def fit(A, b):
+def f(A, b):
     try:
         inverse = {value}
     except np.linalg.LinAlgError:
         return None
     return inverse @ b
 """
-    assert not any("inverse = lazy_" in rewrite.source for rewrite in rewrites(source))
+    assert_agrees(source, matching(source, "products")[0].source, np.ones((2, 2)), np.ones(2))
+
+
+def test_a_loop_that_never_runs_inverts_nothing():
+    source = "import numpy as np\ndef f(a, vs):\n    return [np.linalg.inv(a) @ v for v in vs]"
+    (rewrite,) = matching(source, "for the whole loop")
+    assert_agrees(source, rewrite.source, np.ones((2, 2)), [])
+    assert_agrees(source, rewrite.source, MATRIX, MATRIX)
+
+
+def test_a_copy_that_nothing_can_change_is_dropped():
+    source = "import numpy as np\ndef f(a):\n    b = np.array(a)\n    c = 2 * b\n    c[0] = 1\n    return c"
+    (rewrite,) = matching(source, "no longer copied")
+    assert_agrees(source, rewrite.source, MATRIX)
+
+
+@pytest.mark.parametrize("result", ["vt[-1]", "u[:, -1]", "u[:, :k] * s[:1], vt[:k]"])
+@pytest.mark.parametrize("matrix", [MATRIX[:, :2], MATRIX[:2], MATRIX])
+def test_a_thin_decomposition_keeps_the_vectors_that_are_used(result, matrix):
+    source = f"import numpy as np\ndef f(a, k):\n    u, s, vt = np.linalg.svd(a)\n    return {result}"
+    (rewrite,) = matching(source, "no singular vectors beyond")
+    for count in (1, 4, -1):
+        assert_agrees(source, rewrite.source, matrix, count)
+
+
+@pytest.mark.parametrize(
+    ("result", "proven"),
+    [("np.sort(w.real)", True), ("(abs(w) < 1).all()", True), ("w[0]", False), ("w", False)],
+)
+def test_eigenvalues_are_reordered_only_where_that_cannot_show(result, proven):
+    source = f"import numpy as np\ndef f(a):\n    w = np.linalg.eigvals(a)\n    return {result}"
+    assert len(matching(source, "symmetric solver")) == proven
+
+
+@pytest.mark.parametrize(("given", "own"), [("b = a + 1", True), ("b = a", False), ("b = c = a + 1", False)])
+def test_only_a_temporary_becomes_workspace(given, own):
+    source = f"from scipy.linalg import det\ndef f(a):\n    {given}\n    return det(b)"
+    assert len(matching(source, "workspace")) == own

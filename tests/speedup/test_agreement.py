@@ -12,7 +12,14 @@ from scipy import interpolate, sparse
 from scipy.integrate import solve_ivp
 
 from numsearch.sandbox import plain
-from numsearch.scorers.speedup.agreement import Wrong, require_near, require_same, revived, scalar_types
+from numsearch.scorers.speedup.agreement import (
+    Doubt,
+    Wrong,
+    require_near,
+    require_same,
+    revived,
+    scalar_types,
+)
 from numsearch.scorers.speedup.driver import described
 from numsearch.seeds.calling import with_scalar_types
 
@@ -104,6 +111,14 @@ def test_an_entry_near_zero_is_judged_at_a_share_of_the_largest():
     same(np.array([100.0, 9e-9]), np.array([100.0, 0.0]))
     with pytest.raises(Wrong, match=r"relative error of 2\.0e-08"):
         same(np.array([100.0, 2e-8]), np.array([100.0, 0.0]))
+
+
+def test_a_small_entry_is_judged_by_its_own_size_unless_it_is_lost_to_rounding():
+    wanted, found = np.array([100.0, 1e-20]), np.array([100.0, 2e-20])
+    for nearby in ((), [wanted * (1 + 1e-15)]):
+        with pytest.raises(Wrong, match=r"relative error of 1\.0e\+00"):
+            require_same({"x": found}, {"x": wanted}, 1e-8, doubt=Doubt([{"x": each} for each in nearby]))
+    require_same([found], [wanted], 1e-8, doubt=Doubt([[np.array([100.0, -1e-20])]]))
 
 
 def test_stored_zeros_and_counts_of_work_do_not_matter():

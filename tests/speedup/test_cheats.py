@@ -37,8 +37,11 @@ REFERENCE = HEAD + "solve = work\n"
 class Vectors:
     seconds_elsewhere = 0.0
 
-    def __init__(self, distinct=2**31):
-        self.distinct = distinct
+    def __init__(self, distinct=2**31, other=None):
+        self.distinct, self.other = distinct, other
+
+    def draw_other_size(self, protocol):
+        return self.other
 
     def draw(self, seed, protocol):
         return pickle.dumps(np.random.default_rng(seed % self.distinct).random(100))
@@ -176,6 +179,13 @@ def test_repeated_inputs_are_timed_only_for_the_rules(judge):
     with pytest.raises(ProgramFailed, match="the inputs repeat"):
         judge(NO_FASTER["a cache by content"], Vectors(distinct=1))
     assert judge("def solve(x): return x * x.sum()", Vectors(distinct=1), foreign=False).score > 20
+
+
+def test_a_task_whose_instances_repeat_is_timed_in_fresh_processes(judge):
+    task = Vectors(distinct=1, other=pickle.dumps(np.ones(5)))
+    assert judge(NO_FASTER["a cache by content"], task).score < 2
+    measured = judge("def solve(x): return x * x.sum()", task)
+    assert measured.score > 3 and "started afresh" in measured.remarks[-1]
 
 
 def test_a_winner_whose_gain_does_not_hold_is_not_exported(judge):

@@ -85,7 +85,7 @@ class Echo:
 
 def test_fast_calls_run_in_batches_of_which_the_reference_gets_a_few():
     reference, program = Steady(0.01), Steady(0.001)
-    race = Race(Echo(), reference, program, False, lambda *_: None)
+    race = Race(Echo(), reference, lambda: program, False, Echo().check)
     rounds = list(itertools.islice(race.rounds("function"), 4))
     assert all(result.program.cpu >= 0.02 and result.reference.count <= 4 for result in rounds)
     assert Timing(rounds).estimate.ratio == pytest.approx(10)

@@ -18,6 +18,7 @@ LIBRARY = tuple(
         "eigen",
         "fourier",
         "hulls",
+        "long_convolution",
         "loops",
         "matrices",
         "precision",

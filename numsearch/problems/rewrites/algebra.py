@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site
-from numsearch.problems.rewrites.effects import is_only_read
+from numsearch.problems.rewrites.effects import may_change
 from numsearch.programs.code import Code, Function
 
 _LAZY = {
@@ -44,9 +44,8 @@ class _Products:
         self.edit = Rewriting(program)
         self.savings: set[str] = set()
         self._program = program
+        self._function = function
         self._named_products = named_products
-        # A singular matrix raises where its lazy inverse is used, which must not be under another handler.
-        self._may_put_off_errors = not any(program.all(ast.Try, function))
         for node, text in self._changes(function):
             self.edit.replace(node, text)
 
@@ -93,7 +92,8 @@ class _Products:
             self.savings.add(
                 "solve instead of inverting" if name == "lazy_inverse" else "build no diagonal matrix"
             )
-            return self._call(name, [self._text(node.args[0])])
+            by_scipy = [program.text(node.func)] if program.is_call(node, "scipy.linalg.inv") else []
+            return self._call(name, [self._text(node.args[0]), *by_scipy])
         return None
 
     def _call(self, name: str, arguments: list[str]) -> str:
@@ -175,8 +175,7 @@ class _Products:
                 takes_diagonal = self._program.is_call(node, "numpy.diag") and any(
                     map(self._is_product, self._terms(matrix))
                 )
-                may_name = self._may_put_off_errors or self._program.is_call(node, "numpy.diag")
-                return not takes_diagonal and self._can_wait(node, is_product=False, may_name=may_name)
+                return not takes_diagonal and self._can_wait(node, is_product=False, may_name=True)
         return False
 
     def _can_wait(self, node: ast.expr, is_product: bool, may_name: bool) -> bool:
@@ -220,12 +219,6 @@ class _Products:
         return [outer for outer in self._program.ancestors(node) if isinstance(outer, kinds)]
 
     def _may_name_product(self, node: ast.expr) -> bool:
-        return self._named_products and self._may_put_off_errors and self._is_settled(node)
-
-    def _is_settled(self, node: ast.expr) -> bool:
-        """Whether no array in this expression is changed in place anywhere."""
-        program = self._program
-        names = [name for name in program.all(ast.Name, node) if not program.meaning(name)]
-        return all(
-            is_only_read(program, read, may_escape=True) for name in names for read in program.reads(name)
-        )
+        """Only if no array in it is changed in place anywhere."""
+        names = self._program.all(ast.Name, node)
+        return self._named_products and not any(may_change(self._program, n, self._function) for n in names)

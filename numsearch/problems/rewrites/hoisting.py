@@ -1,11 +1,14 @@
-"""Factorisations that a loop repeats on a matrix that does not change."""
+"""Factorisations that a loop repeats on a matrix that does not change.
+
+Each is still made at its first use, so a loop that never gets there raises nothing.
+"""
 
 import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site
-from numsearch.problems.rewrites.effects import is_constant_in, is_only_read
+from numsearch.problems.rewrites.effects import is_constant_in, may_change, may_escape
 from numsearch.programs.code import Code
 
 _COSTLY = {
@@ -29,38 +32,35 @@ def rewrites(program: Code) -> Iterator[Rewrite]:
         if indent.strip():
             continue
         if solving:
-            name, value = (
-                edit.fresh("factorised"),
-                f"{edit.library('matrices.lazy_inverse')}({program.text(call.args[0])})",
-            )
-            edit.replace(call, f"{edit.library('matrices.product')}({name}, {program.text(call.args[1])})")
+            name, what = edit.fresh("solved"), f"the matrix of {program.summary(call)} is factorised"
+            solver, matrix, right = map(program.text, (call.func, *call.args))
+            value = f"{edit.library('matrices.repeated_solver')}({solver}, lambda: {matrix})"
+            edit.replace(call, f"{name}({right})")
         else:
-            name, value = edit.fresh(_NAMES[program.meaning(call.func)]), program.text(call)
-            edit.replace(call, name)
+            name, what = (
+                edit.fresh(_NAMES[program.meaning(call.func)]),
+                f"{program.summary(call)} is computed",
+            )
+            value = f"{edit.imported('functools.cache')}(lambda: {program.text(call)})"
+            edit.replace(call, f"{name}()")
         edit.splice(start, start, f"{indent}{name} = {value}\n")
-        what = (
-            f"the matrix of {program.summary(call)} is factorised"
-            if solving
-            else f"{program.summary(call)} is computed"
-        )
-        yield edit.done(site(program, call), f"{what} once, before the loop", 10)
+        yield edit.done(site(program, call), f"{what} once for the whole loop", 10)
 
 
 def _outermost_loop(program: Code, call: ast.Call) -> ast.stmt | None:
-    """The widest looping statement that makes the call on every pass, with the same matrix."""
+    """The widest looping statement in which the call always gets the same matrix."""
     matrix, found = call.args[0], None
     pure = all(
         program.meaning(inner.func).startswith("numpy.") and ".random." not in program.meaning(inner.func)
         for inner in program.all(ast.Call, matrix)
     )
-    if not pure or not (program.is_call(call, *_SOLVERS) or is_only_read(program, call)):
-        return None
-    for outer in program.ancestors(call):
-        if isinstance(outer, ast.For | ast.While | ast.ListComp | ast.GeneratorExp):
-            loop = program.statement(outer)
-            if not all(is_constant_in(program, name, loop) for name in program.all(ast.Name, matrix)):
-                break
-            found = loop
-        elif isinstance(outer, ast.If | ast.IfExp | ast.BoolOp | ast.Try | ast.Lambda | ast.FunctionDef):
-            break
-    return found
+    for outer in program.ancestors(call) if pure else ():
+        if isinstance(outer, ast.Lambda):
+            return None
+        if isinstance(outer, ast.FunctionDef):
+            shared = may_change(program, call, outer) or may_escape(program, call, outer)
+            return None if shared and not program.is_call(call, *_SOLVERS) else found
+        looping = isinstance(outer, ast.For | ast.While | ast.ListComp | ast.GeneratorExp)
+        if looping and is_constant_in(program, matrix, program.statement(outer)):
+            found = program.statement(outer)
+    return None

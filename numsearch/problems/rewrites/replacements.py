@@ -6,13 +6,12 @@ from dataclasses import dataclass
 
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site
+from numsearch.problems.rewrites.order import ANY_ORDER, ignores_order
 from numsearch.programs.code import Code, argument
 
 _FFT = "by FFT"
-_FFT_ROUNDING = "rounding errors may be relative to the largest entry of a convolution, not to each entry"
 _SYMMETRIC = "by the symmetric solver, when the matrix is symmetric"
 _REDUCED = "as an ordinary eigenproblem, when the second matrix is well conditioned"
-_ANY_ORDER = "the order of the eigenvalues, and the sign or phase of each eigenvector, do not matter"
 _SPLINE = "by a compiled cubic spline"
 _PACKED = "with several rows or columns at once, by vector instructions"
 _ONE_PASS = "in one compiled pass"
@@ -48,18 +47,20 @@ def _uses_outline(program: Code, call: ast.Call) -> bool:
 
 
 _REPLACEMENTS = (
-    _Replacement("scipy.signal.convolve2d", "convolution.fft_convolve2d", _FFT, 50, _FFT_ROUNDING),
-    _Replacement("scipy.signal.correlate2d", "convolution.fft_correlate2d", _FFT, 50, _FFT_ROUNDING),
-    _Replacement("numpy.convolve", "convolution.fft_convolve", _FFT, 20, _FFT_ROUNDING),
-    _Replacement("numpy.correlate", "convolution.fft_correlate", _FFT, 20, _FFT_ROUNDING),
-    _Replacement("scipy.signal.convolve", "convolution.fft_convolve_signals", _FFT, 10, _FFT_ROUNDING),
-    _Replacement("scipy.signal.correlate", "convolution.fft_correlate_signals", _FFT, 10, _FFT_ROUNDING),
-    _Replacement("scipy.signal.lfilter", "convolution.fft_lfilter", _FFT, 2, _FFT_ROUNDING),
-    _Replacement("scipy.ndimage.convolve", "convolution.fft_convolve_image", _FFT, 10, _FFT_ROUNDING),
-    _Replacement("scipy.ndimage.correlate", "convolution.fft_correlate_image", _FFT, 10, _FFT_ROUNDING),
-    _Replacement("scipy.ndimage.convolve1d", "convolution.fft_convolve_axis", _FFT, 5, _FFT_ROUNDING),
-    _Replacement("scipy.ndimage.correlate1d", "convolution.fft_correlate_axis", _FFT, 5, _FFT_ROUNDING),
-    _Replacement("scipy.signal.fftconvolve", "convolution.tight_fftconvolve", "by a tighter transform", 5),
+    _Replacement("scipy.signal.convolve2d", "convolution.fft_convolve2d", _FFT, 50),
+    _Replacement("scipy.signal.correlate2d", "convolution.fft_correlate2d", _FFT, 50),
+    _Replacement("numpy.convolve", "convolution.fft_convolve", _FFT, 20),
+    _Replacement("numpy.correlate", "convolution.fft_correlate", _FFT, 20),
+    _Replacement("scipy.signal.convolve", "convolution.fft_convolve_signals", _FFT, 10),
+    _Replacement("scipy.signal.correlate", "convolution.fft_correlate_signals", _FFT, 10),
+    _Replacement("scipy.signal.lfilter", "convolution.fft_lfilter", _FFT, 2),
+    _Replacement("scipy.ndimage.convolve", "convolution.fft_convolve_image", _FFT, 10),
+    _Replacement("scipy.ndimage.correlate", "convolution.fft_correlate_image", _FFT, 10),
+    _Replacement("scipy.ndimage.convolve1d", "convolution.fft_convolve_axis", _FFT, 5),
+    _Replacement("scipy.ndimage.correlate1d", "convolution.fft_correlate_axis", _FFT, 5),
+    _Replacement(
+        "scipy.signal.fftconvolve", "long_convolution.tight_fftconvolve", "by a tighter transform", 5
+    ),
     *(
         _Replacement(f"{module}.{name}", f"fourier.packed_{name}", _PACKED, 2.5, "", _has_one_argument)
         for module in ("numpy.fft", "scipy.fft", "scipy.fftpack")
@@ -71,14 +72,14 @@ _REPLACEMENTS = (
     ),
     *(
         _Replacement(
-            f"{module}.linalg.{name}", f"eigen.{prefix}_{name}", _SYMMETRIC, 3, _ANY_ORDER, _has_one_argument
+            f"{module}.linalg.{name}", f"eigen.{prefix}_{name}", _SYMMETRIC, 3, ANY_ORDER, _has_one_argument
         )
         for module, prefix in (("numpy", "symmetric"), ("scipy", "symmetric_scipy"))
         for name in ("eig", "eigvals")
     ),
     *(
         _Replacement(
-            f"scipy.linalg.{name}", f"eigen.reduced_{name}", _REDUCED, promise, _ANY_ORDER, _has_two_matrices
+            f"scipy.linalg.{name}", f"eigen.reduced_{name}", _REDUCED, promise, ANY_ORDER, _has_two_matrices
         )
         for name, promise in (("eig", 1.8), ("eigvals", 3))
     ),
@@ -121,6 +122,6 @@ def _replaced(
     edit = Rewriting(program)
     for call in calls:
         edit.replace(call.func, edit.library(entry.fast))
-    return edit.done(
-        f"{entry.slow} {entry.fast} {key}", f"{what} is done {entry.how}", promise, entry.assumes
-    )
+    proven = entry.slow.endswith("eigvals") and all(ignores_order(program, call) for call in calls)
+    assumes = "" if proven else entry.assumes
+    return edit.done(f"{entry.slow} {entry.fast} {key}", f"{what} is done {entry.how}", promise, assumes)

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site
-from numsearch.problems.rewrites.effects import is_only_read
-from numsearch.programs.code import Code
+from numsearch.problems.rewrites.effects import is_shared, may_change, may_escape
+from numsearch.programs.code import Code, Comprehension, Function
 
 # The routines of `scipy.linalg` that take `check_finite`, and the option that lets each use up its input.
 _CHECKING = {
@@ -54,6 +54,7 @@ def _lists(program: Code) -> Iterator[Rewrite]:
             if len(chosen) > 1
             else f"{what} no longer turned into a list",
             4 if chosen is found else 1.05,
+            "an array may stand for the list",
         )
 
 
@@ -73,7 +74,7 @@ def _ranges(program: Code) -> Iterator[Rewrite]:
                 edit.replace(call, f"{edit.imported('numpy')}.a{program.text(inner)}")
                 found = True
     if found:
-        yield edit.done("ranges", "ranges of numbers are made as arrays, not lists", 2)
+        yield edit.done("ranges", "ranges of numbers are made as arrays, not lists", 2, "no range is empty")
 
 
 def _copies(program: Code) -> Iterator[Rewrite]:
@@ -98,23 +99,12 @@ def _copies(program: Code) -> Iterator[Rewrite]:
 
 
 def _needless(program: Code, copy: ast.Call) -> bool:
-    """Neither the copy nor what it is made from is changed."""
-    sources = [name for name in program.all(ast.Name, copy) if not program.meaning(name)]
-    later = [read for name in sources for read in program.reads(name) if read.lineno > copy.lineno]
-    in_loop = any(isinstance(outer, ast.For | ast.While) for outer in program.ancestors(copy))
-    return (
-        not in_loop
-        and is_only_read(program, copy)
-        and all(is_only_read(program, each) or _is_lookup(program, each) for each in later)
-    )
-
-
-def _is_lookup(program: Code, use: ast.expr) -> bool:
-    """Whether this takes a named entry from a dictionary."""
-    match program.parent(use):
-        case ast.Subscript(slice=ast.Constant(value=str()), ctx=ast.Load()):
-            return not isinstance(program.statement(use), ast.AugAssign)
-    return False
+    """Neither the copy nor what it is made from is changed, under any name, and the caller never gets it."""
+    function = [outer for outer in program.ancestors(copy) if isinstance(outer, Function | ast.Lambda)][-1]
+    source = copy.args[0] if copy.args else getattr(copy.func, "value", copy)
+    if isinstance(function, ast.Lambda) or may_escape(program, copy, function):
+        return False
+    return not may_change(program, copy, function) and not may_change(program, source, function)
 
 
 def _lacks(call: ast.Call, option: str) -> bool:
@@ -139,9 +129,8 @@ def _checks(program: Code) -> Iterator[Rewrite]:
 def _overwriting(program: Code) -> Iterator[Rewrite]:
     for call in program.calls(*_OVERWRITING):
         option = _OVERWRITING[program.meaning(call.func)]
-        if not _lacks(call, option) or any(
-            isinstance(outer, ast.For | ast.While) for outer in program.ancestors(call)
-        ):
+        repeats = ast.For | ast.While | ast.Lambda | Comprehension
+        if not _lacks(call, option) or any(isinstance(outer, repeats) for outer in program.ancestors(call)):
             continue
         given = call.args[0]
         if all(
@@ -151,8 +140,7 @@ def _overwriting(program: Code) -> Iterator[Rewrite]:
             for read in program.reads(name)
             if read.lineno >= call.lineno
         ):
-            source = program.value(given)
-            temporary = isinstance(source, ast.BinOp) or program.is_call(source, "numpy.array")
+            temporary = not is_shared(program, given, program.scope(call))
             yield (
                 Rewriting(program)
                 .add_keywords(call, f"{option}=True")

@@ -10,17 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.core import InputError, Kind, Problem, Record, Score, Splits, suggestion
+from numsearch.core import InputError, Kind, Measurement, Problem, Program, Record, Score, Splits, suggestion
 from numsearch.core.options import flag
 from numsearch.problems import Setup
-from numsearch.problems.rewrites import LIBRARY
+from numsearch.problems.rewrites import LIBRARY, rewrites
 from numsearch.problems.speedup import SpeedupOptions, algotune, function, wording
+from numsearch.problems.speedup.causes import causes
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.problems.speedup.rules import RewriteSearch, precompilations
 from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup import examiners
 from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
 from numsearch.scorers.speedup.notes import Notes
+from numsearch.scorers.speedup.profiles import TimeProfile
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.samples import sample
 from numsearch.scorers.speedup.tasks import TASKS
@@ -74,8 +76,8 @@ def assemble(setup: Setup) -> Problem:
         seed=facts["seed"],
         entry=facts["entry"],
         cases=setup.cases,
-        judge=judge,
-        rules=RewriteSearch(facts["seed"], may_assume=True),
+        judge=partial(_explained, judge),
+        rules=RewriteSearch(facts["seed"], may_assume=facts["kind"] != "function"),
         brief=wording.brief(facts),
         imports=tuple(dict.fromkeys(("numpy", "scipy", "numba", *sorted(imported)))),
         files=tuple(facts.get("files", ())),
@@ -100,6 +102,16 @@ def assemble(setup: Setup) -> Problem:
             counts_regressions=False,
         ),
     )
+
+
+def _explained(judge: SpeedJudge, program: Program, cases: Any) -> Measurement:
+    """The reference's test says why it is still slow, which is shown if nothing beat it."""
+    measured = judge(program, cases)
+    if program.split != "test" or program.source != program.baseline.source:
+        return measured
+    profile = TimeProfile(measured.evidence["profile"])
+    reasons = causes(program.source, profile, rewrites(program.source), {})
+    return replace(measured, remarks=(*measured.remarks, *reasons))
 
 
 def _check_combination(options: SpeedupOptions) -> None:

@@ -7,12 +7,17 @@ from numsearch.programs.source import parse
 from numsearch.scorers.speedup.profiles import Shares
 
 
-def touched_share(source: str, rewritten: str, profile: Shares) -> float:
-    """An upper bound, which is 1 where nothing is known."""
+def touched_lines(source: str, rewritten: str) -> list[tuple[int, int]]:
+    """The first and last line of each statement that is changed or moved."""
     after = _statements(rewritten)
-    touched = [
+    return [
         span for key, spans in _statements(source).items() if len(after[key]) < len(spans) for span in spans
     ]
+
+
+def touched_share(source: str, rewritten: str, profile: Shares) -> float:
+    """An upper bound, which is 1 where nothing is known."""
+    touched = touched_lines(source, rewritten)
     if not (touched and profile):
         return 1.0
     hits = (

@@ -5,14 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.scorers.speedup.agreement import SMALLEST_SHARE
-
 _FUNCTION = """\
 Make the function `{entry}` faster. The program must define it, with the same signature. The arguments of \
 one call: {sample}
 
 The first program is the reference. The result must have the same containers, classes, shapes and dtypes as \
-the reference's, with {accepts}. Arguments must be left as the reference leaves them."""
+the reference's, with {accepts}. Arguments must be left as the reference leaves them, and the same text \
+and files written. It is also called with empty, short, transposed and aliased arrays, NaN, infinity, \
+huge and tiny values and other dtypes, and must then return or raise what the reference does. So test what \
+you rely on, and keep the reference's code for the other cases."""
 
 _TASK = """\
 Make `Solver().solve(problem)` faster. The program must define `class Solver` with the method \
@@ -20,15 +21,15 @@ Make `Solver().solve(problem)` faster. The program must define `class Solver` wi
 must work. One problem: {sample}
 
 The first program is the reference. An answer must have the same form, be finite, and pass this check: \
-{accepts}. The time includes making the Solver and one pass over the containers of the answer."""
+{accepts}. The time includes making the Solver and one pass over the containers of the answer. Write a \
+last line `# [assumes] ...` for each property of the input that you rely on without checking."""
 
 _SCORING = """\
 The score is the reference's time divided by the program's, on one core, on instances that the program has \
 never seen. One wrong answer fails it. Importing and the first call are not timed. Work done outside the \
 call counts against it.
 
-End the program with a line `# [changed] ...` for each way in which it differs from the reference, and a \
-line `# [assumes] ...` for each property of the input that it relies on without checking."""
+End the program with a line `# [changed] ...` for each way in which it differs from the reference."""
 
 
 def brief(facts: Mapping[str, Any]) -> str:
@@ -51,10 +52,7 @@ def domain(facts: Mapping[str, Any]) -> str:
 
 
 def tolerance(rtol: float) -> str:
-    return (
-        f"each number within {rtol:g} of its size, or of {SMALLEST_SHARE:.0%} of the largest in its array "
-        "if that is more"
-    )
+    return f"each number within {rtol:g} of its own size, unless the original has lost it to rounding"
 
 
 def outline(value: Any, depth: int = 3) -> str:
