@@ -9,6 +9,10 @@ MB = 1 << 20
 _POOL = re.compile(r"^[^#\n]*\b(multiprocessing|ProcessPoolExecutor)\b", re.MULTILINE)
 
 
+def uses_pool(source: str) -> bool:
+    return _POOL.search(source) is not None
+
+
 @dataclass(frozen=True)
 class Policy:
     """Plain values only: it is sent to the fork server, whose memory every candidate inherits."""
@@ -48,4 +52,4 @@ class Policy:
         processes = self.processes + 4 * (os.cpu_count() or 1)
         if self.commands:
             return replace(self, processes=4 * processes, scratch=4096 * MB, scratch_files=50_000)
-        return replace(self, processes=processes, forks=True) if _POOL.search(seed) else self
+        return replace(self, processes=processes, forks=True) if uses_pool(seed) else self

@@ -19,7 +19,6 @@ from importlib.machinery import ModuleSpec, PathFinder
 from typing import NoReturn
 
 from numsearch.sandbox import child
-from numsearch.sandbox.adapt import adapt_standard_library
 from numsearch.sandbox.confine import Confinement, prctl
 from numsearch.sandbox.policy import Policy
 
@@ -135,6 +134,15 @@ def _warm(policy: Policy) -> None:
         numba.njit(lambda x: x + 1.0)(1.0)  # The first compile loads most of Numba.
 
 
+def _adapt_standard_library(policy: Policy) -> None:
+    if policy.spawns:
+        from numsearch.sandbox.pools import keep_pools_private
+
+        keep_pools_private()
+    else:  # Such a child can change no file's mode or times, and has no use for those of a copy.
+        shutil.copymode = shutil.copystat = lambda *_, **__: None
+
+
 def main() -> None:
     descriptor, folder = int(sys.argv[1]), sys.argv[2]
     # The control socket moves to the number that each child overwrites with its own channel.
@@ -145,7 +153,7 @@ def main() -> None:
         policy, guards, readable, listable = pickle.load(sys.stdin.buffer)
         if not policy.commands:
             _warm(policy)
-        adapt_standard_library(policy)
+        _adapt_standard_library(policy)
         server = Server(control, policy, Confinement(policy, guards, readable, listable))
         sys.meta_path.insert(sys.meta_path.index(PathFinder), _ReadableOnly)
         gc.collect()

@@ -1,28 +1,17 @@
-"""Lets parts of the standard library work in a confined child, without what they would usually reach for."""
+"""Lets `multiprocessing` work without /dev/shm, where the user's other programs keep their own things.
 
+Forked workers need no names for their locks and arrays, so inherited memory serves. This file is also
+given to a project's own interpreter, as its `sitecustomize`, so it imports only the standard library.
+"""
+
+import _multiprocessing
 import ctypes
 import mmap
-import shutil
+from multiprocessing import context, heap
 from typing import Any
 
-from numsearch.sandbox.policy import Policy
 
-
-def adapt_standard_library(policy: Policy) -> None:
-    if policy.spawns:
-        _keep_pools_private()
-    else:  # Such a child can change no file's mode or times, and has no use for those of a copy.
-        shutil.copymode = shutil.copystat = lambda *_, **__: None
-
-
-def _keep_pools_private() -> None:
-    """`multiprocessing` keeps locks and arrays in /dev/shm, among those of the user's other programs.
-
-    Forked workers need no name for them, so inherited memory serves.
-    """
-    import _multiprocessing
-    from multiprocessing import context, heap, synchronize  # noqa: F401
-
+def keep_pools_private() -> None:
     named: Any = _multiprocessing.SemLock
     initialise = ctypes.CDLL(None).sem_init
     pages = []
@@ -40,3 +29,7 @@ def _keep_pools_private() -> None:
     methods = vars(context)["_concrete_contexts"]
     methods.update(dict.fromkeys(methods, methods["fork"]))
     vars(context)["_default_context"]._default_context = methods["fork"]
+
+
+if __name__ == "sitecustomize":
+    keep_pools_private()
