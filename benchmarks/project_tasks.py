@@ -1,4 +1,4 @@
-"""The seeds of SkyDiscover's mathematical tasks: our confined score beside their own evaluator's, run plainly.
+"""The seeds of SkyDiscover's mathematical tasks: our score beside that of their evaluator, run plainly.
 
     python -m benchmarks.project_tasks CHECKOUT [--seconds 30]
 

@@ -19,7 +19,7 @@ from numsearch.api.recipe import Recipe
 from numsearch.api.rehearsal import check_same_scoring, rehearse, root_error
 from numsearch.api.settings import RunSettings
 from numsearch.api.trust import vouch
-from numsearch.core import Committer, Failure, Problem, Proposal, Record, Scorer, Selector
+from numsearch.core import Committer, Failure, Problem, Proposal, Record, Score, Scorer, Selector
 from numsearch.core.options import parse
 from numsearch.engine.budget import Budget
 from numsearch.engine.confirmation import Confirmed
@@ -85,6 +85,9 @@ class Session:
         }
         if problem.score is not None and "scorer" not in self.passed:
             facts["seed's score"] = rehearse(problem, self.runner, root)
+        language = problem.kind.language
+        if language and isinstance(root.outcome, Score) and not root.outcome.train.noise:
+            facts |= {"seed's score": root.outcome.train.score, "surroundings": language.surroundings}
         if start is not None:
             facts["baseline"] = to_plain(root.outcome)
             root = self._root(Proposal(start, "your program", "start", foreign=True), str(self._run.start))
@@ -96,7 +99,9 @@ class Session:
     def rejoin(self, store: Store, budget: Budget) -> None:
         """A changed score or a wrong address is refused before anything is written."""
         self.store = store
-        if (before := store.fact("seed's score")) is not None and store.fact("challenged") is None:
+        language, before = self.problem.kind.language, store.fact("seed's score")
+        same = language is not None and language.surroundings == store.fact("surroundings")
+        if before is not None and not same and store.fact("challenged") is None:
             check_same_scoring(self.problem, self.runner, before)
         if self._run.dask is not None:
             _ = self.runner

@@ -32,6 +32,9 @@ class Process(Protocol):
     def cpu_seconds(self) -> float:
         """Its processor time so far, with that of the processes that it started, read from outside."""
 
+    def slept_seconds(self) -> float:
+        """For how long, in its calls so far, it neither had a core nor wanted one. In steps of 0.05 s."""
+
     def printed(self) -> str:
         """All that it has written to standard output and error so far. Also after it has failed or ended."""
 
@@ -89,6 +92,8 @@ class Language:
     """What to export for a program. Lines that start with # are put above it."""
     usage: str
     """The command that uses the export, with {} for its path."""
+    surroundings: str = ""
+    """A digest of what else a score depends on. If it changes, the seed must still score as before."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,4 +1,4 @@
-"""In the sandbox: lay out a copy of the project, and run commands in it. No candidate's code is loaded here."""
+"""In the sandbox: lay out a copy of the project, and run commands in it. It loads no candidate's code."""
 
 import os
 import re

@@ -25,11 +25,12 @@ PACKAGE_OPTIONS = {
 }
 KERNEL = {
     "Makefile": "bench: main.o kernel.o\n\t$(CC) -o $@ $^\nkernel.o: kernel.h\n",
-    "kernel.h": "#define PASSES 60 // tune 1,60\nlong total(long n);\n",
+    "kernel.h": "#define PASSES 40 // tune 1,40\nlong total(long n);\n",
     "kernel.c": '#include "kernel.h"\nlong total(long n) {\n  long sum = 0;\n'
     "  for (int pass = 0; pass < PASSES; pass++) {\n    sum = 0;\n"
     "    for (long i = 0; i < n; i++) sum += i % 7;\n  }\n  return sum;\n}\n",
-    "main.c": '#include <stdio.h>\nlong total(long n);\nint main(void) { printf("%ld\\n", total(3500000)); }\n',
+    "main.c": "#include <stdio.h>\nlong total(long n);\n"
+    'int main(void) { printf("%ld\\n", total(3500000)); }\n',
     "expected.txt": "10500000\n",
 }
 KERNEL_OPTIONS = {

@@ -106,7 +106,7 @@ from target import TARGET
 
 def evaluate(program_path):
     x = runpy.run_path(program_path)["x"]
-    return EvaluationResult(metrics={"combined_score": -abs(x - TARGET), "x": x}, artifacts={"hint": b"higher"})
+    return EvaluationResult({"combined_score": -abs(x - TARGET), "x": x}, artifacts={"hint": b"higher"})
 """
 
 

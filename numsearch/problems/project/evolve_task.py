@@ -49,7 +49,7 @@ def read_task(options: ProjectOptions) -> EvolveTask:
 
 
 def _read_config(path: Path) -> tuple[str, float]:
-    """The system message and the time limit. The choice of model, and where keys go, stay with our options."""
+    """The system message and the time limit. Only our options choose a model, and where keys go."""
     try:
         config = yaml.safe_load(path.read_bytes()) or {}
         message = _setting(config, "prompt", "system_message") or ""

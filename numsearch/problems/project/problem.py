@@ -1,10 +1,11 @@
 """From the options to stored facts, and from those to the problem."""
 
 import functools
+import hashlib
 import os
 import shlex
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,7 @@ from numsearch.programs.marks import settings_in
 from numsearch.programs.moved import moved
 from numsearch.proposers.settings import SettingRules
 from numsearch.sandbox.policy import uses_pool
+from numsearch.scorers.project.driver import Copied
 from numsearch.scorers.project.judge import TIME, Goal, ProjectJudge
 from numsearch.scorers.project.trial import Workspace
 
@@ -86,7 +88,7 @@ def assemble(setup: Setup) -> Problem:
     workspace = Workspace(str(folder), copied, layout.linked, written, variables)
     goal = Goal(facts["metric"], facts["minimise"], evaluated=bool(evaluation))
     judge = ProjectJudge(workspace, goal, functools.partial(_changes, originals))
-    linked = filter(os.path.isabs, layout.linked.values())
+    linked = list(filter(os.path.isabs, layout.linked.values()))
     here = facts["folder as typed"]
     return Problem(
         name="project",
@@ -111,9 +113,16 @@ def assemble(setup: Setup) -> Problem:
                 file_name="change.patch",
                 file_text=originals.patch,
                 usage="git apply {}" if here == "." else f"git -C {shlex.quote(here)} apply < {{}}",
+                surroundings=_digest(copied, linked),
             ),
         ),
     )
+
+
+def _digest(copied: Mapping[str, Copied], linked: Sequence[str]) -> str:
+    times = [(name, modified) for name, (*_, modified) in copied.items()]
+    times += ((path, os.stat(path).st_mtime_ns) for path in linked if os.path.exists(path))
+    return hashlib.sha256(ascii(times).encode()).hexdigest()
 
 
 def _written(originals: Originals, pools: bool, source: str) -> dict[str, str]:
@@ -155,7 +164,7 @@ def _brief(facts: Mapping[str, Any], layout: Layout) -> Iterator[str]:
         "add or remove one. They run in a copy of their folder, with no network."
     )
     if any(map(blocks, facts["files"].values())):
-        yield "In a file with EVOLVE-BLOCK-START and EVOLVE-BLOCK-END, keep those lines and all outside them."
+        yield "In a file with EVOLVE-BLOCK-START and EVOLVE-BLOCK-END, keep both and all outside them."
     if others := sorted({*layout.copied, *layout.linked}, key=lambda name: (name.count("/"), name)):
         more = ", and more" * (len(others) > _NAMED_FILES)
         yield f"The folder's other files must stay as they are: {', '.join(others[:_NAMED_FILES])}{more}."
