@@ -33,6 +33,7 @@ _CLONE_NAMESPACES = 0x7E020000
 _TOOL_CALLS = """
     creat link linkat symlink symlinkat mknod mknodat fallocate copy_file_range splice memfd_create
     getpgid getsid getpriority sched_getparam sched_getscheduler sched_get_priority_max sched_get_priority_min
+    getpeername getsockname getsockopt
     mincore set_mempolicy rt_sigpending timer_create timer_settime timer_delete timerfd_create timerfd_settime
 """.split()  # noqa: SIM905
 _ATTRIBUTE_CALLS = [f"{form}{verb}xattr" for form in ("", "l", "f") for verb in ("get", "set", "list")]

@@ -107,7 +107,7 @@ class Child:
 
     def profile(self) -> dict[int, float]:
         """Under `Policy.profiled`, the share of its time on each line. Also after it has failed or ended."""
-        if self._exit_code is None and self._policy.profiled:
+        if self._exit_code is None and self._policy.profiled and not self._policy.commands:
             self._profile = line_shares(self._scratch)
         return self._profile
 

@@ -55,8 +55,8 @@ def score(folder):
     ],
 )
 def test_ordinary_scripts_work(score, folder, script, gain):
-    measured = score("set -e; " + script.replace("FOLDER/..", str(folder.parent))).validation
-    assert (measured.score, measured.noise) == (gain, 0)
+    measured = score("set -e; " + script.replace("FOLDER/..", str(folder.parent))).train
+    assert (measured.score, measured.noise) == (gain, 0) and "denied" not in measured.feedback
 
 
 @pytest.mark.parametrize(

@@ -6,6 +6,7 @@ import subprocess
 import pytest
 
 import numsearch
+from numsearch.api import agents
 from tests.project.folders import KERNEL, KERNEL_OPTIONS, PACKAGE, PACKAGE_OPTIONS, contents, write
 from tests.sandbox.test_faults import confined
 
@@ -34,6 +35,19 @@ def test_the_rules_tune_a_package_and_the_patch_applies(tmp_path):
     assert test["baseline"]["score"] < -0.3 and -0.01 < test["winner"]["score"] < -0.008  # With rate 2.
     apply(tmp_path / "run/change.patch", folder)
     assert (folder / "src/quad/nodes.py").read_text().startswith("OFFSET = 0.5  # tune")
+
+
+@pytest.mark.slow
+def test_one_draft_changes_two_files_and_a_changed_benchmark_ends_the_run(tmp_path):
+    folder, run = write(tmp_path / "quad", PACKAGE), tmp_path / "run"
+    numsearch.search("project", dir=folder, out=run, iterations=0, **PACKAGE_OPTIONS)
+    write(folder, {"draft.txt": GAUSS})
+    assert agents.tell(run, folder / "draft.txt", None, "Gauss's rule", False) == 1
+    assert numsearch.resume(run, iterations=0).summary["test"]["winner"]["score"] > -1e-5
+    assert (run / "change.patch").read_text().count("\n+++ b/") == 2
+    write(folder, {"bench.py": PACKAGE["bench.py"].replace("8", "16")})
+    with pytest.raises(numsearch.InputError, match="has changed since the run began"):
+        numsearch.resume(run, iterations=1)
 
 
 @pytest.mark.slow

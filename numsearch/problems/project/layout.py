@@ -86,7 +86,7 @@ def _walk(root: Path, place: Path, edited: Collection[str]) -> Layout:
             inside = target.is_relative_to(root)
             layout.linked[name] = os.path.relpath(target, path.parent) if inside else str(target)
         elif path.is_dir():
-            inner = _walk(root, place / path.name, edited) or Layout({name: 0})
+            inner = _walk(root, place / path.name, edited)
             layout.copied |= inner.copied
             layout.linked |= inner.linked
         elif path.is_file() and os.access(path, os.R_OK):
@@ -98,4 +98,4 @@ def _walk(root: Path, place: Path, edited: Collection[str]) -> Layout:
                 f"{root / place} has more than {_MOST_FILES:,} files around those to edit. "
                 "Move the data into a folder of its own, or give a smaller --dir."
             )
-    return layout
+    return Layout({place.as_posix(): 0}) if may_link and not layout else layout

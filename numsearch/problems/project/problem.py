@@ -102,7 +102,7 @@ def assemble(setup: Setup) -> Problem:
         files=[*linked, *facts["read"], *map(str, tools.readable(folder, commands.values()))],
         kind=Kind(
             title=f"{folder.name}: {goal.metric}",
-            replaces=f"{', '.join(originals.files)} in the folder {folder.name}",
+            replaces=f"the project {folder.name}",
             held_out="test" in commands,
             counts_regressions=False,
             defaults=_DEFAULTS | ({"candidate_timeout": evaluation["seconds"]} if evaluation else {}),
