@@ -41,6 +41,7 @@ class Child:
         spend: Callable[[float], None],
     ) -> None:
         self._pid = pid
+        self._members = [pid]
         self._channel = channel
         self._scratch = scratch
         self._output = output
@@ -93,7 +94,7 @@ class Child:
         if sys.platform == "linux" and self._exit_code is None:
             with contextlib.suppress(OSError):  # It has just died, which the next call reports.
                 spawns = self._policy.spawns
-                self._count(usage.family_seconds(self._members()) if spawns else usage.own_seconds(self._pid))
+                self._count(usage.family_seconds(self._recount()) if spawns else usage.own_seconds(self._pid))
         return self._computed
 
     def slept_seconds(self) -> float:
@@ -132,13 +133,18 @@ class Child:
             self._spend(total - self._computed)
             self._computed = total
 
-    def _members(self) -> list[int]:
-        spawns = self._policy.spawns and sys.platform == "linux"
-        return usage.group_members(self._pid) if spawns else [self._pid]
+    def _recount(self) -> list[int]:
+        if self._policy.spawns:
+            self._members = usage.group_members(self._pid)
+        return self._members
 
     def _asleep(self) -> bool:
         """Whether it owes a reply, and yet none of its threads has a core or wants one."""
-        if sys.platform != "linux" or usage.any_runnable(self._members()):
+        if (
+            sys.platform != "linux"
+            or usage.any_runnable(self._members)
+            or usage.any_runnable(self._recount())
+        ):
             return False
         replies = select.poll()
         replies.register(self._channel, select.POLLIN)
@@ -178,7 +184,7 @@ class Child:
             self._fail("output", f"it printed more than {policy.output // MB} MB")
         if _overflows(self._scratch, policy):
             self._fail("scratch", f"it wrote {policy.scratch // MB} MB or {policy.scratch_files} files")
-        if len(self._members()) > policy.processes:
+        if len(self._members) > policy.processes:
             self._fail("processes", f"it ran more than {policy.processes} processes at once")
 
     def _report_death(self) -> NoReturn:

@@ -48,7 +48,7 @@ def score(folder):
     [
         ("echo gain: $(wc -c < large)", 5 << 20),
         ("echo other > built.txt; echo gain: 2", 2),
-        ("echo gain: $(cat FOLDER/../extra)", 7),
+        ("echo gain: $(cat FOLDER/../extra)$(cat ../extra)", 77),
         ("mkdir a; cp -p check.sh a; touch a/b; chmod +x a/b; ln -s a c; echo gain=3 > /dev/stderr", 3),
         ("ulimit -s 4096 && timeout 60 sh -c 'sleep 60 & kill $!; echo gain: 4'", 4),
         ("seq 500000; echo gain: 5", 5),

@@ -85,7 +85,9 @@ def assemble(setup: Setup) -> Problem:
     pools = any(uses_pool(script.decode(errors="replace")) for script in scripts)
     written = functools.partial(_written, originals, pools)
     variables = tools.variables(folder, originals.files)
-    workspace = Workspace(str(folder), copied, layout.linked, written, variables)
+    workspace = Workspace(
+        str(folder), copied, layout.linked | _neighbours(folder, facts["read"]), written, variables
+    )
     goal = Goal(facts["metric"], facts["minimise"], evaluated=bool(evaluation))
     judge = ProjectJudge(workspace, goal, functools.partial(_changes, originals))
     linked = list(filter(os.path.isabs, layout.linked.values()))
@@ -117,6 +119,12 @@ def assemble(setup: Setup) -> Problem:
             ),
         ),
     )
+
+
+def _neighbours(folder: Path, paths: Sequence[str]) -> dict[str, str]:
+    """Links that let a command reach ../data from the copy too."""
+    beside = (path for path in map(Path, paths) if folder.parent in path.parents)
+    return {os.path.relpath(path, folder): str(path) for path in beside if not path.is_relative_to(folder)}
 
 
 def _digest(copied: Mapping[str, Copied], linked: Sequence[str]) -> str:
