@@ -18,6 +18,8 @@ _DEVIATIONS = 2.0
 # Processor time drifts with the machine's load more than five runs in a row show, and the kernel counts that
 # of ended processes in hundredths of a second.
 _TIME_DRIFT, _TIME_STEP = 0.15, 0.02
+# On a busy machine, we saw two processor times of one command differ by a factor of 1.6.
+_WIDEST_DRIFT = 2.0
 
 
 @dataclass(frozen=True)
@@ -34,6 +36,8 @@ class ProjectJudge:
     def __init__(self, workspace: Workspace, goal: Goal, describe: Callable[[str], Sequence[str]]) -> None:
         self._workspace = workspace
         self._goal = goal
+        self._sign = -1 if goal.minimise else 1
+        self._seed_score: float | None = None
         self._describe = describe
         self._products: dict[tuple[str, ...], frozenset[str]] = {}
         self._lock = threading.Lock()
@@ -46,21 +50,20 @@ class ProjectJudge:
         return Score(measured, replace(measured, feedback=""))
 
     def __call__(self, program: Program, commands: Mapping[str, str]) -> Measurement:
-        sign = -1 if self._goal.minimise else 1
         trial = self._trial(program, commands)
         readings = [self._read(trial)]
         role = "test" if "test" in readings[0] else "measure"
         bar, noise = self._bar
-        if program.split == "test" or sign * readings[0][role] > bar:
-            readings.append(self._read(self._trial(program, commands)))
+        contends = self._sign * readings[0][role] > bar
+        if contends or program.split == "test":
+            readings += self._repeat(program, commands, 1)
             if noise or readings[0] != readings[1]:
-                readings += (self._read(self._trial(program, commands)) for _ in range(_REPEATS - 2))
+                readings += self._repeat(program, commands, _REPEATS - 2)
             noise = self._noise([reading[role] for reading in readings])
         means = {name: statistics.mean(reading[name] for reading in readings) for name in readings[0]}
-        score = sign * means[role]
-        if program.split != "test":
-            with self._lock:
-                self._bar = max(self._bar, (score - noise, noise))
+        score = self._sign * means[role]
+        if contends and program.split != "test":
+            noise = self._contend(program, commands, score, noise)
         label = "time in seconds" if self._goal.metric == TIME else self._goal.metric
         return Measurement(
             score,
@@ -69,6 +72,31 @@ class ProjectJudge:
             remarks=(*self._remarks(trial, role, len(readings), noise), *self._describe(program.source)),
             feedback=f"{label}: {means[role]:.10g}\n\n{self._feedback(trial.commands['measure'])}".strip(),
         )
+
+    def _contend(self, program: Program, commands: Mapping[str, str], score: float, noise: float) -> float:
+        """Raise the bar if it can. Returns the noise of its score.
+
+        The machine may have been busier when the seed was timed, so a small noisy gain must also hold against
+        runs of the seed that are made now. If it does not, the whole score is in doubt.
+        """
+        if program.source == program.baseline.source:
+            self._seed_score = score
+        elif noise and score - noise > self._bar[0] and not self._is_beyond_drift(score):
+            again = self._repeat(program.baseline, commands, _REPEATS)
+            if score - noise <= self._sign * statistics.mean(reading["measure"] for reading in again):
+                return noise + abs(score)
+        with self._lock:
+            self._bar = max(self._bar, (score - noise, noise))
+        return noise
+
+    def _is_beyond_drift(self, score: float) -> bool:
+        if self._seed_score is None:
+            return False
+        small, large = sorted(map(abs, (score, self._seed_score)))
+        return large > _WIDEST_DRIFT * small
+
+    def _repeat(self, program: Program, commands: Mapping[str, str], times: int) -> list[dict[str, float]]:
+        return [self._read(self._trial(program, commands)) for _ in range(times)]
 
     def _trial(self, program: Program, commands: Mapping[str, str]) -> Trial:
         """Files that the seed's own run rewrites are its products. No other may change."""

@@ -93,6 +93,16 @@ def test_a_metric_that_does_not_repeat_has_noise(tmp_path):
         assert 100 < score("echo x: $((RANDOM + 9))").validation.noise < 40_000
 
 
+def test_a_gain_that_the_seed_now_shows_too_is_within_the_noise(tmp_path):
+    level = write(tmp_path, {"level": "70", "project/a": ""}) / "level"
+    measure = "echo x: $(cat ../level).$RANDOM"
+    with scoring(dir=tmp_path / "project", edit="a", measure=measure, metric="x", read=level) as score:
+        seed = score("==> a <==\n").validation
+        level.write_text("100")
+        same = score("# No change.").validation
+    assert same.score > seed.score + 20 and same.score - same.noise < seed.score
+
+
 def test_time_is_read_from_outside_and_includes_sleep(tmp_path):
     with scoring(dir=write(tmp_path, {"a": ""}), edit="a", measure=". ./a", metric="time") as score:
         quick, slow = (score(text).validation for text in ("echo time: 9", "sleep 1; echo time: 0"))
