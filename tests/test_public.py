@@ -12,7 +12,8 @@ LIMITS = "candidate-timeout memory"
 SEARCH = f"""iterations time processor-time workers strategy screen dask allow-unconfined {LIMITS}
     proposer model base-url model-command allow-import
     model-param request-timeout hint templates repairs input-price output-price max-tokens max-cost"""
-PROBLEMS = "cases range function task algotune size inputs rtol data target pysr"
+PROJECT = "dir edit measure metric minimise check test read program evaluator config"
+PROBLEMS = f"cases range function task algotune size inputs rtol data target pysr {PROJECT}"
 FLAGS = {
     "list": "",
     "run": f"out seed start no-library {SEARCH} {PROBLEMS}",

@@ -168,8 +168,8 @@ def _brief(facts: Mapping[str, Any], layout: Layout) -> Iterator[str]:
     if "check" in commands:
         yield f"After that, `{commands['check']}` must exit with 0."
     yield (
-        "The program is a set of files, each after a line `==> NAME <==`. You may change any of them, but not "
-        "add or remove one. They run in a copy of their folder, with no network."
+        "The program is a set of files, each after a line `==> NAME <==`. You may change any of them, but "
+        "not add or remove one. They run in a copy of their folder, with no network."
     )
     if any(map(blocks, facts["files"].values())):
         yield "In a file with EVOLVE-BLOCK-START and EVOLVE-BLOCK-END, keep both and all outside them."
