@@ -1,0 +1,185 @@
+"""Translates assignments. An array that is only a step of a longer formula is never made."""
+
+import ast
+import re
+from collections.abc import Sequence
+
+from numsearch.problems.compiling import arrays, containers, expressions, indexing, iteration, numpy_calls, records, scalars, variables
+from numsearch.problems.compiling.arrays import Elements
+from numsearch.problems.compiling.refusal import Refusal
+from numsearch.problems.compiling.types import ArrayType, DictType, ListType, in_words
+from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
+from numsearch.programs.code import Code
+from numsearch.programs.names import names_in
+
+_CHANGING_CALLS = ("fill", "at")
+
+
+def assignment(out: FunctionWriter, targets: Sequence[ast.expr], node: ast.expr, block: Sequence[ast.stmt]) -> None:
+    count, made = len(out.lines), len(out.made)
+    value = out.value(node)
+    match targets:
+        case [ast.Name() as name] if isinstance(value, Elements) and _can_wait(out, name, value, block):
+            out.variables[name.id] = value
+            out.unset.discard(name.id)
+            return
+        case [ast.Name() as name]:
+            value, variable = arrays.settled(out, value), out.variable(name.id)
+            written = "\n".join(out.lines[count:])
+            if value.code in out.made[made:] and not re.search(rf"\b{variable}\b", written):
+                out.lines[count:] = re.sub(rf"(?<![\w.]){value.code}\b", variable, written).split("\n")
+                value = Typed(variable, value.type)
+        case [ast.Tuple(elts=names)] if value.parts and len(names) == len(value.parts) and _at_once(out, names, value):
+            return
+        case [_, _, *_]:
+            value = arrays.settled(out, value)
+            value = Typed(value.code and out.temporary(value.code), value.type)
+    for target in targets:
+        _store(out, target, value)
+
+
+def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bool:
+    """Writes `a, b = b, a + b` as it stands, if it can."""
+    pairs = [(n.id, part) for n, part in zip(names, value.parts or (), strict=True) if isinstance(n, ast.Name) and part.code]
+    if len(dict(pairs)) < len(names) or isinstance(value.type, ListType) or getattr(value.type, "names", ()):
+        return False
+    out.emit(f"{arrays.tuple_text([out.variable(name) for name, _ in pairs])} = {value.code}")
+    for name, part in pairs:
+        variables.assign(out, name, Typed(out.variable(name), part.type))
+    return True
+
+
+def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
+    if isinstance(target, ast.Name):
+        variables.assign(out, target.id, value)
+    elif isinstance(target, ast.Tuple | ast.List):
+        for pair in zip(target.elts, iteration.destructured(out, value, len(target.elts)), strict=True):
+            _store(out, *pair)
+    elif isinstance(target, ast.Attribute):
+        records.store_field(out, out.value(target.value), target.attr, arrays.settled(out, value))
+    elif isinstance(target, ast.Subscript):
+        if _changes_anything(out.program, target):
+            value = out.named(arrays.settled(out, value))
+        _store_item(out, out.value(target.value), target.slice, value)
+    else:
+        raise Refusal("an assignment with `*`", "index the values")
+    out.known.clear()
+
+
+def _store_item(out: FunctionWriter, owner: Typed, index: ast.expr, value: Typed) -> None:
+    kind = usable(owner.type)
+    if isinstance(kind, ArrayType):
+        indexing.store_subscript(out, owner, index, value)
+        return
+    value = arrays.settled(out, value)
+    if (name := expressions.field_name(owner, index)) is not None:
+        records.store_field(out, owner, name, value)
+    elif isinstance(iteration.as_table(out, owner).type, DictType):
+        containers.set_item(out, owner, out.value(index), value)
+    elif isinstance(kind, ListType) and not isinstance(index, ast.Slice):
+        out.stored(kind.roots)
+        out.emit(f"{containers.position(owner, out.value(index))} = {containers.put_in(out, kind, value)}")
+    else:
+        raise Refusal(f"this store into {in_words(kind)}", "collect the values in a list or an array, and store them after the loop")
+
+
+def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
+    target, symbol = node.target, scalars.SYMBOLS.get(type(node.op))
+    if symbol is None or _changes_anything(out.program, target):
+        raise Refusal(f"{out.program.summary(node)}, with a call on its left or with `@=`,", "put the index in a variable first")
+    old, count, stores = out.value(target), len(out.lines), len(out.assembly.stores)
+    value = out.value(node.value)
+    if out.assembly.stores[stores:] and not isinstance(target, ast.Name) and not arrays.is_array(old):
+        del out.lines[count:]  # Python reads the old value before the right side can change it.
+        out.known.clear()
+        old, value = out.named(old), out.value(node.value)
+    if isinstance(old.type, ListType) and symbol == "+":
+        containers.extend(out, old, value)
+    elif isinstance(old.type, ListType | DictType):
+        raise Refusal(f"`{symbol}=` on {in_words(old.type)}", "use a numpy array")
+    elif not isinstance(old.type, ArrayType):
+        _store(out, target, expressions.operation(out, node.op, old, value))
+        _shorten(out, symbol)
+    elif old.type.packed and isinstance(target, ast.Name) and _is_private(out.program, target):
+        array = arrays.elements(out, old)
+        result = arrays.elements(out, indexing.combined(out, array, value, symbol))
+        arrays.same_sizes(out, result.sizes, array.sizes)
+        variables.assign(out, target.id, arrays.elementwise(out, lambda x: scalars.cast(x, array.type.dtype), result))
+    else:
+        indexing.store(out, arrays.elements(out, old, masked=True), value, symbol)
+
+
+def _shorten(out: FunctionWriter, symbol: str) -> None:
+    """`a = (a + b)` becomes `a += b` again."""
+    left, _, right = out.lines[-1].partition(" = ")
+    if right.startswith(start := f"({left.strip()} {symbol} "):
+        out.lines[-1] = f"{left} {symbol}= ({right.removeprefix(start)}"
+
+
+def _changes_anything(program: Code, node: ast.AST) -> bool:
+    """Whether it may, since it calls something that is not known to be a pure function."""
+
+    def is_pure(call: ast.Call) -> bool:
+        meaning, name = program.meaning(call.func), getattr(call.func, "attr", "")
+        known = meaning in numpy_calls.CALLS or meaning.startswith("math.") or (meaning and "." not in meaning)
+        return bool(known or (not meaning and name in numpy_calls.METHODS)) and name not in _CHANGING_CALLS
+
+    return not all(map(is_pure, program.all(ast.Call, node)))
+
+
+def _is_consumed(program: Code, node: ast.expr) -> bool:
+    """Whether what holds this expression makes something new of it, and no second name for its memory."""
+    match parent := program.parent(node):
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.AugAssign():
+            return True
+        case ast.Call():
+            meaning = program.meaning(parent.func)
+            shares = meaning.rpartition(".")[2] in ("asarray", "reshape", "ravel", "transpose", "flip", "at")
+            return (meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")) and not shares
+        case ast.Attribute(attr=name):
+            return name in (*numpy_calls.REDUCTIONS, "shape", "size", "dot", "copy", "astype") or (name == "T" and _is_consumed(program, parent))
+        case ast.Subscript():
+            return node is parent.slice or (isinstance(parent.ctx, ast.Load) and _is_consumed(program, parent))
+        case ast.Assign(targets=[ast.Subscript(value=ast.Name(), slice=ast.Slice() | ast.Tuple())]):
+            return True
+    return False
+
+
+def _is_private(program: Code, name: ast.Name) -> bool:
+    """Whether no other variable can hold the same array."""
+    for binding in program.bindings(name):
+        match program.parent(binding):
+            case ast.AugAssign() | ast.Assign(targets=[_], value=ast.BinOp() | ast.UnaryOp()):
+                continue
+            case ast.Assign(targets=[_], value=ast.Call() as call) if program.is_call(call, "numpy.zeros", "numpy.array"):
+                continue
+        return False
+
+    def is_harmless(read: ast.Name) -> bool:
+        parent = program.parent(read)
+        is_element = isinstance(parent, ast.Subscript) and isinstance(parent.slice, ast.Constant)
+        return is_element or isinstance(parent, ast.Return) or _is_consumed(program, read)
+
+    return all(map(is_harmless, program.reads(name)))
+
+
+def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Sequence[ast.stmt]) -> bool:
+    """Whether a formula can be worked out where it is used: soon, in the same block, and before anything changes."""
+    program, reads = out.program, out.program.reads(name)
+    if value.base or arrays.will_pack(out, value) or len(program.bindings(name)) > 1 or not reads:
+        return False
+    uses = [read for read in reads if getattr(program.parent(read), "attr", "") not in ("shape", "size")]
+    if (value.costly and len(uses) > 1) or not all(program.scope(r) is out.node and _is_consumed(program, r) for r in reads):
+        return False
+    start = block.index(program.statement(name))
+    places = [block.index(each) if (each := program.statement(read)) in block else -1 for read in reads]
+    if min(places) <= start:
+        return False
+    *between, last = block[start + 1 : max(places) + 1]
+    earlier = set().union(*map(names_in, block[: start + 1]))
+
+    def is_step(statement: ast.stmt) -> bool:
+        return isinstance(statement, ast.Assign) and all(isinstance(t, ast.Name) and t.id not in earlier for t in statement.targets)
+
+    simple = isinstance(last, ast.Assign | ast.AugAssign | ast.Return) and len(getattr(last, "targets", [last])) == 1
+    return simple and all(map(is_step, between)) and not any(_changes_anything(program, each) for each in (*between, last))

@@ -1,0 +1,125 @@
+"""Random numbers, from the same stream and by the same formulas as the user's generator."""
+
+import math
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from numsearch.problems.compiling import arrays, containers, indexing, scalars
+from numsearch.problems.compiling.inputs import crossed
+from numsearch.problems.compiling.refusal import Refusal
+from numsearch.problems.compiling.scalars import literal
+from numsearch.problems.compiling.types import ListType, OutsideType, PlainType, TupleType, number
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Typed
+
+Maybe = Typed | None
+MODULES = {
+    "numpy.random": OutsideType("np.random", (("RandomState",),)),
+    "random": OutsideType("imported.random", (("Random",),)),
+}
+_CONTEXTS = {"Generator": "generator_stream", "RandomState": "legacy_stream", "Random": "python_stream"}
+
+
+class Drawing:
+    """Draws from one stream. The methods take their arguments as the generator's own do."""
+
+    def __init__(self, out: FunctionWriter, source: OutsideType) -> None:
+        def make(name: str) -> Crossing:
+            context = f"lib.{_CONTEXTS[self.sort]}({source.path})"
+            return Crossing(Typed(name, PlainType("stream")), source.path, {name: name}, context=context)
+
+        self.out, self.sort = out, source.seen[0][0]
+        if source not in MODULES.values() and self.sort != "Generator":
+            out.assembly.guards[f"lib.expect(type({source.path}).__name__ == {self.sort!r})"] = None
+        self.stream = crossed(out, source.path, make, f"{source.path.rpartition('.')[2]}_stream").code
+        self.rng = self.stream if self.sort == "Generator" else f"{self.stream}[0]"
+        out.stored(frozenset({source.path}))
+
+    def _drawn(self, code: str, size: Maybe = None, kind: type = float) -> Typed:
+        """Each draw is a statement of its own, so that it is made once and in its turn."""
+        if size is None:
+            return Typed(self.out.temporary(code, "draw"), number(kind))
+        parts = containers.unpacked(self.out, size) if isinstance(size.type, TupleType) else [size]
+        sizes = [self.out.once(scalars.integer(part), "size") for part in parts]
+        dtype = np.dtype(kind).type
+        made = arrays.computed(self.out, dtype, sizes, lambda _: Typed(self.out.temporary(code, "draw"), number(dtype)))
+        return self.out.named(arrays.settled(self.out, made))
+
+    def _float(self, value: Maybe, default: float, least: float = -math.inf) -> str:
+        value = value or literal(default)
+        code = self.out.once(scalars.held_as(value, "float"))
+        if value.constant is None or not least < value.constant < math.inf:
+            self.out.require(f"{literal(least).code} < {code} < np.inf" if least < 0 else f"{least} <= {code} < np.inf")
+        return code
+
+    def random(self, size: Maybe = None) -> Typed:
+        return self._drawn(f"{self.rng}.random()", size)
+
+    def uniform(self, low: Maybe = None, high: Maybe = None, size: Maybe = None) -> Typed:
+        start, end = self._float(low, 0.0), self._float(high, 1.0)
+        self.out.require(f"0 <= {end} - {start} < np.inf")
+        drawn = self._drawn(f"{start} + ({end} - {start}) * {self.rng}.random()", size)
+        return self._like_python(drawn, low, high)
+
+    def normal(self, loc: Maybe = None, scale: Maybe = None, size: Maybe = None) -> Typed:
+        standard = {"Generator": "{}.standard_normal()", "RandomState": "lib.legacy_normal({})", "Random": "lib.python_normal({})"}
+        code = f"{self._float(loc, 0.0)} + {self._float(scale, 1.0, 0.0)} * {standard[self.sort].format(self.stream)}"
+        return self._like_python(self._drawn(code, size), loc, scale)
+
+    def _like_python(self, drawn: Typed, *parameters: Maybe) -> Typed:
+        """The `random` module computes with its arguments, and so passes on their type."""
+        if self.sort != "Random":
+            return drawn
+        return Typed(drawn.code, scalars.result_of(lambda *numbers: sum(numbers), drawn, *filter(None, parameters)))
+
+    def exponential(self, scale: Maybe = None, size: Maybe = None) -> Typed:
+        standard = f"{self.rng}.standard_exponential()" if self.sort == "Generator" else f"-math.log(1 - {self.rng}.random())"
+        return self._drawn(f"{self._float(scale, 1.0, 0.0)} * {standard}", size)
+
+    def expovariate(self, lambd: Typed) -> Typed:
+        return scalars.arithmetic("/", self._drawn(f"-math.log(1 - {self.rng}.random())"), lambd)
+
+    def integers(self, low: Typed, high: Maybe = None, size: Maybe = None) -> Typed:
+        start, stop = (self.out.named(each) for each in ((low, high) if high else (literal(0), low)))
+        count, first = scalars.integer(scalars.arithmetic("-", stop, start)), scalars.integer(start)
+        if self.sort == "Generator":
+            self.out.require(f"{count} > 0")
+            drawn = self._drawn(f"{self.rng}.integers({first}, {stop.code})", size, np.int64)
+        else:
+            below = "legacy_below" if self.sort == "RandomState" else "python_below"
+            drawn = self._drawn(indexing.plus(first, f"lib.{below}({self.stream}, {count})"), size, int)
+        bits = max(scalars.numeric(each).bits for each in (start, stop))
+        return drawn if size else Typed(drawn.code, number(scalars.numeric(drawn).widest, bits=bits))
+
+    def choice(self, options: Typed) -> Typed:
+        if self.sort == "Random" and isinstance(options.type, ListType):
+            options = self.out.named(options, "items")
+            place = self.integers(containers.length(options))
+            return Typed(containers.position(options, place), containers.item_type(self.out, options.type))
+        if self.sort == "Random" or len((array := arrays.elements(self.out, options)).sizes) > 1:
+            raise Refusal("such a random choice", "draw an index")
+        return array.item([self.integers(Typed(array.sizes[0], containers.LENGTH)).code])
+
+    def methods(self) -> dict[str, Callable[..., Typed]]:
+        def shaped(draw: Callable[..., Typed], *sizes: Typed) -> Typed:
+            return draw(size=containers.make_tuple(sizes) if sizes else None)
+
+        if self.sort == "Random":
+            return {
+                "random": lambda: self.random(),
+                "uniform": lambda a, b: self.uniform(a, b),
+                "gauss": lambda mu=None, sigma=None: self.normal(mu, sigma),
+                "randrange": lambda start, stop=None: self.integers(start, stop),
+                "randint": lambda a, b: self.integers(a, scalars.arithmetic("+", b, literal(1))),
+                **{"expovariate": self.expovariate, "choice": self.choice},
+            }
+        shared = {name: getattr(self, name) for name in ("random", "uniform", "normal", "exponential", "choice")}
+        shared["standard_normal"] = lambda size=None: self.normal(size=size)
+        if self.sort == "Generator":
+            return {**shared, "integers": self.integers}
+        return {**shared, "rand": partial(shaped, self.random), "randn": partial(shaped, self.normal), "randint": self.integers}
+
+
+def is_source(kind: object) -> bool:
+    return isinstance(kind, OutsideType) and kind.seen[0][0] in _CONTEXTS

@@ -1,0 +1,255 @@
+"""Translates expressions."""
+
+import ast
+import math
+from collections.abc import Callable
+from functools import partial
+
+from numsearch.problems.compiling import arrays, calls, containers, functions, indexing, numpy_calls, records, scalars, ufuncs, variables
+from numsearch.problems.compiling.builtin_calls import listed, tabled
+from numsearch.problems.compiling.conditions import chosen, compared, short_circuit, truth
+from numsearch.problems.compiling.inputs import label
+from numsearch.problems.compiling.iteration import as_table, comprehension
+from numsearch.problems.compiling.reductions import product
+from numsearch.problems.compiling.refusal import Refusal
+from numsearch.problems.compiling.types import (
+    BOOL,
+    LABEL,
+    LENGTH,
+    NONE,
+    ArrayType,
+    DictType,
+    FunctionType,
+    ListType,
+    NumberType,
+    OptionalType,
+    OutsideType,
+    RowType,
+    TupleType,
+    in_words,
+    is_text,
+)
+from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
+
+_CONSTANTS = {f"{module}.{name}": getattr(math, name) for module in ("math", "numpy") for name in ("pi", "e", "inf", "nan")}
+_WORDS = {ast.JoinedStr: "an f-string", ast.NamedExpr: "`:=`", ast.Yield: "`yield`", ast.GeneratorExp: "a generator that is kept"}
+
+
+def value(out: FunctionWriter, node: ast.expr) -> Typed:
+    outer, out.at = out.at, node
+    try:
+        result = _value(out, node)
+    finally:
+        out.at = outer
+    keeps_none = isinstance(parent := out.program.parent(node), ast.Return | ast.Assign | ast.Tuple) or (
+        isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Is | ast.IsNot)
+    )
+    if isinstance(result.type, OptionalType) and not keeps_none:
+        zero = containers.sample(out, result.type.inner)
+        return Typed(f"lib.present({result.code}, {zero})", result.type.inner)
+    return result
+
+
+def _value(out: FunctionWriter, node: ast.expr) -> Typed:
+    match node:
+        case ast.Constant(value=None):
+            return Typed("None", NONE)
+        case ast.Constant(value=str() as text):
+            return label(out, text)
+        case ast.Constant(value=int() | float() | complex() as constant):
+            return scalars.literal(constant)
+        case ast.Name() | ast.Attribute() if (known := _library_value(out, node)) is not None:
+            return known
+        case ast.Name():
+            return variables.read(out, node)
+        case ast.Attribute():
+            return _attribute(out, out.value(node.value), node.attr)
+        case ast.Subscript(value=ast.Attribute(attr="iloc" | "iat") as rows):
+            return _by_position(out, out.value(rows.value), out.value(node.slice))
+        case ast.Subscript():
+            return item(out, out.value(node.value), node.slice)
+        case ast.BinOp():
+            left, right = calls.in_order(out, [node.left, node.right])
+            return operation(out, node.op, left, right)
+        case ast.UnaryOp(op=ast.Not()):
+            return Typed(truth(out, node), BOOL)
+        case ast.UnaryOp():
+            positive = partial(scalars.arithmetic, "*", scalars.literal(1))
+            unary: dict[type, Callable[[Typed], Typed]] = {ast.USub: scalars.negative, ast.Invert: scalars.inverted}
+            return of_numbers(out, unary.get(type(node.op), positive), out.value(node.operand))
+        case ast.Compare():
+            return compared(out, node)
+        case ast.BoolOp():
+            return short_circuit(out, node)
+        case ast.IfExp():
+            return chosen(out, truth(out, node.test), partial(out.value, node.body), partial(out.value, node.orelse))
+        case ast.Call():
+            return calls.call(out, node)
+        case ast.Lambda():
+            return functions.made_here(out, node)
+    return _display(out, node)
+
+
+def _display(out: FunctionWriter, node: ast.expr) -> Typed:
+    match node:
+        case ast.Tuple() | ast.List():
+            parts = [arrays.settled(out, part) for part in calls.arguments(out, node.elts)[0]]
+            # numpy takes a list that is written out as it takes a tuple, whose items may differ in type.
+            parent = out.program.parent(node)
+            is_tuple = isinstance(node, ast.Tuple) or (parts and out.program.meaning(getattr(parent, "func", node)) in ("numpy.array", "numpy.concatenate", "numpy.hstack"))
+            return containers.make_tuple(parts) if is_tuple else containers.make_list(out, parts)
+        case ast.ListComp():
+            return listed(out, node)
+        case ast.SetComp():
+            table = out.named(containers.empty(out, DictType(out.site(), "set")), "table")
+            with comprehension(out, node):
+                containers.set_item(out, table, out.value(node.elt), scalars.literal(True))
+            return table
+        case ast.Set():
+            return tabled(out, "set", ast.copy_location(ast.Tuple(node.elts, ast.Load()), node))
+        case ast.DictComp():
+            table = out.named(containers.empty(out, DictType(out.site())), "table")
+            with comprehension(out, node):
+                containers.set_item(out, table, *(arrays.settled(out, v) for v in calls.in_order(out, [node.key, node.value])))
+            return table
+        case ast.Dict() if all(node.keys):
+            return _dictionary(out, node)
+    raise Refusal(_WORDS.get(type(node), out.program.summary(node)))
+
+
+def _dictionary(out: FunctionWriter, node: ast.Dict) -> Typed:
+    """One whose keys are written out is a record, until it is used as a table."""
+    names = [key.value for key in node.keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
+    values = [arrays.settled(out, each) for each in calls.in_order(out, node.values)]
+    if names and len(set(names)) == len(values) and ("table", *names) not in out.assembly.choices:
+        return containers.make_tuple(values, names, "dict")
+    table = out.named(containers.empty(out, DictType(out.site())), "table")
+    for key, each in zip(filter(None, node.keys), values, strict=True):
+        containers.set_item(out, table, out.value(key), each)
+    return table
+
+
+def _library_value(out: FunctionWriter, node: ast.expr) -> Typed | None:
+    meaning = out.program.meaning(node)
+    if meaning in _CONSTANTS:
+        constant = scalars.literal(_CONSTANTS[meaning])
+        return Typed(f"np.{meaning.partition('.')[2]}", constant.type)
+    if meaning in numpy_calls.DTYPES:
+        return numpy_calls.dtype_value(numpy_calls.DTYPES[meaning])
+    if meaning.startswith("scipy.constants.") and isinstance(node, ast.Attribute):
+        from scipy import constants
+
+        return scalars.literal(found) if type(found := getattr(constants, node.attr, None)) is float else None
+    return Typed("None", NONE) if meaning == "numpy.newaxis" else None
+
+
+def of_numbers(out: FunctionWriter, function: Callable[..., Typed], *operands: Typed) -> Typed:
+    """An operator, which applies to each element if an operand is an array."""
+    return arrays.elementwise(out, function, *operands) if any(map(arrays.is_array, operands)) else function(*operands)
+
+
+def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: Typed) -> Typed:
+    if isinstance(operator, ast.MatMult):
+        if not (arrays.is_array(left) or arrays.is_array(right)):
+            raise Refusal("`@` of anything but arrays", "use numpy arrays")
+        return product(out, left, right)
+    symbol, kinds = scalars.SYMBOLS[type(operator)], {type(left.type), type(right.type)}
+    if ListType in kinds and ArrayType not in kinds:
+        if any(isinstance(each.type, NumberType) and each.type.machine != "int" for each in (left, right)):
+            raise Refusal("arithmetic on a list", "use a numpy array")
+        return containers.list_operation(out, symbol, left, right)
+    return of_numbers(out, partial(scalars.arithmetic, symbol), left, right)
+
+
+def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
+    kind = usable(owner.type)
+    if method := calls.user_method(out, owner, name):
+        if calls.is_marked(method, "property"):
+            return functions.call(out, Typed("", FunctionType(method)), [owner], {})
+        if isinstance(kind, OutsideType):
+            return Typed("", FunctionType(method, receiver=None if calls.is_marked(method, "staticmethod") else kind))
+    match kind:
+        case ArrayType() if name in ("real", "imag"):
+            if owner.code:
+                out.assembly.read_only |= out.site()  # numpy gives a view.
+            return arrays.elementwise(out, partial(ufuncs.part, name), owner)
+        case ArrayType() if name in ("shape", "size", "ndim", "T", "dtype"):
+            array = arrays.elements(out, owner)
+            size = numpy_calls.size_value(array.sizes[0]) if len(array.sizes) == 1 else Typed(f"({' * '.join(array.sizes)})", LENGTH)
+            found = {"shape": numpy_calls.shape_value(array), "size": size, "ndim": scalars.literal(len(array.sizes))}
+            return {**found, "T": arrays.transposed(array), "dtype": numpy_calls.dtype_value(kind.dtype)}[name]
+        case NumberType() if name in ("real", "imag"):
+            return ufuncs.part(name, owner)
+        case TupleType(names=names, maker=maker) if name in names and maker != "dict":
+            return containers.unpacked(out, owner)[names.index(name)]
+        case OutsideType(seen=seen) if seen[0][0] == "Series" and name == "values":
+            return records.series_array(out, kind)
+        case OutsideType(seen=seen) if seen[0][0] == "object" or (seen[0][0] == "DataFrame" and not _is_pandas_own("DataFrame", name)):
+            return records.outside_field(out, kind, name)
+        case RowType(seen=seen, method=way) if seen[0][0] != "dict" and not (way == "iterrows" and _is_pandas_own("Series", name)):
+            return records.row_field(out, owner, name)
+    raise Refusal(f"the attribute `{name}` of {in_words(kind)}", "read it into a variable before the loop")
+
+
+def _is_pandas_own(kind: str, name: str) -> bool:
+    """Such an attribute hides the column of that name."""
+    import pandas
+
+    return hasattr(getattr(pandas, kind), name)
+
+
+def _by_position(out: FunctionWriter, table: Typed, index: Typed) -> Typed:
+    if not (isinstance(kind := table.type, OutsideType) and kind.seen[0][0] == "Series"):
+        raise Refusal("`iloc` of whole rows", "go through `itertuples()`, or take the column first")
+    return indexing.indexed(out, arrays.elements(out, records.series_array(out, kind)), [index])
+
+
+def field_name(owner: Typed, index: ast.expr) -> str | None:
+    """The field that `owner[index]` means, if it is a record's."""
+    if not (isinstance(index, ast.Constant) and isinstance(index.value, str)):
+        return None
+    match owner.type:
+        case OutsideType(seen=seen) if seen[0][0] == "DataFrame" or (seen[0][0] == "dict" and records.part_seen(seen, index.value)):
+            return index.value
+        case RowType(seen=seen, method=way) if seen[0][0] == "dict" or way == "iterrows":
+            return index.value
+    return None
+
+
+def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
+    kind = usable(owner.type)
+    if isinstance(kind, ArrayType):
+        return indexing.subscript(out, owner, index)
+    if (name := field_name(owner, index)) is not None:
+        return records.outside_field(out, kind, name) if isinstance(kind, OutsideType) else records.row_field(out, owner, name)
+    if isinstance(kind, TupleType):
+        return _tuple_item(out, owner, kind, index)
+    as_table(out, owner)
+    if isinstance(kind, DictType) and kind.maker != "set":
+        return containers.lookup(out, owner, out.value(index))
+    if isinstance(kind, ListType) and isinstance(index, ast.Slice):
+        part = indexing.cut(out, index)
+        if part.step and not part.step.constant:
+            raise Refusal("a slice with such a step", "use a constant step")
+        return containers.list_from(out, f"{owner.code}[{part.code}]", containers.item_type(out, kind))
+    if isinstance(kind, ListType):
+        return Typed(containers.position(owner, out.value(index)), containers.item_type(out, kind))
+    if is_text(kind) and not isinstance(index, ast.Slice):
+        return Typed(f"{owner.code}[{indexing.checked(out.value(index), f'{owner.code}.shape[0]')}]", LABEL)
+    raise Refusal(f"this index into {in_words(kind)}", "use arrays, lists or dictionaries")
+
+
+def _tuple_item(out: FunctionWriter, owner: Typed, kind: TupleType, index: ast.expr) -> Typed:
+    parts = containers.unpacked(out, owner)
+    if kind.maker == "dict":
+        if not (isinstance(index, ast.Constant) and index.value in kind.names):
+            as_table(out, owner)
+        return parts[kind.names.index(ast.literal_eval(index))]
+    if isinstance(index, ast.Slice) and not kind.names:
+        bounds = [each and each.constant for each in vars(part := indexing.cut(out, index)).values()]
+        if bounds.count(None) == list(vars(part).values()).count(None) and bounds[2] != 0:
+            return containers.make_tuple(parts[slice(*bounds)])
+    place = out.value(index)
+    if place.constant in range(-len(parts), len(parts)) and not kind.names:
+        return parts[place.constant]
+    return item(out, containers.make_list(out, parts), index) if not kind.names else _attribute(out, owner, "[]")

@@ -1,0 +1,167 @@
+"""The functions of numbers that can be compiled: numpy's, which also apply to each element, and Python's."""
+
+import operator
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from numsearch.problems.compiling import scalars
+from numsearch.problems.compiling.refusal import Refusal
+from numsearch.problems.compiling.scalars import held_as, literal, numeric, result_of
+from numsearch.problems.compiling.types import BOOL, FLOAT, NUMPY_NUMBERS, NumberType, number
+from numsearch.problems.compiling.writer import Typed
+
+OfNumbers = Callable[..., Typed]
+_TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
+_INVERSES = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")
+_OF_FLOATS = (*_TRIGONOMETRIC, "exp", "expm1", "log", "log2", "log10", "log1p", "hypot", "copysign", "degrees", "radians")
+_OF_COMPLEX = ("exp", "sqrt", "log", "sin", "cos")
+_NEVER_RAISE = ("tanh", "atan", "atan2", "asinh", "erf", "erfc", "fabs", "copysign")
+_OPERATORS = {
+    **{"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "true_divide": "/", "floor_divide": "//"},
+    **{"mod": "%", "remainder": "%", "power": "**", "bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"},
+}
+_COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "==", "not_equal": "!="}
+# Beyond this, a power of ten is not exact in a float.
+_MOST_DECIMALS = 22
+
+
+def _as_numpy(value: Typed) -> Typed:
+    kind = numeric(value)
+    return Typed(value.code, number(*{np.dtype(each).type for each in kind.classes}, bits=kind.bits))
+
+
+def _operator(apply: Callable[[str, Typed, Typed], Typed], symbol: str, a: Typed, b: Typed) -> Typed:
+    is_numpy = any(numeric(each).classes.issubset(NUMPY_NUMBERS) for each in (a, b))
+    if not is_numpy and not numeric(b).classes.isdisjoint(NUMPY_NUMBERS):
+        return apply(symbol, a, _as_numpy(b))
+    return apply(symbol, a if is_numpy else _as_numpy(a), b)
+
+
+def _of_floats(name: str, *values: Typed) -> Typed:
+    result = result_of(getattr(np, name), *values)
+    exact = name in ("sqrt", "floor", "ceil", "rint", "trunc", "fabs")
+    if result.machine in ("int", "bool"):  # Rounding leaves integers as they are.
+        return Typed(values[0].code, result)
+    if (result.machine == "single" and not exact) or (result.machine == "complex" and name not in _OF_COMPLEX):
+        raise Refusal(f"`np.{name}` of {result.widest.__name__}", "use float64")
+    code = f"np.{name}({', '.join(held_as(value, result.machine) for value in values)})"
+    return Typed(f"lib.finite({code})" if result.machine == "complex" else code, result)
+
+
+def _common(function: Callable[..., object], *values: Typed) -> tuple[NumberType, list[str]]:
+    result = result_of(function, *values)
+    if result.machine == "complex":
+        raise Refusal("an order of complex numbers", "use their `abs` or `.real`")
+    if len(result.classes) > 1:
+        return result, [scalars.exactly(value, result).code for value in values]
+    return result, [scalars.stored_as(value, result.widest) for value in values]
+
+
+def _extreme(name: str, a: Typed, b: Typed) -> Typed:
+    result, codes = _common(getattr(np, name), a, b)
+    return Typed(f"{name[:3] if result.machine == 'int' else 'lib.' + name}({', '.join(codes)})", result)
+
+
+def _where(condition: Typed, a: Typed, b: Typed) -> Typed:
+    result = result_of(lambda x, y: np.where(True, x, y)[()], a, b)
+    first, second = (scalars.stored_as(value, result.widest) for value in (a, b))
+    if "lib.at(" in first + second:  # A bad index raises in numpy even where it is not chosen.
+        return Typed(f"({second}, {first})[int({held_as(condition, 'bool')})]", result)
+    return Typed(f"({first} if {held_as(condition, 'bool')} else {second})", result)
+
+
+def _round(value: Typed, decimals: Typed | None = None) -> Typed:
+    digits = decimals.constant if decimals else 0
+    if type(digits) is not int or not 0 <= digits <= _MOST_DECIMALS or numeric(value).machine not in ("int", "float"):
+        raise Refusal("rounding to such a number of digits", "give a constant that is not negative")
+    result = result_of(np.round, value)
+    if result.machine == "int":
+        return Typed(value.code, result)
+    code = f"lib.finite(np.rint({value.code} * 1e{digits}) / 1e{digits})" if digits else f"np.rint({value.code})"
+    return Typed(code, result)
+
+
+def _test(name: str, result: NumberType, value: Typed) -> Typed:
+    return Typed(f"np.{name}({held_as(value, 'complex' if numeric(value).machine == 'complex' else 'float')})", result)
+
+
+def _logical(symbol: str, a: Typed, b: Typed) -> Typed:
+    return Typed(f"({held_as(a, 'bool')} {symbol} {held_as(b, 'bool')})", number(np.bool_))
+
+
+def _sign(value: Typed) -> Typed:
+    result, (code,) = _common(np.sign, value)
+    return Typed(f"np.sign({code})", result)
+
+
+def part(name: str, value: Typed) -> Typed:
+    """The `real` or `imag` part, or the `conjugate`."""
+    result = result_of(operator.methodcaller(name) if name == "conjugate" else operator.attrgetter(name), value)
+    if numeric(value).machine != "complex":
+        return Typed(held_as(literal(0) if name == "imag" else value, result.machine), result)
+    return Typed(f"({value.code}).{name}{'()' * (name == 'conjugate')}", result)
+
+
+UFUNCS: dict[str, OfNumbers] = {
+    **{name: partial(_operator, scalars.arithmetic, symbol) for name, symbol in _OPERATORS.items()},
+    **{name: partial(_operator, scalars.comparison, symbol) for name, symbol in _COMPARISONS.items()},
+    **{name: partial(_of_floats, name) for name in (*_OF_FLOATS, *(f"arc{each}" for each in _INVERSES))},
+    **{name: partial(_of_floats, name) for name in ("sqrt", "fabs", "floor", "ceil", "rint", "trunc")},
+    **{name: partial(_of_floats, name) for name in ("deg2rad", "rad2deg", "logaddexp")},
+    **{name: partial(_extreme, name) for name in ("maximum", "minimum")},
+    **{name: partial(_test, name, number(np.bool_)) for name in ("isnan", "isinf", "isfinite")},
+    **{f"logical_{name}": partial(_logical, symbol) for name, symbol in (("and", "&"), ("or", "|"), ("xor", "^"))},
+    **dict.fromkeys(("abs", "absolute"), partial(scalars.absolute, function=np.abs)),
+    **dict.fromkeys(("round", "around"), _round),
+    **dict.fromkeys(("conj", "conjugate"), lambda x: part("conjugate", _as_numpy(x))),
+    "logical_not": lambda x: Typed(f"(not {held_as(x, 'bool')})", number(np.bool_)),
+    "negative": lambda x: scalars.negative(_as_numpy(x)),
+    "square": lambda x: scalars.arithmetic("**", _as_numpy(x), literal(2)),
+    "sign": _sign,
+    "where": _where,
+    "clip": lambda x, low, high: _extreme("minimum", _extreme("maximum", _as_numpy(x), low), high),
+}
+
+
+def _of_math(name: str, *values: Typed) -> Typed:
+    """Where `math` would raise, C gives a result that is not finite."""
+    if name == "log" and len(values) == 2:
+        return scalars.arithmetic("/", *(_of_math(name, value) for value in values))
+    if len(values) != 1 + (name in ("atan2", "hypot", "copysign", "pow", "fmod")):
+        raise Refusal(f"`math.{name}` with {len(values)} arguments", "write out the formula")
+    module = "np" if name in ("log2", "fmod") else "math"
+    code = f"{module}.{name}({', '.join(held_as(value, 'float') for value in values)})"
+    return Typed(code if name in _NEVER_RAISE else f"lib.finite({code})", FLOAT)
+
+
+def to_integer(rounding: str, value: Typed) -> Typed:
+    if numeric(value).machine in ("int", "bool"):
+        return Typed(held_as(value, "int"), number(int, bits=numeric(value).bits))
+    code = held_as(value, "float")
+    return Typed(f"lib.whole({f'np.{rounding}({code})' if rounding else code})", number(int))
+
+
+def _special(name: str, value: Typed) -> Typed:
+    if result_of(np.exp, value).classes != {np.float64}:
+        raise Refusal(f"`{name}` of such a number", "use float64")
+    code = f"(1 / (1 + np.exp(-{held_as(value, 'float')})))" if name == "expit" else _of_math(name, value).code
+    return Typed(code, number(np.float64))
+
+
+SPECIAL: dict[str, OfNumbers] = {
+    **{name: partial(_special, name) for name in ("erf", "erfc", "gamma", "expit")},
+    "gammaln": partial(_special, "lgamma"),
+}
+MATH: dict[str, OfNumbers] = {
+    **{name: partial(_of_math, name) for name in (*_OF_FLOATS, *(f"a{each}" for each in _INVERSES))},
+    **{name: partial(_of_math, name) for name in ("sqrt", "fabs", "pow", "fmod", "erf", "erfc", "gamma", "lgamma")},
+    **{name: partial(to_integer, name) for name in ("floor", "ceil", "trunc")},
+    **{name: partial(_test, name, BOOL) for name in ("isnan", "isinf", "isfinite")},
+    "gcd": lambda a, b: Typed(f"math.gcd({', '.join(scalars.integer(scalars.absolute(x)) for x in (a, b))})", number(int)),
+}
+CMATH: dict[str, OfNumbers] = {
+    name: lambda z, name=name: Typed(f"lib.finite(np.{name}({held_as(z, 'complex')}))", number(complex))  # type: ignore[misc]
+    for name in _OF_COMPLEX
+}

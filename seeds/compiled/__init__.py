@@ -1,0 +1,1 @@
+"""What compiled programs call. An export holds only the definitions that it uses."""

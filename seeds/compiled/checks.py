@@ -1,0 +1,248 @@
+"""Operations that give Python's result in compiled code, or raise so that Python can take over."""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+
+@numba.njit
+def require(condition: bool) -> None:
+    if not condition:
+        raise ValueError("a shape or a value is not as the compiled code needs it")
+
+
+@numba.njit
+def at(index: int, size: int) -> int:
+    if not -size <= index < size:
+        raise IndexError("an index is out of range")
+    return max(index + size if index < 0 else index, 0)
+
+
+@numba.njit
+def span(start: int, stop: int, size: int) -> tuple[int, int]:
+    """Where a slice starts, and its length."""
+    start = max(start + size if start < 0 else min(start, size), 0)
+    return start, max((stop + size if stop < 0 else min(stop, size)) - start, 0)
+
+
+@numba.njit
+def nonzero(divisor: Any) -> Any:
+    if divisor == 0:
+        raise ZeroDivisionError("a divisor is zero")
+    return divisor
+
+
+@numba.njit
+def finite(result: Any) -> Any:
+    if not np.isfinite(result):
+        raise ArithmeticError("a result is not finite")
+    return result
+
+
+@numba.njit
+def within(integer: int, least: int, most: int) -> int:
+    if not least <= integer <= most:
+        raise OverflowError("an integer does not fit its type")
+    return integer
+
+
+@numba.njit
+def exact(number: Any) -> Any:
+    """A number that may be an integer held in a float."""
+    if number >= 2**53 or number <= -(2**53):
+        raise OverflowError("an integer is too large for a float")
+    return number
+
+
+@numba.njit
+def whole(number: float) -> int:
+    if not abs(number) < 2.0**63:
+        raise OverflowError("a float does not fit an integer")
+    return int(number)
+
+
+@numba.njit
+def wrapping_add(a: int, b: int) -> Any:
+    """As numpy adds. The compiler may assume that signed integers never overflow."""
+    return np.int64(np.uint64(a) + np.uint64(b))
+
+
+@numba.njit
+def wrapping_subtract(a: int, b: int) -> Any:
+    return np.int64(np.uint64(a) - np.uint64(b))
+
+
+@numba.njit
+def wrapping_multiply(a: int, b: int) -> Any:
+    return np.int64(np.uint64(a) * np.uint64(b))
+
+
+@numba.njit
+def add(a: int, b: int) -> Any:
+    result = np.int64(np.uint64(a) + np.uint64(b))
+    if (a ^ result) & (b ^ result) < 0:
+        raise OverflowError("an integer passes 64 bits")
+    return result
+
+
+@numba.njit
+def subtract(a: int, b: int) -> Any:
+    result = np.int64(np.uint64(a) - np.uint64(b))
+    if (a ^ b) & (a ^ result) < 0:
+        raise OverflowError("an integer passes 64 bits")
+    return result
+
+
+@numba.njit
+def multiply(a: int, b: int) -> int:
+    if abs(float(a) * float(b)) > 9.2e18:  # Just under 2**63.
+        raise OverflowError("an integer passes 64 bits")
+    return a * b
+
+
+@numba.njit
+def power(base: int, exponent: int) -> int:
+    if exponent < 0 or abs(float(base)) ** float(exponent) > 9.2e18:  # Just under 2**63.
+        raise OverflowError("a power is not a 64-bit integer")
+    result = 1
+    for _ in range(exponent if abs(base) > 1 else min(exponent, 2 + exponent % 2)):
+        result *= base
+    return result
+
+
+@numba.njit
+def larger(a: Any, b: Any) -> Any:
+    """Python's `max`, which keeps the first if either is NaN."""
+    return b if b > a else a
+
+
+@numba.njit
+def smaller(a: Any, b: Any) -> Any:
+    """Python's `min`, which keeps the first if either is NaN."""
+    return b if b < a else a
+
+
+@numba.njit
+def maximum(a: Any, b: Any) -> Any:
+    return a if a > b or a != a else b
+
+
+@numba.njit
+def minimum(a: Any, b: Any) -> Any:
+    return a if a < b or a != a else b
+
+
+@numba.njit(fastmath={"reassoc"})
+def accumulate(total: Any, term: Any) -> Any:
+    """A step of a sum whose order is free, as it is in numpy, so that it can be vectorised."""
+    return total + term
+
+
+@numba.njit
+def exact_sum(terms: list[float]) -> float:
+    """Sum2 of Ogita, Rump and Oishi (2005), if its error bound, (n u)^2 sum |x|, is below a rounding."""
+    total = lost = size = 0.0
+    for term in terms:
+        new = total + term
+        part = new - total
+        lost += (total - (new - part)) + (term - part)
+        total, size = new, size + abs(term)
+    if not len(terms) ** 2 * 2.0**-53 * size <= abs(total + lost):
+        raise ArithmeticError("a sum cancels too much, or is not finite")
+    return total + lost
+
+
+@numba.njit
+def comparable(values: Any) -> Any:
+    """Numba, numpy and Python each put NaN elsewhere in an order."""
+    for value in values:
+        if value != value:
+            raise ValueError("NaN has no place in an order")
+    return values
+
+
+@numba.njit
+def median(values: Any) -> float:
+    ordered = comparable(values).astype(np.float64)
+    if len(ordered) > 32:  # Up to about here, sorting by insertion is the faster.
+        return np.median(ordered)
+    for end in range(1, len(ordered)):
+        value, place = ordered[end], end
+        while place and ordered[place - 1] > value:
+            ordered[place] = ordered[place - 1]
+            place -= 1
+        ordered[place] = value
+    middle = at(len(ordered) // 2, len(ordered))
+    return ordered[middle] if len(ordered) % 2 else (ordered[middle - 1] + ordered[middle]) / 2
+
+
+@numba.njit
+def untied_order(values: Any) -> Any:
+    """`np.argsort`, whose order of equal values depends on the processor."""
+    order = np.argsort(comparable(values), kind="mergesort")
+    for place in range(1, len(order)):
+        if values[order[place - 1]] == values[order[place]]:
+            raise ValueError("equal values have no fixed order")
+    return order
+
+
+@numba.njit
+def insertion_point(ordered: Any, value: Any, right: bool) -> int:
+    low, high = 0, len(ordered)
+    while low < high:
+        middle = (low + high) // 2
+        if value != value or ordered[middle] != ordered[middle]:
+            raise ValueError("NaN has no place in an order")
+        if ordered[middle] < value or (right and ordered[middle] == value):
+            low = middle + 1
+        else:
+            high = middle
+    return low
+
+
+@numba.njit
+def increasing(knots: Any) -> Any:
+    rising = len(knots) > 0
+    for place in range(1, len(knots)):
+        rising &= knots[place - 1] < knots[place]
+    require(rising)
+    return knots
+
+
+@numba.njit
+def interpolated(x: float, knots: Any, values: Any) -> float:
+    after = insertion_point(knots, x, True)
+    if after == 0 or after == len(knots):
+        return float(values[max(after - 1, 0)])
+    left, height = float(knots[after - 1]), float(values[after - 1])
+    return finite((values[after] - height) / (knots[after] - left) * (x - left) + height)
+
+
+@numba.njit
+def growing(items: Any) -> Any:
+    """A list of the kind that Numba's dictionaries can hold."""
+    return numba.typed.List(items)
+
+
+@numba.njit
+def entry_or(table: Any, key: Any, default: Any) -> Any:
+    return table.get(key, default)
+
+
+@numba.njit
+def divided(items: list[Any], ends: Any) -> list[list[Any]]:
+    return [items[ends[row] : ends[row + 1]] for row in range(len(ends) - 1)]
+
+
+@numba.njit
+def in_order(items: list[Any]) -> list[Any]:
+    return sorted(comparable(items))
+
+
+@numba.njit
+def present(value: Any, zero: Any) -> Any:
+    """A number that was None on some path. `zero` has its type."""
+    if value is None:
+        raise TypeError("None is used as a number")
+    return zero + value
