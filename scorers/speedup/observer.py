@@ -108,7 +108,9 @@ class _Probes(ast.NodeTransformer):
         if isinstance(node, ast.stmt) and isinstance(scope, ast.FunctionDef):
             return [ast.Expr(self._probe(node)), node]
         if isinstance(node, ast.Call) and isinstance(scope, _COMPREHENSIONS):
-            return ast.Subscript(ast.Tuple([self._probe(node), node], ast.Load()), ast.Constant(1), ast.Load())
+            return ast.Subscript(
+                ast.Tuple([self._probe(node), node], ast.Load()), ast.Constant(1), ast.Load()
+            )
         return node
 
     def _probe(self, node: ast.stmt | ast.expr) -> ast.expr:
@@ -158,14 +160,20 @@ def _attributes(value: Any) -> dict[str, Any]:
     """Those that hold data, so that reading one runs no code."""
     inherited: Iterable[Any] = (item for kind in type(value).__mro__[:-1] for item in vars(kind).items())
     names = [name for name, item in inherited if not hasattr(item, "__get__") and not name.startswith("__")]
-    names += [*getattr(value, "__dict__", ()), *getattr(value, "__slots__", ()), *getattr(value, "_fields", ())]
+    names += [
+        *getattr(value, "__dict__", ()),
+        *getattr(value, "__slots__", ()),
+        *getattr(value, "_fields", ()),
+    ]
     return {name: getattr(value, name) for name in names[:_MOST_FIELDS] if hasattr(value, name)}
 
 
 def _parts(function: Any) -> dict[str, Any]:
     """A function's defaults and captured variables, by the expression that follows its name to reach each."""
     parts = {f"__defaults__[{place}]": item for place, item in enumerate(function.__defaults__ or ())}
-    for place, (name, cell) in enumerate(zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)):
+    for place, (name, cell) in enumerate(
+        zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+    ):
         with contextlib.suppress(ValueError):  # The variable has no value yet.
             parts[f"{name}=__closure__[{place}].cell_contents"] = cell.cell_contents
     return parts

@@ -75,7 +75,9 @@ def separate(changed: Sequence[Any], others: Sequence[Any]) -> None:
 def distinct(*groups: Sequence[Any]) -> None:
     """No object is there twice, and no array is a view of another."""
     items = [item for group in groups for item in group]
-    owners = {id(item.base if isinstance(item, np.ndarray) and item.base is not None else item) for item in items}
+    owners = {
+        id(item.base if isinstance(item, np.ndarray) and item.base is not None else item) for item in items
+    }
     expect(len(owners) == len(items))
 
 

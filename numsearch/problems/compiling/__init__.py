@@ -6,4 +6,19 @@ from numsearch.problems.compiling.observing import Calls, Seen, observe, observe
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.search import Translation, Translations, gave_way, translations
 
-__all__ = ["FLOAT", "LIBRARY", "VECTOR", "Calls", "CompiledCallback", "Refusal", "Seen", "Translation", "Translations", "callback", "gave_way", "observe", "observe_here", "translations"]
+__all__ = [
+    "FLOAT",
+    "LIBRARY",
+    "VECTOR",
+    "Calls",
+    "CompiledCallback",
+    "Refusal",
+    "Seen",
+    "Translation",
+    "Translations",
+    "callback",
+    "gave_way",
+    "observe",
+    "observe_here",
+    "translations",
+]

@@ -1,14 +1,14 @@
 """Array expressions as recipes for one element, so that a whole expression becomes one loop."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import KW_ONLY, dataclass, replace
 
 import numpy as np
 
 from numsearch.problems.compiling import scalars
 from numsearch.problems.compiling.containers import item_type
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     NARROW,
     ArrayType,
     ListType,
@@ -26,11 +26,12 @@ _PACKABLE = (np.float64, np.int64, np.bool_, np.complex128)
 Item = Callable[[Sequence[str]], Typed]
 
 
-@dataclass(frozen=True, kw_only=True)
+@dataclass(frozen=True)
 class Elements(Typed):
     """An array that need not exist. Its `code` is empty unless it is one that does, or a view of one."""
 
     type: ArrayType
+    _: KW_ONLY
     sizes: tuple[str, ...]
     item: Item
     """The element at these indices. It may write lines."""
@@ -55,7 +56,9 @@ def tuple_text(items: Sequence[str]) -> str:
     return f"({''.join(f'{item}, ' for item in items)})"
 
 
-def computed(out: FunctionWriter, dtype: type, sizes: Sequence[str], item: Item, costly: bool = False) -> Elements:
+def computed(
+    out: FunctionWriter, dtype: type, sizes: Sequence[str], item: Item, costly: bool = False
+) -> Elements:
     kind = ArrayType(dtype, shape_of(sizes), out.site())
     return Elements("", kind, sizes=tuple(sizes), item=item, costly=costly)
 
@@ -97,7 +100,10 @@ def _from_sequence(out: FunctionWriter, value: Typed) -> Elements:
     if isinstance(inner, NumberType):
         dtype = _dtype_of_items(out, [first], value.code)
         return computed(
-            out, dtype, [f"len({value.code})"], lambda at: scalars.cast(Typed(f"{value.code}[{at[0]}]", inner), dtype)
+            out,
+            dtype,
+            [f"len({value.code})"],
+            lambda at: scalars.cast(Typed(f"{value.code}[{at[0]}]", inner), dtype),
         )
     row = elements(out, first)
     result = allocated(out, row.type.dtype, [f"len({value.code})", *row.sizes])
@@ -130,7 +136,9 @@ def stacked(out: FunctionWriter, rows: Sequence[Elements]) -> Elements:
     for place, row in enumerate(rows):
         same_sizes(out, row.sizes, rows[0].sizes)
         with out.loops(row.sizes) as at:
-            out.emit(f"{result.code}[{', '.join([str(place), *at])}] = {scalars.stored_as(row.item(at), dtype)}")
+            out.emit(
+                f"{result.code}[{', '.join([str(place), *at])}] = {scalars.stored_as(row.item(at), dtype)}"
+            )
     return result
 
 
@@ -144,8 +152,12 @@ def same_sizes(out: FunctionWriter, first: Sequence[str], second: Sequence[str])
 
 def allocated(out: FunctionWriter, dtype: type, sizes: Sequence[str], maker: str = "empty") -> Elements:
     shape = sizes[0] if len(sizes) == 1 else tuple_text(sizes)
-    name = out.temporary(f"np.{maker}({shape}{'' if dtype is np.float64 else ', ' + class_text(dtype)})", "result")
-    return replace(elements(out, Typed(name, ArrayType(dtype, shape_of(sizes), out.site()))), sizes=tuple(sizes))
+    name = out.temporary(
+        f"np.{maker}({shape}{'' if dtype is np.float64 else ', ' + class_text(dtype)})", "result"
+    )
+    return replace(
+        elements(out, Typed(name, ArrayType(dtype, shape_of(sizes), out.site()))), sizes=tuple(sizes)
+    )
 
 
 def will_pack(out: FunctionWriter, value: Elements) -> bool:
@@ -162,7 +174,9 @@ def settled(out: FunctionWriter, value: Typed) -> Typed:
         return _selected(out, value)
     if will_pack(out, value):
         out.assembly.packed |= value.type.roots
-        items = [scalars.stored_as(value.item([str(n)]), value.type.dtype) for n in range(int(value.sizes[0]))]
+        items = [
+            scalars.stored_as(value.item([str(n)]), value.type.dtype) for n in range(int(value.sizes[0]))
+        ]
         return Typed(tuple_text(items), replace(value.type, packed=True, view=False))
     return Typed(copied(out, value).code, replace(value.type, packed=False, view=False))
 
@@ -182,7 +196,10 @@ def copied(out: FunctionWriter, array: Elements) -> Elements:
 
 def _selected(out: FunctionWriter, value: Elements) -> Typed:
     assert value.mask
-    result, count = allocated(out, value.type.dtype, [f"({' * '.join(value.sizes)})"]), out.temporary("0", "count")
+    result, count = (
+        allocated(out, value.type.dtype, [f"({' * '.join(value.sizes)})"]),
+        out.temporary("0", "count"),
+    )
     with out.loops(value.sizes) as at, out.indented(f"if {value.mask[1].item(at).code}:"):
         out.emit(f"{result.code}[{count}] = {value.item(at).code}")
         out.emit(f"{count} += 1")
@@ -199,11 +216,14 @@ def broadcast(out: FunctionWriter, arrays: Sequence[Elements]) -> tuple[list[str
     rank = max(len(array.sizes) for array in arrays)
     padded = [("1",) * (rank - len(array.sizes)) + array.sizes for array in arrays]
     sizes = [
-        min(column, key=lambda size: (size == "1", not size.isdigit())) for column in zip(*padded, strict=True)
+        min(column, key=lambda size: (size == "1", not size.isdigit()))
+        for column in zip(*padded, strict=True)
     ]
     items: list[Item] = []
     for array, own in zip(arrays, padded, strict=True):
-        same_sizes(out, [common if size == "1" else size for size, common in zip(own, sizes, strict=True)], sizes)
+        same_sizes(
+            out, [common if size == "1" else size for size, common in zip(own, sizes, strict=True)], sizes
+        )
         stretched = any(size == "1" != common for size, common in zip(own, sizes, strict=True))
         items.append(_aligned(reusable(out, array) if stretched else array))
     return sizes, items
@@ -211,14 +231,20 @@ def broadcast(out: FunctionWriter, arrays: Sequence[Elements]) -> tuple[list[str
 
 def _aligned(array: Elements) -> Item:
     sizes = array.sizes
-    return lambda at: array.item(["0" if n == "1" else i for n, i in zip(sizes, at[-len(sizes) :], strict=True)])
+    return lambda at: array.item(
+        ["0" if n == "1" else i for n, i in zip(sizes, at[-len(sizes) :], strict=True)]
+    )
 
 
 def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: Typed) -> Typed:
     """Apply a function of numbers to numbers, or to the elements of arrays."""
     if not any(is_array(operand) or isinstance(operand.type, ListType | TupleType) for operand in operands):
         return function(*operands)
-    masks = {each.mask[0] if isinstance(each, Elements) and each.mask else "" for each in operands if is_array(each)}
+    masks = {
+        each.mask[0] if isinstance(each, Elements) and each.mask else ""
+        for each in operands
+        if is_array(each)
+    }
     values = [
         elements(out, each, masked=len(masks) == 1)
         if not isinstance(each.type, NumberType)
@@ -228,7 +254,9 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
     arrays = [value for value in values if isinstance(value, Elements)]
     sample = function(*(Typed("_", number(v.type.dtype)) if isinstance(v, Elements) else v for v in values))
     if len(classes := scalars.numeric(sample).classes) > 1:
-        raise Refusal("an array whose type depends on the path", "start the numbers that go into it as floats")
+        raise Refusal(
+            "an array whose type depends on the path", "start the numbers that go into it as floats"
+        )
     sizes, items = broadcast(out, arrays)
 
     def item(at: Sequence[str]) -> Typed:
@@ -237,10 +265,16 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
 
     heavy = "/" in sample.code or "np." in sample.code or ("**" in sample.code and "** 2)" not in sample.code)
     result = computed(out, np.dtype(*classes).type, sizes, item, heavy or any(a.costly for a in arrays))
-    return replace(result, mask=arrays[0].mask, type=replace(result.type, shape=(None,))) if arrays[0].mask else result
+    return (
+        replace(result, mask=arrays[0].mask, type=replace(result.type, shape=(None,)))
+        if arrays[0].mask
+        else result
+    )
 
 
-def rearranged(array: Elements, sizes: Sequence[str], source: Callable[[Sequence[str]], list[str]], code: str) -> Elements:
+def rearranged(
+    array: Elements, sizes: Sequence[str], source: Callable[[Sequence[str]], list[str]], code: str
+) -> Elements:
     """A view: `source` gives the indices in `array` of its elements, and `code` is how numpy writes it."""
     place = array.place
     return replace(

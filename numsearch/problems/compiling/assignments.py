@@ -4,10 +4,20 @@ import ast
 import re
 from collections.abc import Sequence
 
-from numsearch.problems.compiling import arrays, containers, expressions, indexing, iteration, numpy_calls, records, scalars, variables
+from numsearch.problems.compiling import (
+    arrays,
+    containers,
+    expressions,
+    indexing,
+    iteration,
+    numpy_calls,
+    records,
+    scalars,
+    variables,
+)
 from numsearch.problems.compiling.arrays import Elements
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import ArrayType, DictType, ListType, in_words
+from numsearch.problems.compiling.value_types import ArrayType, DictType, ListType, in_words
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 from numsearch.programs.code import Code
 from numsearch.programs.names import names_in
@@ -15,7 +25,9 @@ from numsearch.programs.names import names_in
 _CHANGING_CALLS = ("fill", "at")
 
 
-def assignment(out: FunctionWriter, targets: Sequence[ast.expr], node: ast.expr, block: Sequence[ast.stmt]) -> None:
+def assignment(
+    out: FunctionWriter, targets: Sequence[ast.expr], node: ast.expr, block: Sequence[ast.stmt]
+) -> None:
     count, made = len(out.lines), len(out.made)
     value = out.value(node)
     match targets:
@@ -29,7 +41,9 @@ def assignment(out: FunctionWriter, targets: Sequence[ast.expr], node: ast.expr,
             if value.code in out.made[made:] and not re.search(rf"\b{variable}\b", written):
                 out.lines[count:] = re.sub(rf"(?<![\w.]){value.code}\b", variable, written).split("\n")
                 value = Typed(variable, value.type)
-        case [ast.Tuple(elts=names)] if value.parts and len(names) == len(value.parts) and _at_once(out, names, value):
+        case [ast.Tuple(elts=names)] if (
+            value.parts and len(names) == len(value.parts) and _at_once(out, names, value)
+        ):
             return
         case [_, _, *_]:
             value = arrays.settled(out, value)
@@ -40,7 +54,11 @@ def assignment(out: FunctionWriter, targets: Sequence[ast.expr], node: ast.expr,
 
 def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bool:
     """Writes `a, b = b, a + b` as it stands, if it can."""
-    pairs = [(n.id, part) for n, part in zip(names, value.parts or (), strict=True) if isinstance(n, ast.Name) and part.code]
+    pairs = [
+        (n.id, part)
+        for n, part in zip(names, value.parts or (), strict=True)
+        if isinstance(n, ast.Name) and part.code
+    ]
     if len(dict(pairs)) < len(names) or isinstance(value.type, ListType) or getattr(value.type, "names", ()):
         return False
     out.emit(f"{arrays.tuple_text([out.variable(name) for name, _ in pairs])} = {value.code}")
@@ -80,13 +98,19 @@ def _store_item(out: FunctionWriter, owner: Typed, index: ast.expr, value: Typed
         out.stored(kind.roots)
         out.emit(f"{containers.position(owner, out.value(index))} = {containers.put_in(out, kind, value)}")
     else:
-        raise Refusal(f"this store into {in_words(kind)}", "collect the values in a list or an array, and store them after the loop")
+        raise Refusal(
+            f"this store into {in_words(kind)}",
+            "collect the values in a list or an array, and store them after the loop",
+        )
 
 
 def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
     target, symbol = node.target, scalars.SYMBOLS.get(type(node.op))
     if symbol is None or _changes_anything(out.program, target):
-        raise Refusal(f"{out.program.summary(node)}, with a call on its left or with `@=`,", "put the index in a variable first")
+        raise Refusal(
+            f"{out.program.summary(node)}, with a call on its left or with `@=`,",
+            "put the index in a variable first",
+        )
     old, count, stores = out.value(target), len(out.lines), len(out.assembly.stores)
     value = out.value(node.value)
     if out.assembly.stores[stores:] and not isinstance(target, ast.Name) and not arrays.is_array(old):
@@ -104,7 +128,9 @@ def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
         array = arrays.elements(out, old)
         result = arrays.elements(out, indexing.combined(out, array, value, symbol))
         arrays.same_sizes(out, result.sizes, array.sizes)
-        variables.assign(out, target.id, arrays.elementwise(out, lambda x: scalars.cast(x, array.type.dtype), result))
+        variables.assign(
+            out, target.id, arrays.elementwise(out, lambda x: scalars.cast(x, array.type.dtype), result)
+        )
     else:
         indexing.store(out, arrays.elements(out, old, masked=True), value, symbol)
 
@@ -121,7 +147,9 @@ def _changes_anything(program: Code, node: ast.AST) -> bool:
 
     def is_pure(call: ast.Call) -> bool:
         meaning, name = program.meaning(call.func), getattr(call.func, "attr", "")
-        known = meaning in numpy_calls.CALLS or meaning.startswith("math.") or (meaning and "." not in meaning)
+        known = (
+            meaning in numpy_calls.CALLS or meaning.startswith("math.") or (meaning and "." not in meaning)
+        )
         return bool(known or (not meaning and name in numpy_calls.METHODS)) and name not in _CHANGING_CALLS
 
     return not all(map(is_pure, program.all(ast.Call, node)))
@@ -135,11 +163,17 @@ def _is_consumed(program: Code, node: ast.expr) -> bool:
         case ast.Call():
             meaning = program.meaning(parent.func)
             shares = meaning.rpartition(".")[2] in ("asarray", "reshape", "ravel", "transpose", "flip", "at")
-            return (meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")) and not shares
+            return (
+                meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")
+            ) and not shares
         case ast.Attribute(attr=name):
-            return name in (*numpy_calls.REDUCTIONS, "shape", "size", "dot", "copy", "astype") or (name == "T" and _is_consumed(program, parent))
+            return name in (*numpy_calls.REDUCTIONS, "shape", "size", "dot", "copy", "astype") or (
+                name == "T" and _is_consumed(program, parent)
+            )
         case ast.Subscript():
-            return node is parent.slice or (isinstance(parent.ctx, ast.Load) and _is_consumed(program, parent))
+            return node is parent.slice or (
+                isinstance(parent.ctx, ast.Load) and _is_consumed(program, parent)
+            )
         case ast.Assign(targets=[ast.Subscript(value=ast.Name(), slice=ast.Slice() | ast.Tuple())]):
             return True
     return False
@@ -151,7 +185,9 @@ def _is_private(program: Code, name: ast.Name) -> bool:
         match program.parent(binding):
             case ast.AugAssign() | ast.Assign(targets=[_], value=ast.BinOp() | ast.UnaryOp()):
                 continue
-            case ast.Assign(targets=[_], value=ast.Call() as call) if program.is_call(call, "numpy.zeros", "numpy.array"):
+            case ast.Assign(targets=[_], value=ast.Call() as call) if program.is_call(
+                call, "numpy.zeros", "numpy.array"
+            ):
                 continue
         return False
 
@@ -169,7 +205,9 @@ def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Seque
     if value.base or arrays.will_pack(out, value) or len(program.bindings(name)) > 1 or not reads:
         return False
     uses = [read for read in reads if getattr(program.parent(read), "attr", "") not in ("shape", "size")]
-    if (value.costly and len(uses) > 1) or not all(program.scope(r) is out.node and _is_consumed(program, r) for r in reads):
+    if (value.costly and len(uses) > 1) or not all(
+        program.scope(r) is out.node and _is_consumed(program, r) for r in reads
+    ):
         return False
     start = block.index(program.statement(name))
     places = [block.index(each) if (each := program.statement(read)) in block else -1 for read in reads]
@@ -179,7 +217,16 @@ def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Seque
     earlier = set().union(*map(names_in, block[: start + 1]))
 
     def is_step(statement: ast.stmt) -> bool:
-        return isinstance(statement, ast.Assign) and all(isinstance(t, ast.Name) and t.id not in earlier for t in statement.targets)
+        return isinstance(statement, ast.Assign) and all(
+            isinstance(t, ast.Name) and t.id not in earlier for t in statement.targets
+        )
 
-    simple = isinstance(last, ast.Assign | ast.AugAssign | ast.Return) and len(getattr(last, "targets", [last])) == 1
-    return simple and all(map(is_step, between)) and not any(_changes_anything(program, each) for each in (*between, last))
+    simple = (
+        isinstance(last, ast.Assign | ast.AugAssign | ast.Return)
+        and len(getattr(last, "targets", [last])) == 1
+    )
+    return (
+        simple
+        and all(map(is_step, between))
+        and not any(_changes_anything(program, each) for each in (*between, last))
+    )

@@ -10,7 +10,7 @@ from numsearch.problems.compiling.containers import converted, held
 from numsearch.problems.compiling.iteration import as_table, each_item
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, literal, numeric
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     BOOL,
     FLOAT,
     PENDING,
@@ -38,11 +38,19 @@ def tabled(out: FunctionWriter, maker: str, node: ast.expr | None = None) -> Typ
     """A new set or counter."""
     table = out.named(containers.empty(out, DictType(out.site(), maker)), "table")
     if node is not None:
-        if maker == "Counter" and isinstance(node, ast.Name) and isinstance(as_table(out, out.value(node)).type, DictType):
+        if (
+            maker == "Counter"
+            and isinstance(node, ast.Name)
+            and isinstance(as_table(out, out.value(node)).type, DictType)
+        ):
             raise Refusal("a counter made from a dictionary", "make it before the loop")
         with each_item(out, node) as item:
             item = out.named(item, "key")
-            count = scalars.arithmetic("+", containers.lookup(out, table, item), literal(1)) if maker == "Counter" else None
+            count = (
+                scalars.arithmetic("+", containers.lookup(out, table, item), literal(1))
+                if maker == "Counter"
+                else None
+            )
             containers.set_item(out, table, item, count or literal(True))
     return table
 
@@ -61,7 +69,10 @@ def _total(symbol: str, out: FunctionWriter, iterable: ast.expr, start: ast.expr
         terms = listed(out, iterable)
         item = Typed("item", containers.item_type(out, terms.type))
         kind = out.assembly.learn(key, scalars.arithmetic("+", Typed("total", kind), item).type)
-        return Typed(f"lib.exact(lib.exact_sum([{held_as(first, 'float')}] + [{held_as(item, 'float')} for item in {terms.code}]))", kind)
+        return Typed(
+            f"lib.exact(lib.exact_sum([{held_as(first, 'float')}] + [{held_as(item, 'float')} for item in {terms.code}]))",
+            kind,
+        )
     total = Typed(out.temporary(converted(out, first, kind), "total"), kind)
     with each_item(out, iterable) as item:
         new = scalars.arithmetic(symbol, total, item)
@@ -86,12 +97,17 @@ def _extreme(name: str, out: FunctionWriter, *nodes: ast.expr, key: ast.expr | N
         return result
     facts, roles = out.assembly.facts, ("best", "rank")[: 1 + bool(key)]
     kinds = [facts.get((out.key, nodes[0], role), PENDING) for role in roles]
-    names = [out.temporary(containers.sample(out, kind), role) for kind, role in zip(kinds, roles, strict=True)]
+    names = [
+        out.temporary(containers.sample(out, kind), role) for kind, role in zip(kinds, roles, strict=True)
+    ]
     first, ranking = out.temporary("True", "first"), key and out.value(key)
     with each_item(out, nodes[0]) as item:
         values = [out.named(item)]
         values += [out.named(functions.call(out, ranking, values, {}))] if ranking else []
-        kinds = [out.assembly.learn((out.key, nodes[0], role), v.type) for role, v in zip(roles, values, strict=True)]
+        kinds = [
+            out.assembly.learn((out.key, nodes[0], role), v.type)
+            for role, v in zip(roles, values, strict=True)
+        ]
         better = scalars.comparison(">" if name == "max" else "<", values[-1], Typed(names[-1], kinds[-1]))
         with out.indented(f"if {first} or {better.code}:"):
             codes = [converted(out, *pair) for pair in zip(values, kinds, strict=True)]
@@ -102,7 +118,10 @@ def _extreme(name: str, out: FunctionWriter, *nodes: ast.expr, key: ast.expr | N
 
 def _decided(by: bool, out: FunctionWriter, iterable: ast.expr) -> Typed:
     """`any` or `all`, which look no further than the item that decides."""
-    if isinstance(iterable, ast.GeneratorExp) and (len(iterable.generators) > 1 or "itertools" in out.program.meaning(getattr(iterable.generators[0].iter, "func", iterable))):
+    if isinstance(iterable, ast.GeneratorExp) and (
+        len(iterable.generators) > 1
+        or "itertools" in out.program.meaning(getattr(iterable.generators[0].iter, "func", iterable))
+    ):
         raise Refusal("`any` or `all` over nested loops", "write the loops out")
     result = out.temporary(str(not by), "found")
     with each_item(out, iterable) as item, out.indented(f"if {'' if by else 'not '}{held_as(item, 'bool')}:"):
@@ -133,13 +152,19 @@ def _length(out: FunctionWriter, value: Typed) -> Typed:
 
 
 def _float(out: FunctionWriter, node: ast.expr) -> Typed:
-    if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value.lower().lstrip("+-") in ("inf", "nan"):
+    if (
+        isinstance(node, ast.Constant)
+        and isinstance(node.value, str)
+        and node.value.lower().lstrip("+-") in ("inf", "nan")
+    ):
         return literal(float(node.value))
     return Typed(held_as(out.value(node), "float"), FLOAT)
 
 
 def _complex(out: FunctionWriter, real: Typed, imag: Typed | None = None) -> Typed:
-    code = f"complex({held_as(real, 'float')}, {held_as(imag, 'float')})" if imag else held_as(real, "complex")
+    code = (
+        f"complex({held_as(real, 'float')}, {held_as(imag, 'float')})" if imag else held_as(real, "complex")
+    )
     return Typed(code, number(complex))
 
 
@@ -147,7 +172,10 @@ def _round(out: FunctionWriter, value: Typed, digits: Typed | None = None) -> Ty
     if digits is None:
         return ufuncs.to_integer("rint", value)
     if not numeric(value).classes.isdisjoint({float, bool}):
-        raise Refusal("`round` of a float to decimals, which Python does in decimal,", "use `np.round`, or round after the loop")
+        raise Refusal(
+            "`round` of a float to decimals, which Python does in decimal,",
+            "use `np.round`, or round after the loop",
+        )
     return ufuncs.UFUNCS["round"](value, digits)
 
 
@@ -160,10 +188,16 @@ def _of_numbers(function: Callable[..., Typed], out: FunctionWriter, *values: Ty
 
 
 def _bisect(right: bool, out: FunctionWriter, items: Typed, value: Typed) -> Typed:
-    item = number(items.type.dtype) if isinstance(items.type, arrays.ArrayType) else containers.item_type(out, items.type)
+    item = (
+        number(items.type.dtype)
+        if isinstance(items.type, arrays.ArrayType)
+        else containers.item_type(out, items.type)
+    )
     if numeric(Typed("", item)).machine != numeric(value).machine:
         raise Refusal("a search among numbers of another type", "keep to one type")
-    return Typed(f"lib.insertion_point({arrays.settled(out, items).code}, {value.code}, {right})", containers.LENGTH)
+    return Typed(
+        f"lib.insertion_point({arrays.settled(out, items).code}, {value.code}, {right})", containers.LENGTH
+    )
 
 
 OF_NODES: dict[str, Callable[..., Typed]] = {
@@ -182,9 +216,15 @@ OF_VALUES: dict[str, Callable[..., Typed]] = {
     **{"len": _length, "complex": _complex, "round": _round, "divmod": _divmod},
     **{"heapq.heappush": containers.heap_push, "heapq.heappop": containers.heap_pop},
     **{f"bisect.bisect{end}": partial(_bisect, end != "_left") for end in ("", "_left", "_right")},
-    "abs": lambda out, x: arrays.elementwise(out, scalars.absolute, x) if arrays.is_array(x) else scalars.absolute(x),
+    "abs": lambda out, x: (
+        arrays.elementwise(out, scalars.absolute, x) if arrays.is_array(x) else scalars.absolute(x)
+    ),
     "int": lambda out, x: ufuncs.to_integer("", x),
     "bool": lambda out, x: Typed(held_as(x, "bool"), BOOL),
     "pow": lambda out, a, b: scalars.arithmetic("**", a, b),
-    "ord": lambda out, x: Typed(f"lib.within({x.code}, 0, {sys.maxunicode})", number(int, bits=21)) if containers.is_label(x.type) else _length(out, literal(0)),
+    "ord": lambda out, x: (
+        Typed(f"lib.within({x.code}, 0, {sys.maxunicode})", number(int, bits=21))
+        if containers.is_label(x.type)
+        else _length(out, literal(0))
+    ),
 }

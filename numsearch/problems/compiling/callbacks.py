@@ -1,19 +1,21 @@
 """Compiles a function that a solver of another library will call."""
 
 import ast
+import functools
+import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numsearch.problems.compiling import arrays, calls, functions, indexing, scalars
-from numsearch.problems.compiling.finishing import define, function_text, resolved
+from numsearch.problems.compiling.finishing import define, function_text
 from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.compiling.passes import settle
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.regions import available, with_definitions
 from numsearch.problems.compiling.solving import EITHER_FLOAT
-from numsearch.problems.compiling.types import ArrayType, NumberType, Type, class_text
+from numsearch.problems.compiling.value_types import ArrayType, NumberType, Type, class_text
 from numsearch.problems.compiling.wrapper import entry_lines, guard_lines, kernel_arguments, python_function
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 from numsearch.programs.code import Code
@@ -29,6 +31,8 @@ class CompiledCallback:
     """The name of a compiled function of the solver's arguments, then perhaps `out`, then `extras`."""
     extras: str
     """An expression for the place of the call. It gives `extras`, or None if the guard fails."""
+    layout: tuple[tuple[str, int], ...]
+    """For each item of `extras`, the name of its dtype and its number of axes."""
     result: str
     """The class of the number that the original returns, if it returns one."""
     lines: frozenset[int]
@@ -36,14 +40,22 @@ class CompiledCallback:
 
 
 def callback(
-    program: Code, seen: Seen, edit: Edit, function: ast.expr, leading: Sequence[Type], extra: Sequence[ast.expr] = (), into: bool = False
+    program: Code,
+    seen: Seen,
+    edit: Edit,
+    function: ast.expr,
+    leading: Sequence[Type],
+    extra: Sequence[ast.expr] = (),
+    into: int = 0,
 ) -> CompiledCallback:
     """Adds the definitions to `edit`, or raises a `Refusal`.
 
     With `into`, the kernel stores the function's values in `out`: a vector, or with `into=2` a matrix.
     """
     call = next(each for each in program.ancestors(function) if isinstance(each, ast.Call))
-    if not isinstance(program.scope(program.statement(call)), ast.FunctionDef) or isinstance(program.scope(call), ast.Lambda):
+    if not isinstance(program.scope(program.statement(call)), ast.FunctionDef) or isinstance(
+        program.scope(call), ast.Lambda
+    ):
         raise Refusal("a solver that is called outside a `def`", "call it in a function", call.lineno)
 
     def write(out: FunctionWriter) -> CompiledCallback:
@@ -60,19 +72,34 @@ def callback(
         lines = [f"{arrays.tuple_text(list(arguments))} = {given}"] * bool(arguments) + entry_lines(out)
         uses = next(place for place, line in enumerate(out.lines) if value.code in line)
         lines += [*out.lines[:uses], f"extras = {extras}", *out.lines[uses:]]
-        kernel = define(out, f"{hint}_kernel", function_text(out, "lib.kernel", [*names, *[target] * bool(into), given], lines))
-        body = [*guard_lines(out), f"return {arrays.tuple_text(list(arguments.values()))}"]
-        bind = python_function(out, f"{hint}_extras", f"What `{kernel}` needs, or None if it cannot be used.", body)
+        kernel = define(
+            out,
+            f"{hint}_kernel",
+            function_text(out, "lib.kernel", [*names, *[target] * bool(into), given], lines),
+        )
+        body = [*guard_lines(out), f"return {arrays.tuple_text([each.text for each in arguments.values()])}"]
+        bind = python_function(
+            out, f"{hint}_extras", f"What `{kernel}` needs, or None if it cannot be used.", body
+        )
         result = class_text(value.type.widest) if isinstance(value.type, NumberType) else ""
-        return CompiledCallback(kernel, resolved(edit, bind), result, lines_of(out))
+        layout = tuple((np.dtype(each.dtype).name, each.rank) for each in arguments.values())
+        return CompiledCallback(kernel, bind, layout, result, lines_of(out))
 
-    out, found = settle(program, seen, available(program, seen, call), call, write, edit.taken)
+    out, found = settle(program, seen, available(program, seen, call), call, write)
     if found is None:
         refusal = next(iter(out.assembly.refusals.values()))
-        raise refusal if refusal.construct else Refusal("the solver's function", "give its variables plain types", refusal.line)
-    edit.taken.update(out.assembly.definitions.values())
+        raise (
+            refusal
+            if refusal.construct
+            else Refusal("the solver's function", "give its variables plain types", refusal.line)
+        )
+    names = {
+        name: edit.fresh(name) for name in out.assembly.definitions.values()
+    }  # The edit may hold others.
+    rename = functools.partial(re.compile(r"\b_\w+").sub, lambda word: names.get(word[0], word[0]))
+    out.assembly.definitions = {rename(text): names[name] for text, name in out.assembly.definitions.items()}
     with_definitions(out, edit)
-    return found
+    return replace(found, kernel=names[found.kernel], extras=rename(found.extras))
 
 
 def _fill(out: FunctionWriter, target: Typed, value: Typed) -> None:
@@ -87,13 +114,26 @@ def _fill(out: FunctionWriter, target: Typed, value: Typed) -> None:
 
 def _as_floats(out: FunctionWriter, value: Typed) -> Typed:
     """A solver takes integers among the values as floats, so their type need not be known."""
-    if isinstance(value.type, arrays.TupleType) and all(isinstance(item, NumberType) for item in value.type.items):
-        return calls.containers.make_tuple([scalars.cast(part, np.float64) for part in calls.containers.unpacked(out, value)])
-    if isinstance(value.type, arrays.ListType) and isinstance(item := arrays.item_type(out, value.type), NumberType):
+    if isinstance(value.type, arrays.TupleType) and all(
+        isinstance(item, NumberType) for item in value.type.items
+    ):
+        return calls.containers.make_tuple(
+            [scalars.cast(part, np.float64) for part in calls.containers.unpacked(out, value)]
+        )
+    if isinstance(value.type, arrays.ListType) and isinstance(
+        item := arrays.item_type(out, value.type), NumberType
+    ):
         name = out.named(value, "items").code
-        return arrays.computed(out, np.float64, [f"len({name})"], lambda at: scalars.cast(Typed(f"{name}[{at[0]}]", item), np.float64))
+        return arrays.computed(
+            out,
+            np.float64,
+            [f"len({name})"],
+            lambda at: scalars.cast(Typed(f"{name}[{at[0]}]", item), np.float64),
+        )
     return value
 
 
 def lines_of(out: FunctionWriter) -> frozenset[int]:
-    return frozenset(line for each in out.assembly.statements for line in range(each.lineno, (each.end_lineno or 0) + 1))
+    return frozenset(
+        line for each in out.assembly.statements for line in range(each.lineno, (each.end_lineno or 0) + 1)
+    )

@@ -5,10 +5,20 @@ import inspect
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from numsearch.problems.compiling import arrays, builtin_calls, containers, draws, functions, numpy_calls, records, solving, ufuncs
+from numsearch.problems.compiling import (
+    arrays,
+    builtin_calls,
+    containers,
+    draws,
+    functions,
+    numpy_calls,
+    records,
+    solving,
+    ufuncs,
+)
 from numsearch.problems.compiling.iteration import as_table, destructured
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     ArrayType,
     DictType,
     FunctionType,
@@ -46,10 +56,14 @@ def in_order(out: FunctionWriter, nodes: Sequence[ast.expr]) -> list[Typed]:
     return [out.named(arrays.settled(out, out.value(node))) for node in nodes]
 
 
-def arguments(out: FunctionWriter, args: Sequence[ast.expr], keywords: Sequence[ast.keyword] = ()) -> tuple[list[Typed], dict[str, Typed]]:
+def arguments(
+    out: FunctionWriter, args: Sequence[ast.expr], keywords: Sequence[ast.keyword] = ()
+) -> tuple[list[Typed], dict[str, Typed]]:
     if not all(keyword.arg for keyword in keywords):
         raise Refusal("a call with `**keywords`", "name the arguments")
-    nodes = [each.value if isinstance(each, ast.Starred | ast.keyword) else each for each in (*args, *keywords)]
+    nodes = [
+        each.value if isinstance(each, ast.Starred | ast.keyword) else each for each in (*args, *keywords)
+    ]
     values, plain = in_order(out, nodes), list[Typed]()
     for node, value in zip(args, values, strict=False):
         if not isinstance(node, ast.Starred):
@@ -60,10 +74,14 @@ def arguments(out: FunctionWriter, args: Sequence[ast.expr], keywords: Sequence[
             plain += destructured(out, value, value.type.shape[0])
         else:
             raise Refusal(f"`*` before {in_words(value.type)}", "use a tuple")
-    return plain, {str(keyword.arg): value for keyword, value in zip(keywords, values[len(args) :], strict=True)}
+    return plain, {
+        str(keyword.arg): value for keyword, value in zip(keywords, values[len(args) :], strict=True)
+    }
 
 
-def _fitted(function: Callable[..., Typed], what: str, args: Sequence[Any], keywords: dict[str, Any]) -> Typed:
+def _fitted(
+    function: Callable[..., Typed], what: str, args: Sequence[Any], keywords: dict[str, Any]
+) -> Typed:
     try:
         inspect.signature(function).bind(*args, **keywords)
     except TypeError:
@@ -74,7 +92,12 @@ def _fitted(function: Callable[..., Typed], what: str, args: Sequence[Any], keyw
 def call(out: FunctionWriter, node: ast.Call) -> Typed:
     program, meaning = out.program, out.program.meaning(node.func)
     if meaning in builtin_calls.OF_NODES:
-        return _fitted(builtin_calls.OF_NODES[meaning], meaning, [out, *node.args], {str(k.arg): k.value for k in node.keywords})
+        return _fitted(
+            builtin_calls.OF_NODES[meaning],
+            meaning,
+            [out, *node.args],
+            {str(k.arg): k.value for k in node.keywords},
+        )
     if meaning in _OF_VALUES:
         args, keywords = arguments(out, node.args, node.keywords)
         out.at = node
@@ -83,10 +106,15 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
     if module in draws.MODULES and meaning not in _ADVICE:
         return _method(out, node, Typed("", draws.MODULES[module]), name)
     if meaning:
-        raise Refusal(f"`{ast.unparse(node.func)}`", _ADVICE.get(meaning, "call it before or after the loop, on whole arrays"))
+        raise Refusal(
+            f"`{ast.unparse(node.func)}`",
+            _ADVICE.get(meaning, "call it before or after the loop, on whole arrays"),
+        )
     if isinstance(node.func, ast.Attribute):
         return _method(out, node, out.value(node.func.value), node.func.attr)
-    if isinstance(node.func, ast.Name) and (classes := [n for n in program.bindings(node.func) if isinstance(n, ast.ClassDef)]):
+    if isinstance(node.func, ast.Name) and (
+        classes := [n for n in program.bindings(node.func) if isinstance(n, ast.ClassDef)]
+    ):
         args, keywords = arguments(out, node.args, node.keywords)
         settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
         return records.constructed(out, classes[0], [arrays.settled(out, value) for value in args], settled)
@@ -119,7 +147,12 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords))
     if isinstance(kind, OutsideType) and sort in ("DataFrame", "Series") and name in ("apply", "map"):
         return _applied(out, node, kind)
-    if isinstance(kind, OutsideType) and sort == "Series" and name == "to_numpy" and not (node.args or node.keywords):
+    if (
+        isinstance(kind, OutsideType)
+        and sort == "Series"
+        and name == "to_numpy"
+        and not (node.args or node.keywords)
+    ):
         return records.series_array(out, kind)
     if sort == "dict" or isinstance(kind, TupleType):
         as_table(out, owner)
@@ -128,13 +161,25 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         methods = numpy_calls.METHODS
     elif isinstance(kind, ListType | DictType):
         is_set = isinstance(kind, DictType) and kind.maker == "set"
-        methods = containers.LIST_METHODS if isinstance(kind, ListType) else containers.SET_METHODS if is_set else containers.DICT_METHODS
+        methods = (
+            containers.LIST_METHODS
+            if isinstance(kind, ListType)
+            else containers.SET_METHODS
+            if is_set
+            else containers.DICT_METHODS
+        )
         owner = out.named(owner, "items")
     elif isinstance(kind, NumberType):
         methods = {"conjugate": lambda out, x: ufuncs.part("conjugate", x)}
-    args, keywords = arguments(out, node.args, node.keywords) if name in methods or draws.is_source(kind) else ([], {})
+    args, keywords = (
+        arguments(out, node.args, node.keywords) if name in methods or draws.is_source(kind) else ([], {})
+    )
     out.at = node
-    if isinstance(kind, OutsideType) and draws.is_source(kind) and (draw := draws.Drawing(out, kind).methods().get(name)):
+    if (
+        isinstance(kind, OutsideType)
+        and draws.is_source(kind)
+        and (draw := draws.Drawing(out, kind).methods().get(name))
+    ):
         return _fitted(draw, name, args, keywords)
     if name not in methods:
         raise Refusal(f"the method `{name}` of {in_words(kind)}", "call it before or after the loop")
@@ -148,7 +193,12 @@ def _applied(out: FunctionWriter, node: ast.Call, table: OutsideType) -> Typed:
     options = {keyword.arg: keyword.value for keyword in node.keywords}
     is_frame, axis = table.seen[0][0] == "DataFrame", options.pop("axis", None)
     by_rows = axis is not None and ast.unparse(axis) in ("1", "'columns'")
-    if len(node.args) != 1 or by_rows != is_frame or None in options or {"raw", "result_type", "na_action"} & options.keys():
+    if (
+        len(node.args) != 1
+        or by_rows != is_frame
+        or None in options
+        or {"raw", "result_type", "na_action"} & options.keys()
+    ):
         raise Refusal("`apply` with these options", "apply a function to each row, with `axis=1`")
     if node is not out.assembly.expression:
         raise Refusal("", "")
@@ -156,7 +206,10 @@ def _applied(out: FunctionWriter, node: ast.Call, table: OutsideType) -> Typed:
     args, keywords = arguments(out, extra, [ast.keyword(name, value) for name, value in options.items()])
     kind, item = ListType(frozenset({"applied"})), out.fresh("row")
     if is_frame:
-        source, each = f"range({records.table_length(out, table).code})", Typed(item, records.frame_rows(table, "iterrows"))
+        source, each = (
+            f"range({records.table_length(out, table).code})",
+            Typed(item, records.frame_rows(table, "iterrows")),
+        )
     else:
         values = records.series_items(out, table)
         source, each = values.code, Typed(item, containers.item_type(out, values.type))
@@ -165,7 +218,9 @@ def _applied(out: FunctionWriter, node: ast.Call, table: OutsideType) -> Typed:
     with out.indented(f"for {item} in {source}:"):
         result = functions.call(out, function, [each, *args], keywords)
         if not (isinstance(result.type, NumberType) or containers.is_label(result.type)):
-            raise Refusal(f"an `apply` that gives {in_words(result.type)} for each row", "return one number or string")
+            raise Refusal(
+                f"an `apply` that gives {in_words(result.type)} for each row", "return one number or string"
+            )
         out.emit(f"{results.code}.append({containers.put_in(out, kind, result)})")
     out.assembly.series_of = table.path
     return arrays.in_memory(out, results) if isinstance(result.type, NumberType) else results

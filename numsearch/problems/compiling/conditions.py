@@ -8,7 +8,7 @@ from numsearch.problems.compiling import arrays, calls, containers, scalars
 from numsearch.problems.compiling.inputs import label
 from numsearch.problems.compiling.iteration import as_table
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     BOOL,
     NONE,
     DictType,
@@ -34,7 +34,9 @@ def truth(out: FunctionWriter, node: ast.expr) -> str:
             inner = truth(out, node.operand)
             return {"True": "False", "False": "True"}.get(inner, f"(not {inner})")
         case ast.BoolOp():
-            tests = [functools.partial(lambda each: Typed(truth(out, each), BOOL), each) for each in node.values]
+            tests = [
+                functools.partial(lambda each: Typed(truth(out, each), BOOL), each) for each in node.values
+            ]
             return _chain(out, isinstance(node.op, ast.And), tests).code
     return _truth_of(out.value(node))
 
@@ -48,7 +50,9 @@ def _truth_of(value: Typed) -> str:
 
 
 def short_circuit(out: FunctionWriter, node: ast.BoolOp) -> Typed:
-    return _chain(out, isinstance(node.op, ast.And), [functools.partial(out.value, each) for each in node.values])
+    return _chain(
+        out, isinstance(node.op, ast.And), [functools.partial(out.value, each) for each in node.values]
+    )
 
 
 def _chain(out: FunctionWriter, is_and: bool, operands: Sequence[Later]) -> Typed:
@@ -59,7 +63,9 @@ def _chain(out: FunctionWriter, is_and: bool, operands: Sequence[Later]) -> Type
         return _chain(out, is_and, operands[1:])
     with out.aside() as lines:
         rest = _chain(out, is_and, operands[1:])
-    if not lines and all(isinstance(each.type, NumberType) and each.type.machine == "bool" for each in (first, rest)):
+    if not lines and all(
+        isinstance(each.type, NumberType) and each.type.machine == "bool" for each in (first, rest)
+    ):
         return Typed(f"({first.code} {'and' if is_and else 'or'} {rest.code})", joined(first.type, rest.type))
 
     def later() -> Typed:
@@ -106,7 +112,9 @@ def compared(out: FunctionWriter, node: ast.Compare) -> Typed:
         values.append(out.value(right))
         return _pair(out, operator, *values[-2:])
 
-    return _chain(out, True, [functools.partial(link, *pair) for pair in zip(node.ops, node.comparators, strict=True)])
+    return _chain(
+        out, True, [functools.partial(link, *pair) for pair in zip(node.ops, node.comparators, strict=True)]
+    )
 
 
 def _pair(out: FunctionWriter, operator: ast.cmpop, left: Typed, right: Typed) -> Typed:
@@ -133,7 +141,9 @@ def _identity(out: FunctionWriter, same: bool, left: Typed, right: Typed) -> Typ
             out.assembly.guards[f"lib.expect({path} is not None)"] = None
         return Typed(str((left.type == NONE) == same), BOOL)
     if not (isinstance(left.type, RowType) and left.type == right.type and not left.type.method):
-        raise Refusal("`is`, other than with None or between records of one list,", "compare values or indices")
+        raise Refusal(
+            "`is`, other than with None or between records of one list,", "compare values or indices"
+        )
     out.assembly.guards[f"lib.distinct({left.type.path})"] = None
     return Typed(f"({left.code} {'==' if same else '!='} {right.code})", BOOL)
 

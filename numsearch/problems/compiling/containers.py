@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from numsearch.problems.compiling import scalars
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     BOOL,
     LENGTH,
     NONE,
@@ -41,7 +41,9 @@ def unpacked(out: FunctionWriter, value: Typed) -> list[Typed]:
     if value.parts is not None:
         return list(value.parts)
     name = out.named(value, "items").code
-    return [Typed("" if isinstance(item, Static) else f"{name}[{n}]", item) for n, item in enumerate(kind.items)]
+    return [
+        Typed("" if isinstance(item, Static) else f"{name}[{n}]", item) for n, item in enumerate(kind.items)
+    ]
 
 
 def held(out: FunctionWriter, container: Type, new: Type = PENDING, role: str = "item") -> Type:
@@ -65,7 +67,11 @@ def item_type(out: FunctionWriter, container: Type, role: str = "item") -> Type:
 def converted(out: FunctionWriter, value: Typed, target: Type) -> str:
     """The code of a value, held as a type that it was joined into."""
     if isinstance(usable(target), OptionalType) and isinstance(target, OptionalType):
-        return value.code if value.type == NONE or isinstance(value.type, OptionalType) else converted(out, value, target.inner)
+        return (
+            value.code
+            if value.type == NONE or isinstance(value.type, OptionalType)
+            else converted(out, value, target.inner)
+        )
     if isinstance(target, NumberType):
         return scalars.exactly(value, target).code
     if isinstance(target, TupleType) and layout(value.type) != layout(target):
@@ -136,7 +142,9 @@ def make_list(out: FunctionWriter, parts: Sequence[Typed]) -> Typed:
     return Typed(f"[{', '.join(put_in(out, kind, part) for part in parts)}]", kind, tuple(parts))
 
 
-def list_from(out: FunctionWriter, code: str, item: Type, target: ListType | None = None, is_list: bool = True) -> Typed:
+def list_from(
+    out: FunctionWriter, code: str, item: Type, target: ListType | None = None, is_list: bool = True
+) -> Typed:
     """A new list of the items that `code` gives."""
     target = target or ListType(out.site())
     kind = held(out, target, item)
@@ -285,7 +293,9 @@ def length(value: Typed) -> Typed:
 LIST_METHODS: dict[str, Callable[..., Typed]] = {
     "append": _append,
     "extend": extend,
-    "pop": lambda out, items, at=None: taken(out, items, f"{items.code}.pop({scalars.integer(at) if at else ''})"),
+    "pop": lambda out, items, at=None: taken(
+        out, items, f"{items.code}.pop({scalars.integer(at) if at else ''})"
+    ),
     "copy": lambda out, items: list_from(out, f"{items.code}[:]", item_type(out, items.type)),
     "reverse": lambda out, items: _action(out, items, f"{items.code}.reverse()"),
     "sort": _sort,

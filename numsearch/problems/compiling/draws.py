@@ -10,8 +10,8 @@ from numsearch.problems.compiling import arrays, containers, indexing, scalars
 from numsearch.problems.compiling.inputs import crossed
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
-from numsearch.problems.compiling.types import ListType, OutsideType, PlainType, TupleType, number
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Typed
+from numsearch.problems.compiling.value_types import ListType, OutsideType, PlainType, TupleType, number
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed
 
 Maybe = Typed | None
 MODULES = {
@@ -27,7 +27,9 @@ class Drawing:
     def __init__(self, out: FunctionWriter, source: OutsideType) -> None:
         def make(name: str) -> Crossing:
             context = f"lib.{_CONTEXTS[self.sort]}({source.path})"
-            return Crossing(Typed(name, PlainType("stream")), source.path, {name: name}, context=context)
+            return Crossing(
+                Typed(name, PlainType("stream")), source.path, {name: Passed(name)}, context=context
+            )
 
         self.out, self.sort = out, source.seen[0][0]
         if source not in MODULES.values() and self.sort != "Generator":
@@ -43,14 +45,18 @@ class Drawing:
         parts = containers.unpacked(self.out, size) if isinstance(size.type, TupleType) else [size]
         sizes = [self.out.once(scalars.integer(part), "size") for part in parts]
         dtype = np.dtype(kind).type
-        made = arrays.computed(self.out, dtype, sizes, lambda _: Typed(self.out.temporary(code, "draw"), number(dtype)))
+        made = arrays.computed(
+            self.out, dtype, sizes, lambda _: Typed(self.out.temporary(code, "draw"), number(dtype))
+        )
         return self.out.named(arrays.settled(self.out, made))
 
     def _float(self, value: Maybe, default: float, least: float = -math.inf) -> str:
         value = value or literal(default)
         code = self.out.once(scalars.held_as(value, "float"))
         if value.constant is None or not least < value.constant < math.inf:
-            self.out.require(f"{literal(least).code} < {code} < np.inf" if least < 0 else f"{least} <= {code} < np.inf")
+            self.out.require(
+                f"{literal(least).code} < {code} < np.inf" if least < 0 else f"{least} <= {code} < np.inf"
+            )
         return code
 
     def random(self, size: Maybe = None) -> Typed:
@@ -63,7 +69,11 @@ class Drawing:
         return self._like_python(drawn, low, high)
 
     def normal(self, loc: Maybe = None, scale: Maybe = None, size: Maybe = None) -> Typed:
-        standard = {"Generator": "{}.standard_normal()", "RandomState": "lib.legacy_normal({})", "Random": "lib.python_normal({})"}
+        standard = {
+            "Generator": "{}.standard_normal()",
+            "RandomState": "lib.legacy_normal({})",
+            "Random": "lib.python_normal({})",
+        }
         code = f"{self._float(loc, 0.0)} + {self._float(scale, 1.0, 0.0)} * {standard[self.sort].format(self.stream)}"
         return self._like_python(self._drawn(code, size), loc, scale)
 
@@ -71,10 +81,16 @@ class Drawing:
         """The `random` module computes with its arguments, and so passes on their type."""
         if self.sort != "Random":
             return drawn
-        return Typed(drawn.code, scalars.result_of(lambda *numbers: sum(numbers), drawn, *filter(None, parameters)))
+        return Typed(
+            drawn.code, scalars.result_of(lambda *numbers: sum(numbers), drawn, *filter(None, parameters))
+        )
 
     def exponential(self, scale: Maybe = None, size: Maybe = None) -> Typed:
-        standard = f"{self.rng}.standard_exponential()" if self.sort == "Generator" else f"-math.log(1 - {self.rng}.random())"
+        standard = (
+            f"{self.rng}.standard_exponential()"
+            if self.sort == "Generator"
+            else f"-math.log(1 - {self.rng}.random())"
+        )
         return self._drawn(f"{self._float(scale, 1.0, 0.0)} * {standard}", size)
 
     def expovariate(self, lambd: Typed) -> Typed:
@@ -114,11 +130,18 @@ class Drawing:
                 "randint": lambda a, b: self.integers(a, scalars.arithmetic("+", b, literal(1))),
                 **{"expovariate": self.expovariate, "choice": self.choice},
             }
-        shared = {name: getattr(self, name) for name in ("random", "uniform", "normal", "exponential", "choice")}
+        shared = {
+            name: getattr(self, name) for name in ("random", "uniform", "normal", "exponential", "choice")
+        }
         shared["standard_normal"] = lambda size=None: self.normal(size=size)
         if self.sort == "Generator":
             return {**shared, "integers": self.integers}
-        return {**shared, "rand": partial(shaped, self.random), "randn": partial(shaped, self.normal), "randint": self.integers}
+        return {
+            **shared,
+            "rand": partial(shaped, self.random),
+            "randn": partial(shaped, self.normal),
+            "randint": self.integers,
+        }
 
 
 def is_source(kind: object) -> bool:

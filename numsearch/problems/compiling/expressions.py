@@ -5,14 +5,25 @@ import math
 from collections.abc import Callable
 from functools import partial
 
-from numsearch.problems.compiling import arrays, calls, containers, functions, indexing, numpy_calls, records, scalars, ufuncs, variables
+from numsearch.problems.compiling import (
+    arrays,
+    calls,
+    containers,
+    functions,
+    indexing,
+    numpy_calls,
+    records,
+    scalars,
+    ufuncs,
+    variables,
+)
 from numsearch.problems.compiling.builtin_calls import listed, tabled
 from numsearch.problems.compiling.conditions import chosen, compared, short_circuit, truth
 from numsearch.problems.compiling.inputs import label
 from numsearch.problems.compiling.iteration import as_table, comprehension
 from numsearch.problems.compiling.reductions import product
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     BOOL,
     LABEL,
     LENGTH,
@@ -31,8 +42,17 @@ from numsearch.problems.compiling.types import (
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
-_CONSTANTS = {f"{module}.{name}": getattr(math, name) for module in ("math", "numpy") for name in ("pi", "e", "inf", "nan")}
-_WORDS = {ast.JoinedStr: "an f-string", ast.NamedExpr: "`:=`", ast.Yield: "`yield`", ast.GeneratorExp: "a generator that is kept"}
+_CONSTANTS = {
+    f"{module}.{name}": getattr(math, name)
+    for module in ("math", "numpy")
+    for name in ("pi", "e", "inf", "nan")
+}
+_WORDS = {
+    ast.JoinedStr: "an f-string",
+    ast.NamedExpr: "`:=`",
+    ast.Yield: "`yield`",
+    ast.GeneratorExp: "a generator that is kept",
+}
 
 
 def value(out: FunctionWriter, node: ast.expr) -> Typed:
@@ -75,14 +95,19 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
             return Typed(truth(out, node), BOOL)
         case ast.UnaryOp():
             positive = partial(scalars.arithmetic, "*", scalars.literal(1))
-            unary: dict[type, Callable[[Typed], Typed]] = {ast.USub: scalars.negative, ast.Invert: scalars.inverted}
+            unary: dict[type, Callable[[Typed], Typed]] = {
+                ast.USub: scalars.negative,
+                ast.Invert: scalars.inverted,
+            }
             return of_numbers(out, unary.get(type(node.op), positive), out.value(node.operand))
         case ast.Compare():
             return compared(out, node)
         case ast.BoolOp():
             return short_circuit(out, node)
         case ast.IfExp():
-            return chosen(out, truth(out, node.test), partial(out.value, node.body), partial(out.value, node.orelse))
+            return chosen(
+                out, truth(out, node.test), partial(out.value, node.body), partial(out.value, node.orelse)
+            )
         case ast.Call():
             return calls.call(out, node)
         case ast.Lambda():
@@ -96,7 +121,11 @@ def _display(out: FunctionWriter, node: ast.expr) -> Typed:
             parts = [arrays.settled(out, part) for part in calls.arguments(out, node.elts)[0]]
             # numpy takes a list that is written out as it takes a tuple, whose items may differ in type.
             parent = out.program.parent(node)
-            is_tuple = isinstance(node, ast.Tuple) or (parts and out.program.meaning(getattr(parent, "func", node)) in ("numpy.array", "numpy.concatenate", "numpy.hstack"))
+            is_tuple = isinstance(node, ast.Tuple) or (
+                parts
+                and out.program.meaning(getattr(parent, "func", node))
+                in ("numpy.array", "numpy.concatenate", "numpy.hstack")
+            )
             return containers.make_tuple(parts) if is_tuple else containers.make_list(out, parts)
         case ast.ListComp():
             return listed(out, node)
@@ -110,7 +139,9 @@ def _display(out: FunctionWriter, node: ast.expr) -> Typed:
         case ast.DictComp():
             table = out.named(containers.empty(out, DictType(out.site())), "table")
             with comprehension(out, node):
-                containers.set_item(out, table, *(arrays.settled(out, v) for v in calls.in_order(out, [node.key, node.value])))
+                containers.set_item(
+                    out, table, *(arrays.settled(out, v) for v in calls.in_order(out, [node.key, node.value]))
+                )
             return table
         case ast.Dict() if all(node.keys):
             return _dictionary(out, node)
@@ -145,7 +176,11 @@ def _library_value(out: FunctionWriter, node: ast.expr) -> Typed | None:
 
 def of_numbers(out: FunctionWriter, function: Callable[..., Typed], *operands: Typed) -> Typed:
     """An operator, which applies to each element if an operand is an array."""
-    return arrays.elementwise(out, function, *operands) if any(map(arrays.is_array, operands)) else function(*operands)
+    return (
+        arrays.elementwise(out, function, *operands)
+        if any(map(arrays.is_array, operands))
+        else function(*operands)
+    )
 
 
 def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: Typed) -> Typed:
@@ -167,7 +202,9 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
         if calls.is_marked(method, "property"):
             return functions.call(out, Typed("", FunctionType(method)), [owner], {})
         if isinstance(kind, OutsideType):
-            return Typed("", FunctionType(method, receiver=None if calls.is_marked(method, "staticmethod") else kind))
+            return Typed(
+                "", FunctionType(method, receiver=None if calls.is_marked(method, "staticmethod") else kind)
+            )
     match kind:
         case ArrayType() if name in ("real", "imag"):
             if owner.code:
@@ -175,18 +212,32 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
             return arrays.elementwise(out, partial(ufuncs.part, name), owner)
         case ArrayType() if name in ("shape", "size", "ndim", "T", "dtype"):
             array = arrays.elements(out, owner)
-            size = numpy_calls.size_value(array.sizes[0]) if len(array.sizes) == 1 else Typed(f"({' * '.join(array.sizes)})", LENGTH)
-            found = {"shape": numpy_calls.shape_value(array), "size": size, "ndim": scalars.literal(len(array.sizes))}
-            return {**found, "T": arrays.transposed(array), "dtype": numpy_calls.dtype_value(kind.dtype)}[name]
+            size = (
+                numpy_calls.size_value(array.sizes[0])
+                if len(array.sizes) == 1
+                else Typed(f"({' * '.join(array.sizes)})", LENGTH)
+            )
+            found = {
+                "shape": numpy_calls.shape_value(array),
+                "size": size,
+                "ndim": scalars.literal(len(array.sizes)),
+            }
+            return {**found, "T": arrays.transposed(array), "dtype": numpy_calls.dtype_value(kind.dtype)}[
+                name
+            ]
         case NumberType() if name in ("real", "imag"):
             return ufuncs.part(name, owner)
         case TupleType(names=names, maker=maker) if name in names and maker != "dict":
             return containers.unpacked(out, owner)[names.index(name)]
         case OutsideType(seen=seen) if seen[0][0] == "Series" and name == "values":
             return records.series_array(out, kind)
-        case OutsideType(seen=seen) if seen[0][0] == "object" or (seen[0][0] == "DataFrame" and not _is_pandas_own("DataFrame", name)):
+        case OutsideType(seen=seen) if seen[0][0] == "object" or (
+            seen[0][0] == "DataFrame" and not _is_pandas_own("DataFrame", name)
+        ):
             return records.outside_field(out, kind, name)
-        case RowType(seen=seen, method=way) if seen[0][0] != "dict" and not (way == "iterrows" and _is_pandas_own("Series", name)):
+        case RowType(seen=seen, method=way) if seen[0][0] != "dict" and not (
+            way == "iterrows" and _is_pandas_own("Series", name)
+        ):
             return records.row_field(out, owner, name)
     raise Refusal(f"the attribute `{name}` of {in_words(kind)}", "read it into a variable before the loop")
 
@@ -209,7 +260,9 @@ def field_name(owner: Typed, index: ast.expr) -> str | None:
     if not (isinstance(index, ast.Constant) and isinstance(index.value, str)):
         return None
     match owner.type:
-        case OutsideType(seen=seen) if seen[0][0] == "DataFrame" or (seen[0][0] == "dict" and records.part_seen(seen, index.value)):
+        case OutsideType(seen=seen) if seen[0][0] == "DataFrame" or (
+            seen[0][0] == "dict" and records.part_seen(seen, index.value)
+        ):
             return index.value
         case RowType(seen=seen, method=way) if seen[0][0] == "dict" or way == "iterrows":
             return index.value
@@ -221,7 +274,11 @@ def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
     if isinstance(kind, ArrayType):
         return indexing.subscript(out, owner, index)
     if (name := field_name(owner, index)) is not None:
-        return records.outside_field(out, kind, name) if isinstance(kind, OutsideType) else records.row_field(out, owner, name)
+        return (
+            records.outside_field(out, kind, name)
+            if isinstance(kind, OutsideType)
+            else records.row_field(out, owner, name)
+        )
     if isinstance(kind, TupleType):
         return _tuple_item(out, owner, kind, index)
     as_table(out, owner)
@@ -246,10 +303,13 @@ def _tuple_item(out: FunctionWriter, owner: Typed, kind: TupleType, index: ast.e
             as_table(out, owner)
         return parts[kind.names.index(ast.literal_eval(index))]
     if isinstance(index, ast.Slice) and not kind.names:
-        bounds = [each and each.constant for each in vars(part := indexing.cut(out, index)).values()]
-        if bounds.count(None) == list(vars(part).values()).count(None) and bounds[2] != 0:
+        given = list(vars(indexing.cut(out, index)).values())
+        bounds = [each and each.constant for each in given]
+        if bounds.count(None) == given.count(None) and bounds[2] != 0:
             return containers.make_tuple(parts[slice(*bounds)])
     place = out.value(index)
     if place.constant in range(-len(parts), len(parts)) and not kind.names:
         return parts[place.constant]
-    return item(out, containers.make_list(out, parts), index) if not kind.names else _attribute(out, owner, "[]")
+    return (
+        item(out, containers.make_list(out, parts), index) if not kind.names else _attribute(out, owner, "[]")
+    )

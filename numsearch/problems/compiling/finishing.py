@@ -17,11 +17,17 @@ _WIDTH = 110
 _NAME = re.compile(r"\bNAME\b")
 
 
-def function_text(out: FunctionWriter, decorator: str, parameters: Sequence[str], lines: Sequence[str]) -> str:
+def function_text(
+    out: FunctionWriter, decorator: str, parameters: Sequence[str], lines: Sequence[str]
+) -> str:
     """Numba checks the indices of plain loops. Fused loops need no checks, so beside them `at` makes those."""
     options = ['error_model="numpy"'] * (decorator != "lib.kernel") + ["boundscheck=True"] * (not out.fuses)
     body = [line for line in lines if not _is_unused_span(line, lines)]
-    body = body if out.fuses else [_formatted(line, _WithoutChecks()) if "lib.at(" in line else line for line in body]
+    body = (
+        body
+        if out.fuses
+        else [_formatted(line, _WithoutChecks()) if "lib.at(" in line else line for line in body]
+    )
     body += ["pass"] * all(line.lstrip().startswith("#") for line in body)
     head = [f"@{decorator}({', '.join(options)})".removesuffix("()"), f"def NAME({', '.join(parameters)}):"]
     return "\n".join([*head, *(f"    {line}" for line in body)])
@@ -29,7 +35,10 @@ def function_text(out: FunctionWriter, decorator: str, parameters: Sequence[str]
 
 def _is_unused_span(line: str, lines: Sequence[str]) -> bool:
     names = re.match(r"\s*(\w+), (\w+) = lib\.span\(", line)
-    return bool(names) and len(re.findall(rf"\b({'|'.join(names.groups() if names else ())})\b", "\n".join(lines))) == 2
+    return (
+        bool(names)
+        and len(re.findall(rf"\b({'|'.join(names.groups() if names else ())})\b", "\n".join(lines))) == 2
+    )
 
 
 def define(out: FunctionWriter, hint: str, text: str) -> str:
@@ -45,7 +54,9 @@ def defined(out: FunctionWriter, name: str, parameters: Sequence[str]) -> str:
 
 def finished(edit: Edit, definitions: dict[str, str]) -> str:
     texts = (_NAME.sub(name, text, count=1) for text, name in definitions.items())
-    return "".join("".join(_wrapped(resolved(edit, line)) + "\n" for line in text.split("\n")) + "\n\n" for text in texts)
+    return "".join(
+        "".join(_wrapped(resolved(edit, line)) + "\n" for line in text.split("\n")) + "\n\n" for text in texts
+    )
 
 
 def resolved(edit: Edit, line: str) -> str:
@@ -116,5 +127,7 @@ class _Imports(ast.NodeTransformer):
             case ast.Name(id="imported"):
                 return ast.Name(self._edit.imported(node.attr))
             case ast.Name(id="np" | "math" as module):
-                return ast.Attribute(ast.Name(self._edit.imported({"np": "numpy"}.get(module, module))), node.attr)
+                return ast.Attribute(
+                    ast.Name(self._edit.imported({"np": "numpy"}.get(module, module))), node.attr
+                )
         return self.generic_visit(node)

@@ -10,7 +10,7 @@ from numsearch.problems.compiling import arrays, variables
 from numsearch.problems.compiling.containers import converted, held, make_tuple
 from numsearch.problems.compiling.finishing import defined
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     NONE,
     PENDING,
     DictType,
@@ -49,11 +49,20 @@ def function_of(out: FunctionWriter, value: Typed) -> FunctionType:
     alike = [each for each in nodes if _qualified(out, each) == qualified]
     found = [each for each in alike if each.lineno == line]
     if len(found) != 1 or len({(each[1], each[3]) for each in kind.seen}) > 1:
-        raise Refusal(f"`{kind.path}`, which is decorated or not always the same function,", "call a plain function")
-    names = [each for each in program.all(ast.Name) if each.id == kind.path and isinstance(each.ctx, ast.Load)]
-    if not names or any(found[0] not in (*program.bindings(each), program.value(each)) or len(program.bindings(each)) > 1 for each in names):
+        raise Refusal(
+            f"`{kind.path}`, which is decorated or not always the same function,", "call a plain function"
+        )
+    names = [
+        each for each in program.all(ast.Name) if each.id == kind.path and isinstance(each.ctx, ast.Load)
+    ]
+    if not names or any(
+        found[0] not in (*program.bindings(each), program.value(each)) or len(program.bindings(each)) > 1
+        for each in names
+    ):
         if len(alike) > 1:
-            raise Refusal(f"`{kind.path}`, one of several functions of one name,", "define each with its own name")
+            raise Refusal(
+                f"`{kind.path}`, one of several functions of one name,", "define each with its own name"
+            )
         same = f"{kind.path}.__qualname__ == {qualified!r} and {kind.path}.__globals__ is globals()"
         out.assembly.guards[f"lib.expect({same})"] = None
     return FunctionType(found[0], kind)
@@ -61,8 +70,19 @@ def function_of(out: FunctionWriter, value: Typed) -> FunctionType:
 
 def _qualified(out: FunctionWriter, node: ast.AST) -> str:
     name = getattr(node, "name", "<lambda>")
-    outer = next((n for n in out.program.ancestors(node) if isinstance(n, ast.FunctionDef | ast.Lambda | ast.ClassDef)), None)
-    return f"{_qualified(out, outer)}{'' if isinstance(outer, ast.ClassDef) else '.<locals>'}.{name}" if outer else name
+    outer = next(
+        (
+            n
+            for n in out.program.ancestors(node)
+            if isinstance(n, ast.FunctionDef | ast.Lambda | ast.ClassDef)
+        ),
+        None,
+    )
+    return (
+        f"{_qualified(out, outer)}{'' if isinstance(outer, ast.ClassDef) else '.<locals>'}.{name}"
+        if outer
+        else name
+    )
 
 
 def made_here(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> Typed:
@@ -76,7 +96,11 @@ def made_here(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> Typed:
 
 
 def _is_literal(node: ast.expr) -> bool:
-    return all(isinstance(n, ast.Constant | ast.UnaryOp | ast.BinOp | ast.Tuple) for n in ast.walk(node) if isinstance(n, ast.expr))
+    return all(
+        isinstance(n, ast.Constant | ast.UnaryOp | ast.BinOp | ast.Tuple)
+        for n in ast.walk(node)
+        if isinstance(n, ast.expr)
+    )
 
 
 def _default(out: FunctionWriter, function: FunctionType, node: ast.expr | None, place: int) -> Typed:
@@ -85,13 +109,17 @@ def _default(out: FunctionWriter, function: FunctionType, node: ast.expr | None,
     for writer in out.chain():
         if node in writer.defaults:
             return out.borrow(writer, writer.defaults[node])
-    found = node and function.origin and variables.function_part(out, function.origin, f"__defaults__[{place}]")
+    found = (
+        node and function.origin and variables.function_part(out, function.origin, f"__defaults__[{place}]")
+    )
     if not found:
         raise Refusal("a call that leaves out such an argument", "pass it")
     return found
 
 
-def _bound(out: FunctionWriter, function: FunctionType, args: Sequence[Typed], keywords: dict[str, Typed]) -> dict[str, Typed]:
+def _bound(
+    out: FunctionWriter, function: FunctionType, args: Sequence[Typed], keywords: dict[str, Typed]
+) -> dict[str, Typed]:
     formal = function.node.args
     names = [each.arg for each in (*formal.posonlyargs, *formal.args)]
     only = {each.arg: default for each, default in zip(formal.kwonlyargs, formal.kw_defaults, strict=True)}
@@ -100,7 +128,9 @@ def _bound(out: FunctionWriter, function: FunctionType, args: Sequence[Typed], k
         raise Refusal("a call with `**keywords`, or with arguments that do not fit,", "name the parameters")
     bound = dict(zip(names, args, strict=False))
     for place, name in itertools.islice(enumerate(names, len(formal.defaults) - len(names)), len(args), None):
-        bound[name] = keywords.get(name) or _default(out, function, formal.defaults[place] if place >= 0 else None, place)
+        bound[name] = keywords.get(name) or _default(
+            out, function, formal.defaults[place] if place >= 0 else None, place
+        )
     for name, default in only.items():
         bound[name] = keywords.get(name) or _default(out, function, default, -1)
     return {**bound, formal.vararg.arg: make_tuple(args[len(names) :])} if formal.vararg else bound
@@ -113,7 +143,9 @@ def _sort(out: FunctionWriter, kind: Type) -> Any:
     return layout(kind)
 
 
-def invoked(out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: dict[str, Typed]) -> Invocation:
+def invoked(
+    out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: dict[str, Typed]
+) -> Invocation:
     function, assembly = function_of(out, callee), out.assembly
     node, name = function.node, getattr(function.node, "name", "lambda")
     if any(writer.node is node for writer in out.chain()):
@@ -170,12 +202,16 @@ def call(out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: di
     return out.named(value) if found.changes else value
 
 
-def adapted(out: FunctionWriter, callee: Typed, leading: dict[str, Type], extra: Sequence[Typed]) -> tuple[Typed, str]:
+def adapted(
+    out: FunctionWriter, callee: Typed, leading: dict[str, Type], extra: Sequence[Typed]
+) -> tuple[Typed, str]:
     """A call that a solver can make: its code, which reads `leading` and `extras`, and the code of `extras`."""
     marks = {f"solver.{name}": name for name in leading}
     found = invoked(out, callee, [*(Typed(mark, leading[name]) for mark, name in marks.items()), *extra], {})
     outer = {root for path in out.assembly.crossings for root in (path, f"{path}[]")}
-    outer |= {root for w in out.chain() for v in w.variables.values() for root in getattr(v.type, "roots", ())}
+    outer |= {
+        root for w in out.chain() for v in w.variables.values() for root in getattr(v.type, "roots", ())
+    }
     outer |= {root for kind in leading.values() for root in getattr(kind, "roots", ())}
     if found.changes & outer:
         raise Refusal("a solver's function that changes anything outside itself", "return the value only")

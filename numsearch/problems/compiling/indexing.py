@@ -11,7 +11,7 @@ from numsearch.problems.compiling import arrays, scalars
 from numsearch.problems.compiling.arrays import Elements, elements
 from numsearch.problems.compiling.containers import unpacked
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import NONE, ArrayType, NumberType, TupleType, machine_of
+from numsearch.problems.compiling.value_types import NONE, ArrayType, NumberType, TupleType, machine_of
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 
 
@@ -84,7 +84,11 @@ def _extent(out: FunctionWriter, part: Cut, size: str) -> tuple[str, Callable[[s
     bounds = (part.start, part.stop, part.step)
     start, stop, step = (bound and bound.constant for bound in bounds)
     fixed = all(bound is None or bound.constant is not None for bound in bounds)
-    if part.code and part.step and not (step and (step > 0 or (step == -1 and not (part.start or part.stop)))):
+    if (
+        part.code
+        and part.step
+        and not (step and (step > 0 or (step == -1 and not (part.start or part.stop))))
+    ):
         raise Refusal("a slice with such a step", "use a constant positive step, or reverse with `[::-1]`")
     if step == -1:
         return size, lambda index: f"({size} - 1 - {index})"
@@ -127,8 +131,12 @@ def subscript(out: FunctionWriter, value: Typed, index: ast.expr) -> Typed:
 def indexed(out: FunctionWriter, array: Elements, entries: Sequence[Entry]) -> Typed:
     if all(isinstance(entry, Typed) and isinstance(entry.type, NumberType) for entry in entries):
         at = [checked(e, size) for e, size in zip(entries, array.sizes, strict=True) if isinstance(e, Typed)]
-        return array.item(at if array.base and not array.type.view else [out.once(each, "place") for each in at])
-    lists = {n: e for n, e in enumerate(entries) if isinstance(e, Typed) and not isinstance(e.type, NumberType)}
+        return array.item(
+            at if array.base and not array.type.view else [out.once(each, "place") for each in at]
+        )
+    lists = {
+        n: e for n, e in enumerate(entries) if isinstance(e, Typed) and not isinstance(e.type, NumberType)
+    }
     if lists or None in entries:
         array = arrays.reusable(out, array)
     old = iter(array.sizes)
@@ -152,8 +160,14 @@ def indexed(out: FunctionWriter, array: Elements, entries: Sequence[Entry]) -> T
         else:
             fixed = out.once(checked(entry, next(old)), "place")
             sources.append(lambda at, fixed=fixed: fixed)  # type: ignore[misc]
-    native = ", ".join(_native(out, entry, size) for entry, size in _with_sizes(entries, array)) if not lists else ""
-    view = arrays.rearranged(array, sizes, lambda at: [source(at) for source in sources], f"{array.code}[{native}]")
+    native = (
+        ", ".join(_native(out, entry, size) for entry, size in _with_sizes(entries, array))
+        if not lists
+        else ""
+    )
+    view = arrays.rearranged(
+        array, sizes, lambda at: [source(at) for source in sources], f"{array.code}[{native}]"
+    )
     return replace(view, code="", type=replace(view.type, roots=out.site())) if lists else view
 
 
@@ -169,7 +183,9 @@ def _native(out: FunctionWriter, entry: Entry, size: str) -> str:
 def _index_arrays(
     out: FunctionWriter, entries: Sequence[Entry], lists: dict[int, Typed], array: Elements
 ) -> tuple[list[str], dict[int, arrays.Item]]:
-    if not all(isinstance(entry, Typed) for entry in entries[_first(entries) : len(entries) - _first(entries[::-1])]):
+    if not all(
+        isinstance(entry, Typed) for entry in entries[_first(entries) : len(entries) - _first(entries[::-1])]
+    ):
         raise Refusal("arrays of indices with a slice between them", "index in two steps")
     indices = []
     for place, entry in lists.items():
@@ -187,7 +203,9 @@ def _first(entries: Sequence[Entry]) -> int:
     return next(place for place, entry in enumerate(entries) if isinstance(entry, Typed))
 
 
-def store_subscript(out: FunctionWriter, array: Typed, index: ast.expr, value: Typed, symbol: str = "") -> None:
+def store_subscript(
+    out: FunctionWriter, array: Typed, index: ast.expr, value: Typed, symbol: str = ""
+) -> None:
     """`array[index] = value`, or with a symbol, `array[index] += value` and its kin."""
     whole = elements(out, array)
     if not whole.base or (isinstance(array, Elements) and not array.code and not array.base):
@@ -206,7 +224,9 @@ def combined(out: FunctionWriter, target: Elements, value: Typed, symbol: str) -
     result = arrays.elementwise(out, lambda a, b: scalars.arithmetic(symbol, a, b), target, value)
     assert isinstance(result.type, ArrayType)
     if not np.can_cast(result.type.dtype, target.type.dtype, "same_kind"):
-        raise Refusal(f"`{symbol}=` with a result of another type than the array's", "make the array of floats")
+        raise Refusal(
+            f"`{symbol}=` with a result of another type than the array's", "make the array of floats"
+        )
     return result
 
 
@@ -270,7 +290,9 @@ def _loop(out: FunctionWriter, target: Elements, value: Typed) -> list[str] | No
             if base.type.view or kind.view:
                 return None
             others.append(base.code)
-        elif any(a != b and varying & {*re.findall(r"\w+", f"{a} {b}")} for a, b in zip(read, place, strict=True)):
+        elif any(
+            a != b and varying & {*re.findall(r"\w+", f"{a} {b}")} for a, b in zip(read, place, strict=True)
+        ):
             return None
     return list(dict.fromkeys(others))
 
@@ -296,7 +318,11 @@ def add_at(out: FunctionWriter, array: Typed, indices: Typed, values: Typed) -> 
     """`np.add.at`, in which every repeat of an index counts."""
     whole = elements(out, array)
     entries: list[Entry] = [*(unpacked(out, indices) if isinstance(indices.type, TupleType) else [indices])]
-    entries = [arrays.copied(out, elements(out, e)) if e and arrays.is_array(e) else e for e in entries if isinstance(e, Typed)]
+    entries = [
+        arrays.copied(out, elements(out, e)) if e and arrays.is_array(e) else e
+        for e in entries
+        if isinstance(e, Typed)
+    ]
     target = indexed(out, whole, [*entries, *[Cut()] * (len(whole.sizes) - len(entries))])
     if not (isinstance(target, Elements) and target.base) or machine_of(whole.type.dtype) == "bool":
         raise Refusal("`np.add.at` with these arguments", "use `+=` on the element")

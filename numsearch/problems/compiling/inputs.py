@@ -11,7 +11,7 @@ import numpy as np
 
 from numsearch.problems.compiling import containers
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     COUNTER_BITS,
     LABEL,
     NONE,
@@ -29,12 +29,18 @@ from numsearch.problems.compiling.types import (
     layout,
     number,
 )
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Typed, usable
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, usable
 from numsearch.programs.names import bound_name
 
 STRICT = "strict"
 """Without this choice, an input that was a float or an int may also be numpy's, and the other way round."""
-HELD_AS: dict[str, type] = {"bool": np.bool_, "int": np.int64, "single": np.float32, "float": np.float64, "complex": np.complex128}
+HELD_AS: dict[str, type] = {
+    "bool": np.bool_,
+    "int": np.int64,
+    "single": np.float32,
+    "float": np.float64,
+    "complex": np.complex128,
+}
 _TWINS = ({float, np.float64}, {int, np.int64})
 # An axis that was always this short is taken to be fixed: it counts coordinates or species, not data.
 _LONGEST_FIXED_AXIS = 4
@@ -50,7 +56,10 @@ def sort_of(path: str, seen: Seens) -> str:
 
 def number_type(seen: Seens) -> NumberType:
     python = {"bool": bool, "int64": int, "float64": float, "complex128": complex}
-    kinds = [number(np.dtype(name).type if is_numpy else python[name], bits=bits) for _, name, is_numpy, bits in seen]
+    kinds = [
+        number(np.dtype(name).type if is_numpy else python[name], bits=bits)
+        for _, name, is_numpy, bits in seen
+    ]
     kind = usable(functools.reduce(joined, kinds))  # type: ignore[arg-type]
     assert isinstance(kind, NumberType)
     return kind if kind.machine == "int" else number(*kind.classes, bits=min(kind.bits, COUNTER_BITS))
@@ -63,11 +72,16 @@ def classes_text(kind: NumberType) -> str:
 def array_type(path: str, seen: Seens) -> ArrayType:
     shapes = [each[2] for each in seen]
     if len({(each[1], len(each[2])) for each in seen}) > 1 or not shapes[0]:
-        raise Refusal(f"`{path}`, whose dtype or number of axes varies or is none,", "keep to one kind of array")
+        raise Refusal(
+            f"`{path}`, whose dtype or number of axes varies or is none,", "keep to one kind of array"
+        )
     dtype = getattr(np, seen[0][1], np.object_)
     if dtype is np.object_ or np.dtype(dtype).kind not in "biufc":
         raise Refusal(f"`{path}`, an array of {seen[0][1]},", "use arrays of numbers")
-    shape = (sizes[0] if len(set(sizes)) == 1 and 0 < sizes[0] <= _LONGEST_FIXED_AXIS else None for sizes in zip(*shapes, strict=True))
+    shape = (
+        sizes[0] if len(set(sizes)) == 1 and 0 < sizes[0] <= _LONGEST_FIXED_AXIS else None
+        for sizes in zip(*shapes, strict=True)
+    )
     return ArrayType(number(dtype).widest, tuple(shape), frozenset({path}))
 
 
@@ -79,7 +93,9 @@ def crossed(out: FunctionWriter, path: str, make: Callable[[str], Crossing], hin
     """The value for a Python expression. `make` is given a name for it, when it is first needed."""
     assembly, root = out.assembly, out.root
     if path not in assembly.crossings:
-        rebound = any(bound_name(node) == path for node in ast.walk(root.node) if not isinstance(node, ast.arg))
+        rebound = any(
+            bound_name(node) == path for node in ast.walk(root.node) if not isinstance(node, ast.arg)
+        )
         keeps_name = path.isidentifier() and not hint and (path in assembly.parameters or not rebound)
         words = "_".join(re.findall(r"[^\W\d]\w*", hint or path))
         assembly.crossings[path] = make(path if keeps_name else assembly.fresh(words.strip("_") or "given"))
@@ -102,32 +118,51 @@ def admitted(out: FunctionWriter, path: str, seen: Seens, hint: str = "") -> Typ
     if sort not in makers or (sort == "list" and {each[1] for each in seen} not in ({"list"}, {"set"})):
         what = seen[0][1] if sort in ("other", "list") else "tuple of varying length"
         raise Refusal(f"`{path}`, of the type {what},", "pass numbers, strings, arrays, lists or records")
-    return crossed(out, path, functools.partial(makers[sort], out.root, path, seen), hint * (sort in ("list", "dict")))
+    return crossed(
+        out, path, functools.partial(makers[sort], out.root, path, seen), hint * (sort in ("list", "dict"))
+    )
 
 
 def _number(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     kind = number_type(seen)
     if STRICT not in out.assembly.choices:
-        kind = number(*next((twins for twins in _TWINS if kind.classes <= twins), kind.classes), bits=kind.bits)
+        kind = number(
+            *next((twins for twins in _TWINS if kind.classes <= twins), kind.classes), bits=kind.bits
+        )
     bits = f", bits={kind.bits}" if 1 < kind.bits < 63 else ""
-    return Crossing(Typed(name, kind), "", {name: f"lib.number({path}, {classes_text(kind)}{bits})"})
+    return Crossing(
+        Typed(name, kind),
+        "",
+        {name: Passed(f"lib.number({path}, {classes_text(kind)}{bits})", HELD_AS[kind.machine])},
+    )
 
 
 def _array(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     kind = array_type(path, seen)
-    return Crossing(Typed(name, kind), path, {name: f"lib.array({path}, {array_text(kind)})"})
+    return Crossing(
+        Typed(name, kind),
+        path,
+        {name: Passed(f"lib.array({path}, {array_text(kind)})", kind.dtype, len(kind.shape))},
+    )
 
 
 def _string(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     if ("text", path) in out.assembly.choices:
-        return Crossing(Typed(name, PlainType("text")), "", {name: f"lib.code_points({path})"})
-    return Crossing(Typed(name, PlainType("label", frozenset({path}))), "", {name: f"labels[{path}]"})
+        return Crossing(
+            Typed(name, PlainType("text")), "", {name: Passed(f"lib.code_points({path})", rank=1)}
+        )
+    return Crossing(Typed(name, PlainType("label", frozenset({path}))), "", {name: Passed(f"labels[{path}]")})
 
 
 def label(out: FunctionWriter, text: str) -> Typed:
     """A string that the code writes out."""
     hint = f"label_{text[:20]}" if text.isascii() else "label"
-    value = crossed(out, repr(text), lambda name: Crossing(Typed(name, LABEL), "", {name: f"labels[{text!r}]"}), hint)
+    value = crossed(
+        out,
+        repr(text),
+        lambda name: Crossing(Typed(name, LABEL), "", {name: Passed(f"labels[{text!r}]")}),
+        hint,
+    )
     out.assembly.labels[value.code] = text
     return value
 
@@ -136,7 +171,7 @@ def label(out: FunctionWriter, text: str) -> Typed:
 class Stream:
     """The items of a Python sequence, as arrays, and the compiled code that goes through them again."""
 
-    arguments: dict[str, str]
+    arguments: dict[str, Passed]
     code: str
     item: Type
 
@@ -144,36 +179,57 @@ class Stream:
 def streamed(out: FunctionWriter, values: str, seen: Seens, name: str, root: str, depth: int = 0) -> Stream:
     sort, guards, each = sort_of(f"{root}[...]", seen), out.assembly.guards, f"each{depth or ''}"
     if sort == "tuple" and len({len(one[1]) for one in seen}) == 1 and seen[0][1]:
-        guards[f"lib.expect(all(type({each}) is tuple and len({each}) == {len(seen[0][1])} for {each} in {values}))"] = None
+        guards[
+            f"lib.expect(all(type({each}) is tuple and len({each}) == {len(seen[0][1])} for {each} in {values}))"
+        ] = None
         columns = [
             streamed(out, f"[{each}[{n}] for {each} in {values}]", kinds, name, f"{root}[{n}]", depth + 1)
             for n, kinds in enumerate(zip(*(one[1] for one in seen), strict=True))
         ]
         arguments = {key: text for column in columns for key, text in column.arguments.items()}
-        return Stream(arguments, f"zip({', '.join(c.code for c in columns)})", TupleType(tuple(c.item for c in columns)))
+        return Stream(
+            arguments, f"zip({', '.join(c.code for c in columns)})", TupleType(tuple(c.item for c in columns))
+        )
     argument = out.assembly.fresh(f"{name}_items")
     if sort == "number":
         kind = number_type(seen)
         text = f"lib.column({values}, {class_text(HELD_AS[kind.machine])}, {classes_text(kind)})"
-        return Stream({argument: text}, argument, number(*kind.classes) if kind.machine == "int" else kind)
+        return Stream(
+            {argument: Passed(text, HELD_AS[kind.machine], 1)},
+            argument,
+            number(*kind.classes) if kind.machine == "int" else kind,
+        )
     if sort == "str":
-        return Stream({argument: f"labels.numbers({values})"}, argument, LABEL)
-    if sort == "array" and len({one[2] for one in seen}) <= len(seen):
+        return Stream({argument: Passed(f"labels.numbers({values})", rank=1)}, argument, LABEL)
+    if sort == "array":
         array = array_type(f"{root}[]", seen)
         out.assembly.members.setdefault("ndarray", {})[values] = None
-        return Stream({argument: f"lib.stacked({values}, {array_text(array)})"}, argument, array)
-    if sort == "list" and {one[1] for one in seen} == {"list"} and (inner := [i for one in seen for i in one[2]]):
-        flat = streamed(out, f"[item for {each} in {values} for item in {each}]", inner, name, f"{root}[]", depth + 1)
+        passed = Passed(f"lib.stacked({values}, {array_text(array)})", array.dtype, 1 + len(array.shape))
+        return Stream({argument: passed}, argument, array)
+    if (
+        sort == "list"
+        and {one[1] for one in seen} == {"list"}
+        and (inner := [i for one in seen for i in one[2]])
+    ):
+        flat = streamed(
+            out, f"[item for {each} in {values} for item in {each}]", inner, name, f"{root}[]", depth + 1
+        )
         rows = ListType(frozenset({f"{root}[]"}))
         if layout(containers.held(out, rows, flat.item)) != layout(flat.item):
             raise Refusal(f"a change to the type of what `{root}` holds", "start with floats")
         ends = f"np.cumsum([0, *(len(lib.instance({each}, list)) for {each} in {values})])"
         out.assembly.members.setdefault("ListType", {})[values] = None
-        return Stream({**flat.arguments, argument: ends}, f"lib.divided(list({flat.code}), {argument})", rows)
+        return Stream(
+            {**flat.arguments, argument: Passed(ends, rank=1)},
+            f"lib.divided(list({flat.code}), {argument})",
+            rows,
+        )
     if sort in ("object", "dict") and len({one[1] for one in seen}) == 1:
         guards[f"lib.expect(all(type(each).__name__ == {seen[0][1]!r} for each in {values}))"] = None
         out.assembly.members.setdefault(seen[0][1], {})[values] = None
-        return Stream({argument: f"len({values})"}, f"range({argument})", RowType(values, tuple(seen)))
+        return Stream(
+            {argument: Passed(f"len({values})")}, f"range({argument})", RowType(values, tuple(seen))
+        )
     raise Refusal(f"`{root}`, with what it holds,", "use an array, or a list of numbers, tuples or records")
 
 
@@ -203,10 +259,19 @@ def _list(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
 
 
 def _dict(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
-    if len(kinds := {(each[1], each[3]) for each in seen}) > 1 or seen[0][3] not in ("", "int", "float", "list"):
-        raise Refusal(f"`{path}`, such a dictionary,", "use a `dict`, or a `defaultdict` of int, float or list")
+    if len(kinds := {(each[1], each[3]) for each in seen}) > 1 or seen[0][3] not in (
+        "",
+        "int",
+        "float",
+        "list",
+    ):
+        raise Refusal(
+            f"`{path}`, such a dictionary,", "use a `dict`, or a `defaultdict` of int, float or list"
+        )
     maker, factory = kinds.pop()
-    out.assembly.guards[f"lib.instance({path}, {maker if maker == 'dict' else f'imported.collections.{maker}'})"] = None
+    out.assembly.guards[
+        f"lib.instance({path}, {maker if maker == 'dict' else f'imported.collections.{maker}'})"
+    ] = None
     if maker == "defaultdict":
         out.assembly.guards[f"lib.expect({path}.default_factory is {factory or None})"] = None
     keys, values = ([item for each in seen for item in each[place]] for place in (4, 5))
@@ -225,9 +290,13 @@ def _table(out: FunctionWriter, path: str, kind: DictType, name: str, keys: Seen
         streams = [streamed(out, f"list({path})", keys, name, f"{path} keys")]
         streams += [streamed(out, f"list({path}.values())", values, name, path)] if values else []
         key, value = out.fresh("key"), out.fresh("value")
-        with out.indented(f"for {key}, {f'{value}' * len(streams[1:])} in zip({', '.join(s.code for s in streams)}):"):
+        with out.indented(
+            f"for {key}, {f'{value}' * len(streams[1:])} in zip({', '.join(s.code for s in streams)}):"
+        ):
             item = streams[-1].item if values else number(bool)
-            code = f"[item for item in {value}]" if isinstance(item, ListType) else value if values else "True"
+            code = (
+                f"[item for item in {value}]" if isinstance(item, ListType) else value if values else "True"
+            )
             stored = containers.entry(out, crossing.value, Typed(code, item))
             out.emit(f"{name}[{containers.put_in(out, kind, Typed(key, streams[0].item), 'key')}] = {stored}")
         crossing.arguments = {key: text for stream in streams for key, text in stream.arguments.items()}

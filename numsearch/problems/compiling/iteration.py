@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 
 from numsearch.problems.compiling import arrays, containers, indexing, records, scalars, variables
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     COUNTER_BITS,
     LABEL,
     LENGTH,
@@ -46,26 +46,39 @@ def items(out: FunctionWriter, node: ast.expr) -> Typed:
     match node:
         case ast.Call(args=[_, *_], keywords=[]) if program.is_call(node, "range") and len(node.args) <= 3:
             return _range([out.value(each) for each in node.args])
-        case ast.Call(args=[ast.Call(args=[_] | [_, _] as bounds) as inner]) if program.is_call(node, "reversed") and program.is_call(inner, "range"):
+        case ast.Call(args=[ast.Call(args=[_] | [_, _] as bounds) as inner]) if program.is_call(
+            node, "reversed"
+        ) and program.is_call(inner, "range"):
             start, stop = [scalars.literal(0), *map(out.value, bounds)][-2:]
             one = scalars.literal(1)
-            return _range([scalars.arithmetic("-", stop, one), scalars.arithmetic("-", start, one), scalars.literal(-1)])
+            return _range(
+                [scalars.arithmetic("-", stop, one), scalars.arithmetic("-", start, one), scalars.literal(-1)]
+            )
         case ast.Call(args=[inner]) if program.is_call(node, "reversed"):
             value = out.value(inner)
             if isinstance(value.type, ListType | ArrayType):
                 found = _items_of(out, value)
                 return Typed(f"{found.code}[::-1]", found.type)
-        case ast.Call(args=[inner, *rest], keywords=[] | [ast.keyword(arg="start")]) if program.is_call(node, "enumerate"):
+        case ast.Call(args=[inner, *rest], keywords=[] | [ast.keyword(arg="start")]) if program.is_call(
+            node, "enumerate"
+        ):
             start = out.value(*rest, *(k.value for k in node.keywords)) if rest or node.keywords else None
             found, bits = items(out, inner), max(COUNTER_BITS, scalars.numeric(start).bits if start else 0)
             code = f"enumerate({found.code}{f', {scalars.integer(start)}' if start else ''})"
             return Typed(code, TupleType((number(int, bits=bits), found.type)))
-        case ast.Call(args=[_, *_], keywords=[] | [ast.keyword(arg="strict", value=ast.Constant())]) if program.is_call(node, "zip"):
+        case ast.Call(args=[_, *_], keywords=[] | [ast.keyword(arg="strict", value=ast.Constant())]) if (
+            program.is_call(node, "zip")
+        ):
             parts = [items(out, each) for each in node.args]
             if any(ast.literal_eval(keyword.value) for keyword in node.keywords):
                 out.require(" == ".join(f"len({part.code})" for part in parts))
-            return Typed(f"zip({', '.join(part.code for part in parts)})", TupleType(tuple(part.type for part in parts)))
-        case ast.Call(func=ast.Attribute(attr="items" | "keys" | "values" | "iterrows" | "itertuples" as view), args=[]):
+            return Typed(
+                f"zip({', '.join(part.code for part in parts)})",
+                TupleType(tuple(part.type for part in parts)),
+            )
+        case ast.Call(
+            func=ast.Attribute(attr="items" | "keys" | "values" | "iterrows" | "itertuples" as view), args=[]
+        ):
             return _view(out, as_table(out, out.value(node.func.value)), view, node)  # type: ignore[attr-defined]
     return _items_of(out, as_table(out, out.value(node)))
 
@@ -75,21 +88,28 @@ def _range(bounds: Sequence[Typed]) -> Typed:
     if len(bounds) == 3 and not bounds[2].constant:
         codes[2] = f"lib.nonzero({codes[2]})"
     bits = max(scalars.numeric(bound).bits for bound in bounds[:2])
-    return Typed(f"range({', '.join(codes)})", number(int, bits=min(bits, COUNTER_BITS) if len(bounds) == 1 else bits))
+    return Typed(
+        f"range({', '.join(codes)})", number(int, bits=min(bits, COUNTER_BITS) if len(bounds) == 1 else bits)
+    )
 
 
 def _view(out: FunctionWriter, value: Typed, view: str, node: ast.Call) -> Typed:
     kind = value.type
     if isinstance(kind, DictType) and not node.keywords and view in ("items", "keys", "values"):
         key, item = (containers.item_type(out, kind, role) for role in ("key", "item"))
-        return Typed(f"{value.code}.{view}()", {"keys": key, "values": item}.get(view, TupleType((key, item))))
+        return Typed(
+            f"{value.code}.{view}()", {"keys": key, "values": item}.get(view, TupleType((key, item)))
+        )
     if not (isinstance(kind, OutsideType) and kind.seen[0][0] == "DataFrame" and view.startswith("iter")):
         raise Refusal(f"`{view}` of {in_words(kind)}", "go through a list or an array")
     rows = Typed(f"range({records.table_length(out, kind).code})", records.frame_rows(kind, view))
     if view == "itertuples":
         return rows
     match out.program.parent(node):
-        case ast.For(target=ast.Tuple(elts=[ast.Name() as name, _])) | ast.comprehension(target=ast.Tuple(elts=[ast.Name() as name, _])) if not out.program.reads(name):
+        case (
+            ast.For(target=ast.Tuple(elts=[ast.Name() as name, _]))
+            | ast.comprehension(target=ast.Tuple(elts=[ast.Name() as name, _]))
+        ) if not out.program.reads(name):
             return Typed(f"enumerate({rows.code})", TupleType((LENGTH, rows.type)))
     index = _items_of(out, records.series_items(out, kind, "index"))
     return Typed(f"zip({index.code}, {rows.code})", TupleType((index.type, rows.type)))
@@ -100,7 +120,9 @@ def _items_of(out: FunctionWriter, value: Typed) -> Typed:
     if isinstance(kind, OutsideType) and kind.seen[0][0] == "Series":
         return _items_of(out, records.series_items(out, kind))
     if isinstance(kind, ListType) or (isinstance(kind, DictType) and kind.maker != "set"):
-        return Typed(value.code, containers.item_type(out, kind, "key" if isinstance(kind, DictType) else "item"))
+        return Typed(
+            value.code, containers.item_type(out, kind, "key" if isinstance(kind, DictType) else "item")
+        )
     if is_text(kind):
         return Typed(value.code, LABEL)
     if isinstance(kind, TupleType) and kind.items and kind.maker != "dict":
@@ -109,7 +131,9 @@ def _items_of(out: FunctionWriter, value: Typed) -> Typed:
         for part in parts:
             common = joined(common, part.type)
         if not isinstance(common, Static):
-            return Typed(arrays.tuple_text([containers.converted(out, part, common) for part in parts]), common)
+            return Typed(
+                arrays.tuple_text([containers.converted(out, part, common) for part in parts]), common
+            )
     if not isinstance(kind, ArrayType):
         raise Refusal(f"a loop over {in_words(kind)}", "go through a range, a list, an array or a dictionary")
     array = out.named(arrays.settled(out, arrays.elements(out, value)))
@@ -126,7 +150,12 @@ def _pattern(out: FunctionWriter, target: ast.expr, kind: Type) -> tuple[str, li
     """The text after `for`, and the assignments that it leaves to be made."""
     if isinstance(target, ast.Name):
         return out.variable(target.id), [(target, Typed(out.variable(target.id), kind))]
-    if isinstance(target, ast.Tuple | ast.List) and isinstance(kind, TupleType) and len(target.elts) == len(kind.items) and kind.maker != "dict":
+    if (
+        isinstance(target, ast.Tuple | ast.List)
+        and isinstance(kind, TupleType)
+        and len(target.elts) == len(kind.items)
+        and kind.maker != "dict"
+    ):
         parts = [_pattern(out, *pair) for pair in zip(target.elts, kind.items, strict=True)]
         return arrays.tuple_text([text for text, _ in parts]), [pair for _, pairs in parts for pair in pairs]
     name = out.fresh("item")
@@ -147,7 +176,9 @@ def destructured(out: FunctionWriter, value: Typed, count: int) -> list[Typed]:
     array = arrays.elements(out, arrays.settled(out, value))
     arrays.same_sizes(out, array.sizes[:1], [str(count)])
     rest = [indexing.Cut()] * len(array.sizes[1:])
-    parts = [arrays.settled(out, indexing.indexed(out, array, [scalars.literal(n), *rest])) for n in range(count)]
+    parts = [
+        arrays.settled(out, indexing.indexed(out, array, [scalars.literal(n), *rest])) for n in range(count)
+    ]
     return destructured(out, containers.make_tuple(parts), count)
 
 
@@ -167,12 +198,22 @@ def sources(out: FunctionWriter, target: ast.expr, node: ast.expr) -> list[tuple
         return [(target, items(out, node))]
     if out.program.is_call(node, "itertools.product") and len(node.args) == len(target.elts):
         found = (items(out, each) for each in node.args)
-        return [(name, Typed(out.temporary(f"list({f.code})", "items"), f.type)) for name, f in zip(target.elts, found, strict=True)]
-    if out.program.is_call(node, "itertools.combinations") and len(target.elts) == 2 and ast.unparse(node.args[-1]) == "2":
+        return [
+            (name, Typed(out.temporary(f"list({f.code})", "items"), f.type))
+            for name, f in zip(target.elts, found, strict=True)
+        ]
+    if (
+        out.program.is_call(node, "itertools.combinations")
+        and len(target.elts) == 2
+        and ast.unparse(node.args[-1]) == "2"
+    ):
         each = items(out, node.args[0])
         pool, first = out.temporary(f"list({each.code})", "items"), out.fresh("place")
         place = ast.Tuple([ast.Name(first, ast.Store()), target.elts[0]], ast.Store())
-        return [(place, Typed(f"enumerate({pool})", TupleType((LENGTH, each.type)))), (target.elts[1], Typed(f"{pool}[{first} + 1:]", each.type))]
+        return [
+            (place, Typed(f"enumerate({pool})", TupleType((LENGTH, each.type)))),
+            (target.elts[1], Typed(f"{pool}[{first} + 1:]", each.type)),
+        ]
     return [(target, items(out, node))]
 
 
@@ -196,7 +237,10 @@ def comprehension(out: FunctionWriter, node: Comprehension) -> Iterator[None]:
             for clause in node.generators:
                 loops = sources(out, clause.target, clause.iter)
                 for name in sorted(names_in(clause.target)):
-                    elsewhere = any(n.id == name and out.program.owner(n) is not node for n in out.program.all(ast.Name, out.node))
+                    elsewhere = any(
+                        n.id == name and out.program.owner(n) is not node
+                        for n in out.program.all(ast.Name, out.node)
+                    )
                     if elsewhere or name in out.variables or name in out.assembly.crossings:
                         out.renamed[name] = out.fresh(name)
                 stack.enter_context(opened(out, loops))

@@ -13,7 +13,8 @@ from numsearch.problems.compiling.indexing import Cut
 from numsearch.problems.compiling.reductions import REDUCTIONS, axes_of, product, reduction
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.ufuncs import SPECIAL, UFUNCS, part
+from numsearch.problems.compiling.value_types import (
     LENGTH,
     LENGTH_BITS,
     NONE,
@@ -25,13 +26,15 @@ from numsearch.problems.compiling.types import (
     class_text,
     number,
 )
-from numsearch.problems.compiling.ufuncs import SPECIAL, UFUNCS, part
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 
 Maybe = Typed | None
 DTYPES: dict[str, type] = {
     **{kind.__name__: np.dtype(kind).type for kind in (bool, int, float, complex)},
-    **{f"numpy.{name}": getattr(np, name) for name in ("bool_", "intp", *(kind.__name__ for kind in NUMPY_NUMBERS))},
+    **{
+        f"numpy.{name}": getattr(np, name)
+        for name in ("bool_", "intp", *(kind.__name__ for kind in NUMPY_NUMBERS))
+    },
 }
 
 
@@ -67,13 +70,20 @@ def _made(out: FunctionWriter, code: str, dtype: type, shape: Sequence[int | Non
     return Typed(code, ArrayType(dtype, tuple(shape), out.site()))
 
 
-def _filled(maker: str, out: FunctionWriter, shape: Typed, dtype: Maybe = None, default: type = np.float64) -> Typed:
+def _filled(
+    maker: str, out: FunctionWriter, shape: Typed, dtype: Maybe = None, default: type = np.float64
+) -> Typed:
     kind, sizes = _dtype(dtype, default), _sizes(out, shape)
     constant = computed(out, kind, sizes, lambda _: scalars.cast(literal(maker == "ones"), kind))
     if arrays.will_pack(out, constant):
         return constant
     suffix = "" if kind is np.float64 else f", {class_text(kind)}"
-    return _made(out, f"np.{maker}({sizes[0] if len(sizes) == 1 else arrays.tuple_text(sizes)}{suffix})", kind, constant.type.shape)
+    return _made(
+        out,
+        f"np.{maker}({sizes[0] if len(sizes) == 1 else arrays.tuple_text(sizes)}{suffix})",
+        kind,
+        constant.type.shape,
+    )
 
 
 def _like(maker: str, out: FunctionWriter, a: Typed, dtype: Maybe = None) -> Typed:
@@ -129,12 +139,19 @@ def _linspace(out: FunctionWriter, start: Typed, stop: Typed, num: Maybe = None)
     step = out.once(f"({last} - {first}) / ({size} - 1)", "step")
     out.require(f"{size} > 1 and {step} != 0")
     kind = number(np.float64)
-    return computed(out, np.float64, [size], lambda at: Typed(f"({last} if {at[0]} == {size} - 1 else {at[0]} * {step} + {first})", kind))
+    return computed(
+        out,
+        np.float64,
+        [size],
+        lambda at: Typed(f"({last} if {at[0]} == {size} - 1 else {at[0]} * {step} + {first})", kind),
+    )
 
 
 def _eye(out: FunctionWriter, n: Typed, *, dtype: Maybe = None) -> Typed:
     kind, (size,) = _dtype(dtype, np.float64), _sizes(out, n)
-    return computed(out, kind, [size, size], lambda at: scalars.cast(Typed(f"({at[0]} == {at[1]})", number(bool)), kind))
+    return computed(
+        out, kind, [size, size], lambda at: scalars.cast(Typed(f"({at[0]} == {at[1]})", number(bool)), kind)
+    )
 
 
 def _axis(out: FunctionWriter, array: Elements, axis: Maybe) -> int:
@@ -190,7 +207,9 @@ def _cross(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
     def term(m: int, n: int) -> Typed:
         return scalars.arithmetic("*", u.item([str(m % 3)]), v.item([str(n % 3)]))
 
-    return elements(out, make_tuple([scalars.arithmetic("-", term(n + 1, n + 2), term(n + 2, n + 1)) for n in range(3)]))
+    return elements(
+        out, make_tuple([scalars.arithmetic("-", term(n + 1, n + 2), term(n + 2, n + 1)) for n in range(3)])
+    )
 
 
 def _dot(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
@@ -210,12 +229,16 @@ def _concatenate(out: FunctionWriter, parts: Typed, axis: Maybe = None) -> Typed
     starts = ["0"]
     for piece in pieces:
         starts.append(indexing.plus(starts[-1], piece.sizes[along]))
-        arrays.same_sizes(out, [n if place != along else sizes[along] for place, n in enumerate(piece.sizes)], sizes)
+        arrays.same_sizes(
+            out, [n if place != along else sizes[along] for place, n in enumerate(piece.sizes)], sizes
+        )
     sizes[along] = starts[-1]
     result = arrays.allocated(out, np.result_type(*(piece.type.dtype for piece in pieces)).type, sizes)
     for piece, start in zip(pieces, starts, strict=False):
         with out.loops(piece.sizes) as at:
-            place = ", ".join(indexing.plus(index, start) if n == along else index for n, index in enumerate(at))
+            place = ", ".join(
+                indexing.plus(index, start) if n == along else index for n, index in enumerate(at)
+            )
             out.emit(f"{result.code}[{place}] = {scalars.stored_as(piece.item(at), result.type.dtype)}")
     return result
 
@@ -241,7 +264,9 @@ def _native(template: str, dtype: type | None, *allowed: type) -> Callable[[Func
     def call(out: FunctionWriter, a: Typed) -> Typed:
         array = in_memory(out, _vector(out, a))
         if array.type.dtype not in (allowed or (np.float64, np.int64)):
-            raise Refusal(f"this function of {array.type.dtype.__name__}", "convert the array to float64 first")
+            raise Refusal(
+                f"this function of {array.type.dtype.__name__}", "convert the array to float64 first"
+            )
         return _made(out, template.format(array.code), dtype or array.type.dtype, [None])
 
     return call
@@ -269,10 +294,16 @@ def _searchsorted(out: FunctionWriter, a: Typed, v: Typed, side: Maybe = None) -
 
 
 def _interp(out: FunctionWriter, x: Typed, xp: Typed, fp: Typed) -> Typed:
-    knots, values = (in_memory(out, _asarray(out, _vector(out, each), dtype_value(np.float64))) for each in (xp, fp))
+    knots, values = (
+        in_memory(out, _asarray(out, _vector(out, each), dtype_value(np.float64))) for each in (xp, fp)
+    )
     arrays.same_sizes(out, knots.sizes, values.sizes)
     tables = f"{out.temporary(f'lib.increasing({knots.code})', 'knots')}, {values.code}"
-    return elementwise(out, lambda v: Typed(f"lib.interpolated({scalars.held_as(v, 'float')}, {tables})", number(np.float64)), x)
+    return elementwise(
+        out,
+        lambda v: Typed(f"lib.interpolated({scalars.held_as(v, 'float')}, {tables})", number(np.float64)),
+        x,
+    )
 
 
 def _median(out: FunctionWriter, a: Typed) -> Typed:
@@ -286,7 +317,11 @@ def _linear(name: str, out: FunctionWriter, *operands: Typed) -> Typed:
     out.require(f"{made[0].sizes[0]} > 0")
     code = f"np.linalg.{name}({', '.join(each.code for each in made)})"
     dtype = made[0].type.dtype
-    return Typed(code, number(dtype)) if name == "det" else _made(out, f"np.ascontiguousarray({code})", dtype, made[-1].type.shape)
+    return (
+        Typed(code, number(dtype))
+        if name == "det"
+        else _made(out, f"np.ascontiguousarray({code})", dtype, made[-1].type.shape)
+    )
 
 
 def _triangle(symbol: str, out: FunctionWriter, m: Typed, k: Maybe = None) -> Typed:
@@ -295,7 +330,9 @@ def _triangle(symbol: str, out: FunctionWriter, m: Typed, k: Maybe = None) -> Ty
     zero = scalars.cast(literal(0), array.type.dtype)
 
     def item(at: Sequence[str]) -> Typed:
-        return replace(zero, code=f"({array.item(at).code} if {at[1]} - {at[0]} {symbol} {offset} else {zero.code})")
+        return replace(
+            zero, code=f"({array.item(at).code} if {at[1]} - {at[0]} {symbol} {offset} else {zero.code})"
+        )
 
     return computed(out, array.type.dtype, array.sizes, item, array.costly)
 
@@ -313,7 +350,9 @@ def _add_at(out: FunctionWriter, a: Typed, indices: Typed, b: Typed) -> Typed:
 def _tolist(out: FunctionWriter, a: Typed) -> Typed:
     array = in_memory(out, _vector(out, a))
     python = number(type(array.type.dtype(0).item()))
-    return list_from(out, f"{array.code}.astype({class_text(np.dtype(python.widest).type)})", python, is_list=False)
+    return list_from(
+        out, f"{array.code}.astype({class_text(np.dtype(python.widest).type)})", python, is_list=False
+    )
 
 
 def apply(function: Callable[..., Typed], most: int, out: FunctionWriter, *operands: Typed) -> Typed:
@@ -328,8 +367,17 @@ def _round(out: FunctionWriter, a: Typed, decimals: Maybe = None) -> Typed:
 
 METHODS: dict[str, Callable[..., Typed]] = {
     **{name: reduction(name) for name in REDUCTIONS if name not in ("norm", "count_nonzero")},
-    **{name: partial(apply, UFUNCS[name], 3 if name == "clip" else 1) for name in ("clip", "conj", "conjugate")},
-    **{"copy": lambda out, a: _array(out, a), "astype": _array, "dot": _dot, "reshape": _reshape, "round": _round},
+    **{
+        name: partial(apply, UFUNCS[name], 3 if name == "clip" else 1)
+        for name in ("clip", "conj", "conjugate")
+    },
+    **{
+        "copy": lambda out, a: _array(out, a),
+        "astype": _array,
+        "dot": _dot,
+        "reshape": _reshape,
+        "round": _round,
+    },
     **{"fill": _fill, "tolist": _tolist, "nonzero": _nonzero, "searchsorted": _searchsorted},
     "ravel": lambda out, a: _reshape(out, a, literal(-1)),
     "flatten": lambda out, a: _made(out, f"{in_memory(out, a).code}.flatten()", a.type.dtype, [None]),
@@ -342,7 +390,10 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{name: each for name, each in METHODS.items() if name not in ("fill", "tolist", "flatten")},
     **{name: partial(_filled, name) for name in ("zeros", "ones", "empty")},
     **{f"{name}_like": partial(_like, name) for name in ("zeros", "ones", "empty")},
-    **{f"{name}.outer": partial(_outer, name) for name in ("add", "subtract", "multiply", "maximum", "minimum")},
+    **{
+        f"{name}.outer": partial(_outer, name)
+        for name in ("add", "subtract", "multiply", "maximum", "minimum")
+    },
     **{f"linalg.{name}": partial(_linear, name) for name in ("inv", "solve", "det")},
     **{name: partial(apply, partial(part, name), 1) for name in ("real", "imag")},
     **{"amax": reduction("max"), "amin": reduction("min"), "count_nonzero": reduction("count_nonzero")},
@@ -350,7 +401,12 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"linspace": _linspace, "eye": _eye, "identity": _eye, "diff": _diff, "flip": _flip, "roll": _roll},
     **{"outer": partial(_outer, "multiply"), "cross": _cross, "matmul": product, "linalg.norm": _norm},
     **{"concatenate": _concatenate, "hstack": _hstack, "where": _where, "interp": _interp, "median": _median},
-    **{"triu": partial(_triangle, ">="), "tril": partial(_triangle, "<="), "add.at": _add_at, "around": _round},
+    **{
+        "triu": partial(_triangle, ">="),
+        "tril": partial(_triangle, "<="),
+        "add.at": _add_at,
+        "around": _round,
+    },
     "ndarray": partial(_filled, "empty"),
     "sort": _native("np.sort(lib.comparable({}))", None),
     "flatnonzero": _native("np.flatnonzero({})", np.int64, *NUMPY_NUMBERS),
@@ -358,5 +414,9 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
 CALLS: dict[str, Callable[..., Typed]] = {
     **{f"numpy.{name}": each for name, each in _FUNCTIONS.items()},
     **{f"scipy.special.{name}": partial(apply, each, 1) for name, each in SPECIAL.items()},
-    **{name: partial(apply, partial(scalars.cast, dtype=kind), 1) for name, kind in DTYPES.items() if "." in name},
+    **{
+        name: partial(apply, partial(scalars.cast, dtype=kind), 1)
+        for name, kind in DTYPES.items()
+        if "." in name
+    },
 }

@@ -5,7 +5,7 @@ import numpy as np
 from numsearch.problems.compiling.containers import held, unpacked
 from numsearch.problems.compiling.inputs import STRICT
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     NONE,
     PENDING,
     PYTHON_NUMBERS,
@@ -50,16 +50,22 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
             return f"np.array({text}, {class_text(dtype)})"
         case ArrayType(roots=roots):
             if any(root.endswith("[]") or ("array", root) in out.assembly.facts for root in roots):
-                raise Refusal("handing on an array that belongs to a list or a record", "hand on its `.copy()`")
+                raise Refusal(
+                    "handing on an array that belongs to a list or a record", "hand on its `.copy()`"
+                )
             return text
         case OptionalType(inner=inner):
             return f"(None if {text} is None else {restored(out, inner, text, depth)})"
         case TupleType(items=items, names=names, maker=maker) if maker or not names:
             parts = [restored(out, each, f"{text}[{n}]", depth) for n, each in enumerate(items)]
             if maker == "dict":
-                return f"{{{', '.join(f'{name!r}: {part}' for name, part in zip(names, parts, strict=True))}}}"
+                return (
+                    f"{{{', '.join(f'{name!r}: {part}' for name, part in zip(names, parts, strict=True))}}}"
+                )
             if maker:
-                return f"{maker}({', '.join(f'{name}={part}' for name, part in zip(names, parts, strict=True))})"
+                return (
+                    f"{maker}({', '.join(f'{name}={part}' for name, part in zip(names, parts, strict=True))})"
+                )
             plain = parts == [f"{text}[{n}]" for n in range(len(items))]
             return text if plain else f"({''.join(part + ', ' for part in parts)})"
         case ListType():
@@ -68,11 +74,18 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
             if held(out, kind) == PENDING:
                 key, value = "key", item
             else:
-                key, value = restored(out, held(out, kind, role="key"), "key", 1), restored(out, held(out, kind), item, 1)
+                key, value = (
+                    restored(out, held(out, kind, role="key"), "key", 1),
+                    restored(out, held(out, kind), item, 1),
+                )
             if maker == "set":
                 return f"{{{key} for key, _ in {text}}}"
             entries = f"{{{key}: {value} for key, {item} in {text}}}"
-            return entries if maker == "dict" else f"imported.collections.{maker}({f'{factory}, ' * bool(factory)}{entries})"
+            return (
+                entries
+                if maker == "dict"
+                else f"imported.collections.{maker}({f'{factory}, ' * bool(factory)}{entries})"
+            )
         case RowType(path=path, method=""):
             return f"{path}[{text}]"
     if kind == NONE or is_label(kind):
@@ -85,7 +98,11 @@ def _list(out: FunctionWriter, item: Type, text: str, depth: int) -> str:
     each = name if item == PENDING else restored(out, item, name, depth + 1)
     if each == name:
         return f"list({text})"
-    if isinstance(item, NumberType) and each == f"{class_text(item.widest)}({name})" and each.startswith("np."):
+    if (
+        isinstance(item, NumberType)
+        and each == f"{class_text(item.widest)}({name})"
+        and each.startswith("np.")
+    ):
         return f"list(np.array({text}, {class_text(item.widest)}))"
     return f"[{each} for {name} in {text}]"
 
@@ -103,7 +120,11 @@ def _number(out: FunctionWriter, kind: NumberType, text: str, is_item: bool) -> 
         out.assembly.choose(STRICT)
     if any(machine_of(each) not in ("int", "bool") for each in rivals) or (rivals and kind.machine == "int"):
         raise Refusal("a result whose type depends on the path", "keep to one type")
-    unsure = [value for each, value in kind.fixed if each is not main and not (is_item and np.dtype(each) == np.dtype(main))]
+    unsure = [
+        value
+        for each, value in kind.fixed
+        if each is not main and not (is_item and np.dtype(each) == np.dtype(main))
+    ]
     starts = "".join(f", {value!r}".replace("inf", "np.inf") for value in sorted(unsure, key=repr))
     if not (starts or rivals):
         return f"{class_text(main)}({text})"

@@ -8,7 +8,7 @@ from numsearch.problems.compiling import conditions, expressions, statements
 from numsearch.problems.compiling.inputs import STRICT
 from numsearch.problems.compiling.observing import Descriptions, Seen
 from numsearch.problems.compiling.refusal import Reconsider, Refusal
-from numsearch.problems.compiling.types import Type
+from numsearch.problems.compiling.value_types import Type
 from numsearch.problems.compiling.writer import Assembly, FunctionWriter
 from numsearch.programs.code import Code
 
@@ -18,19 +18,28 @@ _MOST_PASSES = 200
 
 
 def settle(
-    program: Code, seen: Seen, local: Descriptions, place: ast.stmt | ast.expr, write: Callable[[FunctionWriter], _Result], taken: Iterable[str] = ()
+    program: Code,
+    seen: Seen,
+    local: Descriptions,
+    place: ast.stmt | ast.expr,
+    write: Callable[[FunctionWriter], _Result],
+    taken: Iterable[str] = (),
 ) -> tuple[FunctionWriter, _Result | None]:
     """The last pass of `write`. If it has refusals, there is no result."""
     function = next(each for each in program.ancestors(place) if isinstance(each, ast.FunctionDef))
     choices, facts = frozenset[Hashable](), dict[Hashable, Type]()
     for _ in range(_MOST_PASSES):
-        assembly = Assembly(program, seen, local, expressions.value, conditions.truth, statements.block, choices, facts)
+        assembly = Assembly(
+            program, seen, local, expressions.value, conditions.truth, statements.block, choices, facts
+        )
         assembly.taken.update(taken)
         out, result = FunctionWriter(assembly, function, function, None), None
         try:
             result = write(out)
         except Refusal as refusal:
-            assembly.refusals[program.statement(place)] = Refusal(refusal.construct, refusal.advice, refusal.line or place.lineno)
+            assembly.refusals[program.statement(place)] = Refusal(
+                refusal.construct, refusal.advice, refusal.line or place.lineno
+            )
         except Reconsider as new:
             if not choices.issuperset(new.args):
                 choices, facts = choices.union(new.args), {}
@@ -41,5 +50,9 @@ def settle(
         if not assembly.refusals or STRICT in choices:
             return out, None if assembly.refusals else result
         choices, facts = choices | {STRICT}, {}
-    assembly.refusals = {program.statement(place): Refusal("code whose types do not settle", "keep each variable to one type", place.lineno)}
+    assembly.refusals = {
+        program.statement(place): Refusal(
+            "code whose types do not settle", "keep each variable to one type", place.lineno
+        )
+    }
     return out, None

@@ -9,7 +9,7 @@ from numsearch.problems.compiling import inputs, scalars
 from numsearch.problems.compiling.containers import converted, make_tuple
 from numsearch.problems.compiling.inputs import HELD_AS, Seens, admitted, crossed, sort_of
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     LABEL,
     LENGTH,
     ArrayType,
@@ -21,7 +21,7 @@ from numsearch.problems.compiling.types import (
     class_text,
     layout,
 )
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Typed
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed
 from numsearch.programs.code import Code
 
 
@@ -58,7 +58,11 @@ def class_of(out: FunctionWriter, kind: OutsideType) -> str:
     if len({each[:2] for each in kind.seen}) > 1:
         raise Refusal(f"`{kind.path}`, whose class varies,", "keep to one class")
     known = name == "dict" or class_named(out.program, name)
-    guard = f"lib.instance({kind.path}, {name})" if known else f"lib.expect(type({kind.path}).__name__ == {name!r})"
+    guard = (
+        f"lib.instance({kind.path}, {name})"
+        if known
+        else f"lib.expect(type({kind.path}).__name__ == {name!r})"
+    )
     out.assembly.guards[guard] = None
     out.assembly.members.setdefault(name, {})[f"[{kind.path}]"] = None
     return str(name)
@@ -70,7 +74,9 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
     sort = kind.seen[0][0]
     if sort == "DataFrame":
         cells = _needed(kind.seen, f"itertuples {name}", f"`{name}` of the data frame `{kind.path}`")
-        return Typed("", OutsideType(f"{kind.path}[{name!r}]", tuple(("Series", "", (("series", c),)) for c in cells)))
+        return Typed(
+            "", OutsideType(f"{kind.path}[{name!r}]", tuple(("Series", "", (("series", c),)) for c in cells))
+        )
     path = kind.path + _accessor(kind.seen, name)
     if ("cell", path) in out.assembly.choices:
         return row_field(out, Typed("0", RowType(f"[{kind.path}]", kind.seen)), name)
@@ -100,20 +106,33 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
         classes = inputs.classes_text(first) if isinstance(first, NumberType) else "str"
         if rows.method:
             values = f"lib.frame_column({rows.path}, {name!r}, {rows.method!r}, {classes.partition(',')[0]})"
-        text = f"{values}.astype({class_text(dtype)})" if rows.method else f"lib.column({values}, {class_text(dtype)}, {classes})"
+        text = (
+            f"{values}.astype({class_text(dtype)})"
+            if rows.method
+            else f"lib.column({values}, {class_text(dtype)}, {classes})"
+        )
         text = text if sort == "number" else f"labels.numbers({values})"
         whole = isinstance(first, NumberType) and first.machine == "int"
         item = out.assembly.learn(("field", root), replace(first, bits=64) if whole else first)  # type: ignore[type-var,call-arg]
         if layout(item) != layout(first):
             raise Refusal(f"a change to the type of the field `{name}`", "start it as a float")
     else:
-        raise Refusal(f"the field `{name}`, which holds no number, string or array,", "keep plain values in records")
+        raise Refusal(
+            f"the field `{name}`, which holds no number, string or array,", "keep plain values in records"
+        )
 
     def make(variable: str) -> Crossing:
         back = f"for record, new in zip({rows.path}, {{}}): {each} = new"
         value = Typed(variable, ArrayType(dtype, shape, frozenset({root})))
         holders = "ndarray" if sort == "array" else rows.seen[0][1]
-        return Crossing(value, "", {variable: text}, write_back=back, is_copy=True, holders=holders)
+        return Crossing(
+            value,
+            "",
+            {variable: Passed(text, dtype, len(shape))},
+            write_back=back,
+            is_copy=True,
+            holders=holders,
+        )
 
     return root, crossed(out, root, make, f"{rows.path} {name}"), item
 
@@ -130,11 +149,15 @@ def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> N
         out.assembly.choose(("cell", owner.type.path + _accessor(owner.type.seen, name)))
         owner = Typed("0", RowType(f"[{owner.type.path}]", owner.type.seen))
     if not isinstance(rows := owner.type, RowType) or rows.method:
-        raise Refusal("a store into such a record", "collect the values in a list, and store them after the loop")
+        raise Refusal(
+            "a store into such a record", "collect the values in a list, and store them after the loop"
+        )
     root, column, item = _column(out, rows, name)
     hooks = (method_of(out.program, rows.seen[0][1], hook) for hook in ("__setattr__", name))
     if isinstance(item, ArrayType) or any(hooks):
-        raise Refusal(f"giving the field `{name}` a new object", f"change the array in place: `.{name}[:] = ...`")
+        raise Refusal(
+            f"giving the field `{name}` a new object", f"change the array in place: `.{name}[:] = ...`"
+        )
     if isinstance(item, NumberType):
         scalars.numeric(value)
     kind = out.assembly.learn(("field", root), value.type)
@@ -145,7 +168,7 @@ def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> N
 def table_length(out: FunctionWriter, kind: OutsideType) -> Typed:
     class_of(out, kind)
     path = f"len({kind.path})"
-    return crossed(out, path, lambda name: Crossing(Typed(name, LENGTH), "", {name: path}))
+    return crossed(out, path, lambda name: Crossing(Typed(name, LENGTH), "", {name: Passed(path)}))
 
 
 def frame_rows(kind: OutsideType, method: str) -> RowType:
@@ -164,21 +187,39 @@ def series_items(out: FunctionWriter, kind: OutsideType, part: str = "series") -
 
 def series_array(out: FunctionWriter, kind: OutsideType) -> Typed:
     class_of(out, kind)
-    seen = [("array", each[1] if each[0] == "number" else "object", (0,)) for each in _needed(kind.seen, "series", "it")]
+    seen = [
+        ("array", each[1] if each[0] == "number" else "object", (0,))
+        for each in _needed(kind.seen, "series", "it")
+    ]
     return admitted(out, f"{kind.path}.to_numpy()", seen)
 
 
-def constructed(out: FunctionWriter, owner: ast.ClassDef, args: Sequence[Typed], keywords: dict[str, Typed]) -> Typed:
+def constructed(
+    out: FunctionWriter, owner: ast.ClassDef, args: Sequence[Typed], keywords: dict[str, Typed]
+) -> Typed:
     """A plain dataclass or named tuple, held as the tuple of its fields."""
     program = out.program
     marks = [program.meaning(getattr(each, "func", each)) for each in (*owner.decorator_list, *owner.bases)]
     fields = [each for each in owner.body if isinstance(each, ast.AnnAssign)]
     names = [ast.unparse(each.target) for each in fields]
     special = any(each.name.startswith("__") for each in program.all(ast.FunctionDef, owner))
-    if marks not in (["dataclasses.dataclass"], ["typing.NamedTuple"]) or special or not class_named(program, owner.name):
+    special |= any(
+        each.attr in names and isinstance(each.ctx, ast.Store) for each in program.all(ast.Attribute)
+    )
+    if (
+        marks not in (["dataclasses.dataclass"], ["typing.NamedTuple"])
+        or special
+        or not class_named(program, owner.name)
+    ):
         raise Refusal(f"making a `{owner.name}`", "make it before the loop, or use a plain dataclass")
-    defaults = {n: out.value(f.value) for n, f in zip(names, fields, strict=True) if isinstance(f.value, ast.Constant)}
+    defaults = {
+        n: out.value(f.value) for n, f in zip(names, fields, strict=True) if isinstance(f.value, ast.Constant)
+    }
     given = {**defaults, **dict(zip(names, args, strict=False)), **keywords}
-    if given.keys() != set(names) or len(args) > len(names) or not keywords.keys().isdisjoint(names[: len(args)]):
+    if (
+        given.keys() != set(names)
+        or len(args) > len(names)
+        or not keywords.keys().isdisjoint(names[: len(args)])
+    ):
         raise Refusal(f"making a `{owner.name}` of these arguments", "give every field")
     return make_tuple([given[name] for name in names], names, owner.name)

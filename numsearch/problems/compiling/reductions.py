@@ -9,7 +9,8 @@ from numsearch.problems.compiling import arrays, scalars
 from numsearch.problems.compiling.arrays import Elements, elements, elementwise
 from numsearch.problems.compiling.containers import unpacked
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.ufuncs import UFUNCS
+from numsearch.problems.compiling.value_types import (
     COUNTER_BITS,
     LENGTH,
     NONE,
@@ -19,7 +20,6 @@ from numsearch.problems.compiling.types import (
     machine_of,
     number,
 )
-from numsearch.problems.compiling.ufuncs import UFUNCS
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 
 Step = Callable[[str, Typed], str]
@@ -35,7 +35,9 @@ def axes_of(out: FunctionWriter, axis: Typed | None, rank: int) -> list[int]:
 
 
 @contextlib.contextmanager
-def _over(out: FunctionWriter, array: Elements, axes: Sequence[int], kept: Sequence[str]) -> Iterator[list[str]]:
+def _over(
+    out: FunctionWriter, array: Elements, axes: Sequence[int], kept: Sequence[str]
+) -> Iterator[list[str]]:
     """Loops over some axes, and yields the indices of all."""
     with out.loops([array.sizes[axis] for axis in axes]) as inner, contextlib.ExitStack() as stack:
         rest = iter(kept)
@@ -45,7 +47,9 @@ def _over(out: FunctionWriter, array: Elements, axes: Sequence[int], kept: Seque
         yield at
 
 
-def _fold(out: FunctionWriter, array: Elements, axes: list[int], dtype: type, start: str, step: Step) -> Typed:
+def _fold(
+    out: FunctionWriter, array: Elements, axes: list[int], dtype: type, start: str, step: Step
+) -> Typed:
     def item(kept: Sequence[str]) -> Typed:
         total = out.temporary(start, "total")
         with _over(out, array, axes, kept) as at:
@@ -74,14 +78,18 @@ def _sum(out: FunctionWriter, array: Elements, axes: list[int], dtype: type | No
     machine = machine_of(number(dtype).widest)
     adder = "wrapping_add" if machine == "int" and array.type.dtype is np.int64 else "accumulate"
     start = {"int": "0", "float": "0.0", "complex": "0j"}[machine]
-    return _fold(out, array, axes, dtype, start, lambda t, x: f"lib.{adder}({t}, {scalars.held_as(x, machine)})")
+    return _fold(
+        out, array, axes, dtype, start, lambda t, x: f"lib.{adder}({t}, {scalars.held_as(x, machine)})"
+    )
 
 
 def _product(out: FunctionWriter, array: Elements, axes: list[int]) -> Typed:
     if array.type.dtype not in (np.int64, np.float64):
         raise Refusal("a product of such an array", "convert it to float64 first")
     dtype, start = array.type.dtype, "1" if array.type.dtype is np.int64 else "1.0"
-    return _fold(out, array, axes, dtype, start, lambda t, x: scalars.arithmetic("*", Typed(t, x.type), x).code)
+    return _fold(
+        out, array, axes, dtype, start, lambda t, x: scalars.arithmetic("*", Typed(t, x.type), x).code
+    )
 
 
 def _count(out: FunctionWriter, array: Elements, axes: list[int]) -> Typed:
@@ -102,7 +110,9 @@ def _mean(out: FunctionWriter, array: Elements, axes: list[int]) -> Typed:
 def _variance(out: FunctionWriter, array: Elements, axes: list[int], ddof: Typed | None = None) -> Typed:
     array = arrays.reusable(out, array) if not array.mask else elements(out, array)
     axes = axes[: len(array.sizes)]
-    deviations = elementwise(out, UFUNCS["subtract"], array, _with_axes(out, _mean(out, array, axes), array, axes))
+    deviations = elementwise(
+        out, UFUNCS["subtract"], array, _with_axes(out, _mean(out, array, axes), array, axes)
+    )
     count = scalars.arithmetic("-", _count(out, array, axes), ddof or scalars.literal(0))
     out.require(f"{count.code} > 0")
     return elementwise(out, UFUNCS["divide"], _sum(out, _squares(out, deviations), axes), count)
@@ -167,8 +177,12 @@ REDUCTIONS: dict[str, Callable[..., Typed]] = {
     "min": _extreme("minimum"),
     "argmax": _place_of_extreme(">"),
     "argmin": _place_of_extreme("<"),
-    "any": lambda out, a, axes: _fold(out, _truths(out, a), axes, np.bool_, "False", lambda t, x: f"{t} | {x.code}"),
-    "all": lambda out, a, axes: _fold(out, _truths(out, a), axes, np.bool_, "True", lambda t, x: f"{t} & {x.code}"),
+    "any": lambda out, a, axes: _fold(
+        out, _truths(out, a), axes, np.bool_, "False", lambda t, x: f"{t} | {x.code}"
+    ),
+    "all": lambda out, a, axes: _fold(
+        out, _truths(out, a), axes, np.bool_, "True", lambda t, x: f"{t} & {x.code}"
+    ),
     "count_nonzero": lambda out, a, axes: _sum(out, _truths(out, a), axes),
     "norm": lambda out, a, axes: elementwise(out, UFUNCS["sqrt"], _sum(out, _squares(out, a), axes)),
 }
@@ -176,7 +190,12 @@ REDUCTIONS: dict[str, Callable[..., Typed]] = {
 
 def reduction(name: str) -> Callable[..., Typed]:
     def reduce(
-        out: FunctionWriter, a: Typed, axis: Typed | None = None, *, keepdims: Typed | None = None, ddof: Typed | None = None
+        out: FunctionWriter,
+        a: Typed,
+        axis: Typed | None = None,
+        *,
+        keepdims: Typed | None = None,
+        ddof: Typed | None = None,
     ) -> Typed:
         if (ddof and name not in ("std", "var")) or (keepdims and keepdims.constant is None):
             raise Refusal(f"`{name}` with these arguments", "leave out the options")
@@ -197,7 +216,9 @@ def _with_axes(out: FunctionWriter, result: Typed, array: Elements, axes: list[i
         value = out.named(result)
         return arrays.computed(out, scalars.numeric(value).widest, sizes, lambda _: value)
     made = arrays.reusable(out, elements(out, result))
-    return arrays.computed(out, made.type.dtype, sizes, lambda at: made.item([i for n, i in enumerate(at) if n not in axes]))
+    return arrays.computed(
+        out, made.type.dtype, sizes, lambda at: made.item([i for n, i in enumerate(at) if n not in axes])
+    )
 
 
 def product(out: FunctionWriter, left: Typed, right: Typed) -> Typed:

@@ -10,7 +10,7 @@ from numsearch.problems.compiling.observing import Descriptions, Seen
 from numsearch.problems.compiling.outputs import outgoing, restored, roots_of
 from numsearch.problems.compiling.passes import settle
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import NONE, ListType, Type, UnusableType
+from numsearch.problems.compiling.value_types import NONE, ListType, Type, UnusableType
 from numsearch.problems.compiling.wrapper import wrapped
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 from numsearch.problems.rewrites.liveness import assigned, follow, needed_after, set_before
@@ -23,7 +23,13 @@ def available(program: Code, seen: Seen, place: ast.stmt | ast.expr) -> Descript
     statement = program.statement(place)
     function = program.scope(statement)
     own = {name for each in function.body for name in assigned(each)}  # type: ignore[attr-defined]
-    around = {name for each in program.ancestors(place) if isinstance(each, Comprehension) for g in each.generators for name in assigned(g.target)}
+    around = {
+        name
+        for each in program.ancestors(place)
+        if isinstance(each, Comprehension)
+        for g in each.generators
+        for name in assigned(g.target)
+    }
     unsure = own - set_before(program, statement) - around
     return {name: each for name, each in seen.locals(program, place).items() if name not in unsure}
 
@@ -40,13 +46,16 @@ class Region:
         captured = {
             name.id
             for name in program.all(ast.Name, function)
-            if program.owner(name) is function and any(isinstance(each, ast.FunctionDef | ast.Lambda) for each in self._scopes(name))
+            if program.owner(name) is function
+            and any(isinstance(each, ast.FunctionDef | ast.Lambda) for each in self._scopes(name))
         }
         outside = {n.id for n in program.all(ast.Name, function) if n not in self._names}
         later = set() if self.is_tail else needed_after(program, run[-1]) | (captured & outside)
         self.outputs = [name for name in self._written if name in later]
         needed, sure = follow(run)
-        self._carried = [name for name in self._written if name in needed | captured | (set(self.outputs) - sure)]
+        self._carried = [
+            name for name in self._written if name in needed | captured | (set(self.outputs) - sure)
+        ]
 
     def _scopes(self, node: ast.AST) -> list[ast.AST]:
         around = list(self.program.ancestors(node))
@@ -54,17 +63,27 @@ class Region:
 
     def translated(self, seen: Seen) -> tuple[FunctionWriter, str | None]:
         """The last pass, and the whole new program if nothing was refused."""
-        out, call = settle(self.program, seen, available(self.program, seen, self.run[0]), self.run[0], self._write)
+        out, call = settle(
+            self.program, seen, available(self.program, seen, self.run[0]), self.run[0], self._write
+        )
         return out, call and self._source(out, call)
 
     def _write(self, out: FunctionWriter) -> str:
         program, local = self.program, out.assembly.locals
         for name in self._names:
             if name.id in self._written and program.owner(name) in program.ancestors(self.function):
-                raise Refusal(f"a change to the outer variable `{name.id}`", "pass the value in and return the new one", name.lineno)
+                raise Refusal(
+                    f"a change to the outer variable `{name.id}`",
+                    "pass the value in and return the new one",
+                    name.lineno,
+                )
         out.commented = self.run[0].lineno - 1
         variables.flags(out)
-        appended = {name: ListType(frozenset({f"new {name}"})) for name in local if self._is_only_appended(name, local)}
+        appended = {
+            name: ListType(frozenset({f"new {name}"}))
+            for name in local
+            if self._is_only_appended(name, local)
+        }
         for name, kind in appended.items():
             out.assembly.parameters[out.variable(name)] = name
             out.assembly.guards[f"lib.instance({out.variable(name)}, list)"] = None
@@ -99,26 +118,43 @@ class Region:
             return ""
         self._separate_lists(out, list(appended))
         kinds = [out.assembly.facts.get("result", NONE)] if self.is_tail else [each.type for each in results]
-        return wrapped(out, self.function.name, kinds, [(out.variable(name), kind) for name, kind in appended.items()])
+        return wrapped(
+            out, self.function.name, kinds, [(out.variable(name), kind) for name, kind in appended.items()]
+        )
 
     def _separate_lists(self, out: FunctionWriter, appended: Sequence[str]) -> None:
-        lists = [each.original for each in out.assembly.crossings.values() if isinstance(each.value.type, ListType)]
+        lists = [
+            each.original for each in out.assembly.crossings.values() if isinstance(each.value.type, ListType)
+        ]
         if appended and len(appended) + len(lists) > 1:
-            out.assembly.guards[f"lib.separate([{', '.join(map(out.variable, appended))}], [{', '.join(lists)}])"] = None
+            out.assembly.guards[
+                f"lib.separate([{', '.join(map(out.variable, appended))}], [{', '.join(lists)}])"
+            ] = None
 
     def _is_only_appended(self, name: str, local: Descriptions) -> bool:
         """Such a list stays in Python, whatever it holds, and gets the new items at the end."""
         uses = [self.program.parent(each) for each in self._names if each.id == name]
-        nested = [n for n in self.program.all(ast.Name, self.function) if n.id == name and self.program.scope(n) is not self.function]
+        nested = [
+            n
+            for n in self.program.all(ast.Name, self.function)
+            if n.id == name and self.program.scope(n) is not self.function
+        ]
         is_list = {each[:2] for each in local[name]} == {("list", "list")}
-        return is_list and bool(uses) and not nested and all(getattr(each, "attr", "") == "append" for each in uses)
+        return (
+            is_list
+            and bool(uses)
+            and not nested
+            and all(getattr(each, "attr", "") == "append" for each in uses)
+        )
 
     def _results(self, out: FunctionWriter) -> list[Typed]:
         results = []
         for name in self.outputs:
             try:
                 if name not in out.variables:
-                    raise Refusal(f"`{name}`, which only Python can give a value,", "give it one before the loop")
+                    raise Refusal(
+                        f"`{name}`, which only Python can give a value,", "give it one before the loop"
+                    )
                 results.append(variables.own(out, name))
                 self._check_results(out, [each.type for each in results], is_returned=False)
             except Refusal as refusal:
@@ -131,23 +167,34 @@ class Region:
         """A list that is copied on its way must not be one that Python would know by another name."""
         copies = {path for path, each in out.assembly.crossings.items() if each.is_copy}
         lists = [roots for kind in kinds for roots in roots_of(kind)]
-        if any(roots <= copies for roots in lists) or (is_returned and any(roots & copies for roots in lists)):
+        if any(roots <= copies for roots in lists) or (
+            is_returned and any(roots & copies for roots in lists)
+        ):
             raise Refusal("handing on a list or dictionary that came in", "do that after the loop")
         for kind in kinds:
             restored(out, kind, "result")
 
     def _source(self, out: FunctionWriter, call: str) -> str:
         program, edit = self.program, Edit(self.program)
-        start, end = edit.line_start(self.run[0]), (program.source + "\n").index("\n", program.span(self.run[-1])[1])
+        start, end = (
+            edit.line_start(self.run[0]),
+            (program.source + "\n").index("\n", program.span(self.run[-1])[1]),
+        )
         indent, done = program.source[start : program.span(self.run[0])[0]], edit.fresh("done")
         test = f"{indent}if ({done} := {call}) is not None:\n"
         if self.is_tail:
             edit.splice(start, start, f"{test}{indent}{_unit(indent)}return {done}[0]\n")
         else:
             lines = program.source[start:end].split("\n")
-            original = "\n".join(line.replace(indent, indent + _unit(indent), 1) if line.strip() else line for line in lines)
+            original = "\n".join(
+                line.replace(indent, indent + _unit(indent), 1) if line.strip() else line for line in lines
+            )
             names = ", ".join(self.outputs) + "," * (len(self.outputs) == 1)
-            head = f"{test}{indent}{_unit(indent)}{names} = {done}\n{indent}else:\n" if names else f"{indent}if {call} is None:\n"
+            head = (
+                f"{test}{indent}{_unit(indent)}{names} = {done}\n{indent}else:\n"
+                if names
+                else f"{indent}if {call} is None:\n"
+            )
             edit.splice(start, end, head + original)
         return with_definitions(out, edit).source()
 
@@ -157,7 +204,11 @@ def _unit(indent: str) -> str:
 
 
 def with_definitions(out: FunctionWriter, edit: Edit) -> Edit:
-    top = next(each for each in (out.node, *out.program.ancestors(out.node)) if out.program.parent(each) is out.program.tree)
+    top = next(
+        each
+        for each in (out.node, *out.program.ancestors(out.node))
+        if out.program.parent(each) is out.program.tree
+    )
     return edit.insert_above(top, finished(edit, out.assembly.definitions))
 
 

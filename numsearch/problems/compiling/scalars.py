@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     ALL_BITS,
     COUNTER_BITS,
     NARROW,
@@ -25,12 +25,26 @@ from numsearch.problems.compiling.types import (
 from numsearch.problems.compiling.writer import Typed, usable
 
 SYMBOLS: dict[type, str] = {
-    **{ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.FloorDiv: "//", ast.Mod: "%", ast.Pow: "**"},
+    **{
+        ast.Add: "+",
+        ast.Sub: "-",
+        ast.Mult: "*",
+        ast.Div: "/",
+        ast.FloorDiv: "//",
+        ast.Mod: "%",
+        ast.Pow: "**",
+    },
     **{ast.BitAnd: "&", ast.BitOr: "|", ast.BitXor: "^", ast.LShift: "<<", ast.RShift: ">>"},
     **{ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="},
 }
 _OPERATORS: dict[str, Callable[..., Any]] = {
-    **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "//": operator.floordiv},
+    **{
+        "+": operator.add,
+        "-": operator.sub,
+        "*": operator.mul,
+        "/": operator.truediv,
+        "//": operator.floordiv,
+    },
     **{"%": operator.mod, "**": operator.pow, "&": operator.and_, "|": operator.or_, "^": operator.xor},
     **{"<<": operator.lshift, ">>": operator.rshift, "<": operator.lt, "<=": operator.le, ">": operator.gt},
     **{">=": operator.ge, "==": operator.eq, "!=": operator.ne},
@@ -65,7 +79,9 @@ def result_of(function: Callable[..., Any], *values: Typed) -> NumberType:
         with np.errstate(all="ignore"):
             result = number(*{type(function(*sample)) for sample in samples})
     except TypeError as error:
-        raise Refusal(f"an operation that its numbers' types may not allow ({error})", "keep to one type") from None
+        raise Refusal(
+            f"an operation that its numbers' types may not allow ({error})", "keep to one type"
+        ) from None
     if np.float32 in result.classes and len(result.classes) > 1:
         raise _SINGLE
     return result
@@ -104,7 +120,11 @@ def exactly(value: Typed, target: NumberType) -> Typed:
 def stored_as(value: Typed, dtype: type) -> str:
     """The code of a number that goes into an array."""
     code, kind = held_as(value, machine_of(dtype)), numeric(value)
-    return _within(code, dtype) if dtype in NARROW and not _fits(value, dtype) and kind.classes != {dtype} else code
+    return (
+        _within(code, dtype)
+        if dtype in NARROW and not _fits(value, dtype) and kind.classes != {dtype}
+        else code
+    )
 
 
 def cast(value: Typed, dtype: type) -> Typed:
@@ -129,7 +149,12 @@ def _divisor(value: Typed, code: str) -> str:
 
 
 def arithmetic(symbol: str, a: Typed, b: Typed) -> Typed:
-    if symbol == "**" and isinstance(b.constant, int) and b.constant < 0 and numeric(a).classes <= {int, float}:
+    if (
+        symbol == "**"
+        and isinstance(b.constant, int)
+        and b.constant < 0
+        and numeric(a).classes <= {int, float}
+    ):
         b = literal(float(b.constant))
     result = result_of(_OPERATORS[symbol], a, b)
     if np.bool_ in result.classes and len(result.classes - {bool}) > 1 and symbol == "+":
@@ -149,13 +174,17 @@ def arithmetic(symbol: str, a: Typed, b: Typed) -> Typed:
 
 def _of_floats(symbol: str, a: Typed, b: Typed, result: NumberType) -> Typed:
     raises = not result.classes.isdisjoint(PYTHON_NUMBERS)
-    left, right = (held_as(x, "float") if numeric(x).machine in ("bool", "single") else x.code for x in (a, b))
+    left, right = (
+        held_as(x, "float") if numeric(x).machine in ("bool", "single") else x.code for x in (a, b)
+    )
     if symbol in ("//", "%") or (symbol == "/" and raises):
         right = _divisor(b, right)
     if symbol == "**":
         small = isinstance(b.constant, int) and 0 <= b.constant <= _LARGEST_MULTIPLIED_POWER
         left = held_as(a, result.machine)
-        right = str(int(b.constant)) if small else held_as(b, "float") if numeric(b).machine == "int" else right
+        right = (
+            str(int(b.constant)) if small else held_as(b, "float") if numeric(b).machine == "int" else right
+        )
         raises |= result.machine == "complex"
     code = f"({left} {symbol} {right})"
     if symbol == "**" and raises:

@@ -48,12 +48,19 @@ def translations(program: Code, seen: Seen) -> Translations:
     """The most promising first. Code that never ran has neither a translation nor a refusal."""
     finder = _Finder(program, seen)
     for function in program.all(ast.FunctionDef):
-        outers = [each for each in (function, *program.ancestors(function)) if isinstance(each, ast.FunctionDef)]
+        outers = [
+            each for each in (function, *program.ancestors(function)) if isinstance(each, ast.FunctionDef)
+        ]
         if {program.meaning(d) for each in outers for d in each.decorator_list} <= _PLAIN_DECORATORS:
             finder.explore(function.body[ast.get_docstring(function) is not None :])
     found = list({each.source: each for each in finder.found.compiled}.values())
     # What a larger piece would cover is tried after it.
-    ranked = [replace(each, promise=each.promise**0.5) if any(each.lines < other.lines and other.promise >= each.promise for other in found) else each for each in found]
+    ranked = [
+        replace(each, promise=each.promise**0.5)
+        if any(each.lines < other.lines and other.promise >= each.promise for other in found)
+        else each
+        for each in found
+    ]
     refusals = sorted(set(finder.found.refusals), key=lambda each: (each.line, each.construct))
     return Translations(sorted(ranked, key=lambda each: -each.promise), refusals)
 
@@ -67,7 +74,11 @@ def gave_way(attempt: Attempt, entry: str, calls: Calls, translation: Translatio
     except ProgramFailed as error:
         said = [error.failure.detail]
     reason = said and said[0].rpartition("gave way to Python: ")[2].partition("\\n")[0]
-    return Refusal("this code", f"when tried, it gave way to Python: {reason}", min(translation.lines)) if said else None
+    return (
+        Refusal("this code", f"when tried, it gave way to Python: {reason}", min(translation.lines))
+        if said
+        else None
+    )
 
 
 class _Finder:
@@ -82,29 +93,55 @@ class _Finder:
                     self._descend(statement)
                 continue
             # Statements that never ran stay with the run that reaches them.
-            last = block[-1] if not any(map(self.seen.visits, block[block.index(statements[-1]) + 1 :])) and all(map(self._is_movable, block[block.index(statements[-1]) :])) else statements[-1]
+            last = (
+                block[-1]
+                if not any(map(self.seen.visits, block[block.index(statements[-1]) + 1 :]))
+                and all(map(self._is_movable, block[block.index(statements[-1]) :]))
+                else statements[-1]
+            )
             self._run(block[block.index(statements[0]) : block.index(last) + 1])
 
     def _is_movable(self, statement: ast.stmt) -> bool:
         """Whether it has its lines to itself, can be indented, and is not the call of compiled code."""
         program, (start, end) = self.program, self.program.span(statement)
         before, after = program.source[:start].rpartition("\n")[2], program.source[end:].partition("\n")[0]
-        alone = not before.strip() and not after.partition("#")[0].strip() and not program.text(statement).startswith("elif")
-        texts = [n for n in ast.walk(statement) if isinstance(n, ast.Constant | ast.JoinedStr) and not isinstance(program.parent(n), ast.Expr)]
+        alone = (
+            not before.strip()
+            and not after.partition("#")[0].strip()
+            and not program.text(statement).startswith("elif")
+        )
+        texts = [
+            n
+            for n in ast.walk(statement)
+            if isinstance(n, ast.Constant | ast.JoinedStr) and not isinstance(program.parent(n), ast.Expr)
+        ]
         return alone and all(n.lineno == n.end_lineno for n in texts) and not self._is_compiled(statement)
 
     def _is_compiled(self, node: ast.AST) -> bool:
         program = self.program
         names = program.all(ast.Name, node)
-        marks = (d for name in names for each in program.bindings(name) for d in getattr(each, "decorator_list", ()))
+        marks = (
+            d
+            for name in names
+            for each in program.bindings(name)
+            for d in getattr(each, "decorator_list", ())
+        )
         return any(program.meaning(each).startswith(_GUARD) for each in marks)
 
     def _run(self, run: Sequence[ast.stmt], narrows: bool = True) -> None:
-        if not any(isinstance(n, ast.For | ast.While | ast.BinOp | ast.AugAssign | ast.Call | Comprehension) for s in run for n in ast.walk(s)):
+        if not any(
+            isinstance(n, ast.For | ast.While | ast.BinOp | ast.AugAssign | ast.Call | Comprehension)
+            for s in run
+            for n in ast.walk(s)
+        ):
             return
         out, source = Region(self.program, run).translated(self.seen)
         if source:
-            whole = run[0] in out.node.body[:2] and run[-1] is out.node.body[-1] and len(run) >= len(out.node.body) - (ast.get_docstring(out.node) is not None)  # type: ignore[attr-defined,arg-type]
+            whole = (
+                run[0] in out.node.body[:2]
+                and run[-1] is out.node.body[-1]
+                and len(run) >= len(out.node.body) - (ast.get_docstring(out.node) is not None)
+            )  # type: ignore[attr-defined,arg-type]
             self._offer(out, source, run[0], len(run) > 1, whole)
             for statement in run if narrows and len(run) > 1 else ():
                 if isinstance(statement, ast.For | ast.While):
@@ -116,13 +153,20 @@ class _Finder:
             return
         refusals = out.assembly.refusals
         real = {statement: refusal for statement, refusal in refusals.items() if refusal.construct}
-        self.found.refusals += [each for statement, each in real.items() if not isinstance(statement, ast.Return | ast.Break | ast.Continue) or out.program.summary(statement) != each.construct]
+        self.found.refusals += [
+            each
+            for statement, each in real.items()
+            if not isinstance(statement, ast.Return | ast.Break | ast.Continue)
+            or out.program.summary(statement) != each.construct
+        ]
         culprits = [next(iter(refusals))] if not real else list(real)
         blamed = {each for culprit in culprits for each in (culprit, *self.program.ancestors(culprit))}
         for is_blamed, group in itertools.groupby(run, blamed.__contains__):
             if is_blamed:
                 for statement in group:
-                    self._descend(statement)
+                    # A loop may fail only for what came before it, which can instead be passed in.
+                    is_loop = isinstance(statement, ast.For | ast.While)
+                    self._run([statement]) if is_loop and len(run) > 1 else self._descend(statement)
             elif len(part := list(group)) < len(run) and self.seen.visits(part[0]):
                 self._run(part)
 
@@ -138,8 +182,12 @@ class _Finder:
     def _expressions(self, outer: ast.AST) -> None:
         for node in ast.iter_child_nodes(outer):
             is_applied = isinstance(node, ast.Call) and getattr(node.func, "attr", "") in ("apply", "map")
-            has_loop = isinstance(node, ast.Call) and any(isinstance(each, Comprehension) for each in node.args)
-            if isinstance(node, ast.expr) and (is_applied or has_loop or isinstance(node, ast.ListComp | ast.DictComp)):
+            has_loop = isinstance(node, ast.Call) and any(
+                isinstance(each, Comprehension) for each in node.args
+            )
+            if isinstance(node, ast.expr) and (
+                is_applied or has_loop or isinstance(node, ast.ListComp | ast.DictComp)
+            ):
                 out, source = translated_expression(self.program, self.seen, node)
                 self.found.refusals += [each for each in out.assembly.refusals.values() if each.construct]
                 if source:
@@ -148,11 +196,22 @@ class _Finder:
             if not isinstance(node, ast.Lambda | Comprehension | ast.JoinedStr):
                 self._expressions(node)
 
-    def _offer(self, out: FunctionWriter, source: str, start: ast.stmt | ast.expr, is_run: bool = False, whole: bool = False) -> None:
+    def _offer(
+        self,
+        out: FunctionWriter,
+        source: str,
+        start: ast.stmt | ast.expr,
+        is_run: bool = False,
+        whole: bool = False,
+    ) -> None:
         statements, seen = out.assembly.statements, self.seen
         work = sum(map(seen.visits, statements)) / max(seen.visits(self.program.statement(start)), 1e-9)
         text = "\n".join(out.assembly.definitions)
-        hidden = bool(out.assembly.series_of) or any(isinstance(n, Comprehension) for s in statements for n in ast.walk(s)) or "_at(" in text
+        hidden = (
+            bool(out.assembly.series_of)
+            or any(isinstance(n, Comprehension) for s in statements for n in ast.walk(s))
+            or "_at(" in text
+        )
         if work >= _LEAST_WORK or hidden:
             promise = 30.0
         elif out.assembly.fused:
@@ -161,26 +220,49 @@ class _Finder:
             return
         place, what = self.program.place(start), self.program.summary(start)
         subject = place if whole else f"{'the code from ' * is_run}{what} in {place}"
-        self.found.compiled.append(Translation(source, subject, f"{subject} is compiled with Numba", promise, lines_of(out)))
+        self.found.compiled.append(
+            Translation(source, subject, f"{subject} is compiled with Numba", promise, lines_of(out))
+        )
 
     def _callbacks(self, statement: ast.stmt) -> None:
         """Where the loop stays in Python, scipy's own solver can still call a compiled function."""
         for call, (name, place) in self._solver_calls(statement):
             function, extra = argument(call, 0, name), argument(call, place, "args")
-            if not isinstance(function, ast.Name | ast.Lambda | ast.Attribute) or any(k.arg is None for k in call.keywords):
+            if not isinstance(function, ast.Name | ast.Lambda | ast.Attribute) or any(
+                k.arg is None for k in call.keywords
+            ):
                 continue
             edit = Edit(self.program)
             try:
-                made = callback(self.program, self.seen, edit, function, [FLOAT], getattr(extra, "elts", [ast.Starred(extra)] if extra else []))
+                made = callback(
+                    self.program,
+                    self.seen,
+                    edit,
+                    function,
+                    [FLOAT],
+                    getattr(extra, "elts", [ast.Starred(extra)] if extra else []),
+                )
             except Refusal as refusal:
                 self.found.refusals.append(refusal)
                 continue
-            start = resolved(edit, f"lib.plain_callback({made.kernel}, {made.result}, {made.extras})").removesuffix(")")
+            start = resolved(
+                edit, f"lib.plain_callback({made.kernel}, {made.result}, {made.extras})"
+            ).removesuffix(")")
             edit.replace(function, f"{start}, {self.program.text(function)})")
             subject = f"the function that {self.program.summary(call)} calls in {self.program.place(call)}"
-            self.found.compiled.append(Translation(edit.source(), subject, f"{subject} is compiled with Numba", 2.0, made.lines | {call.lineno}))
+            self.found.compiled.append(
+                Translation(
+                    edit.source(),
+                    subject,
+                    f"{subject} is compiled with Numba",
+                    2.0,
+                    made.lines | {call.lineno},
+                )
+            )
 
     def _solver_calls(self, statement: ast.stmt) -> Iterator[tuple[ast.Call, tuple[str, int]]]:
         for call in self.program.all(ast.Call, statement):
-            if (meaning := self.program.meaning(call.func)) in _SOLVERS and self.seen.visits(self.program.statement(call)):
+            if (meaning := self.program.meaning(call.func)) in _SOLVERS and self.seen.visits(
+                self.program.statement(call)
+            ):
                 yield call, _SOLVERS[meaning]

@@ -11,7 +11,7 @@ from dataclasses import replace
 from numsearch.problems.compiling import assignments, functions, iteration, variables
 from numsearch.problems.compiling.arrays import Elements, settled
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import NONE, PENDING
+from numsearch.problems.compiling.value_types import NONE, PENDING
 from numsearch.problems.compiling.variables import Path, here, meet
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 from numsearch.problems.rewrites.liveness import assigned
@@ -42,7 +42,9 @@ def block(out: FunctionWriter, statements: Sequence[ast.stmt]) -> None:
                 assembly.refusals[statement] = replace(refusal, line=refusal.line or statement.lineno)
                 _learn_from(out, statement)
             else:
-                out.emit(f"raise NotImplementedError({f'Python must run {out.program.summary(statement)}'!r})")
+                out.emit(
+                    f"raise NotImplementedError({f'Python must run {out.program.summary(statement)}'!r})"
+                )
                 out.reachable = False
 
 
@@ -104,17 +106,23 @@ def _statement(out: FunctionWriter, node: ast.stmt, siblings: Sequence[ast.stmt]
             variables.assign(out, node.name, functions.made_here(out, node))
             out.commented = node.end_lineno or 0
         # Compiled code raises wherever Python would, and then Python runs the handler.
-        case ast.Try(finalbody=[]) if not any(out.assembly.seen.visits(each.body[0]) for each in node.handlers):
+        case ast.Try(finalbody=[]) if not any(
+            out.assembly.seen.visits(each.body[0]) for each in node.handlers
+        ):
             block(out, node.body)
             block(out, node.orelse)
-        case ast.With(items=[ast.withitem(context_expr=ast.Call() as call, optional_vars=None)]) if _is_quiet(out, call):
+        case ast.With(items=[ast.withitem(context_expr=ast.Call() as call, optional_vars=None)]) if _is_quiet(
+            out, call
+        ):
             block(out, node.body)
         case _:
             raise Refusal(out.program.summary(node), _ADVICE.get(type(node), "move it out of the loop"))
 
 
 def _is_quiet(out: FunctionWriter, call: ast.Call) -> bool:
-    return out.program.is_call(call, "numpy.errstate") and {ast.unparse(k.value) for k in call.keywords} == {"'ignore'"}
+    return out.program.is_call(call, "numpy.errstate") and {ast.unparse(k.value) for k in call.keywords} == {
+        "'ignore'"
+    }
 
 
 def _branches(out: FunctionWriter, head: str, node: ast.If) -> None:
@@ -126,7 +134,11 @@ def _branches(out: FunctionWriter, head: str, node: ast.If) -> None:
     with out.aside() as lines:
         block(out, node.orelse)
     heads = [line for line in lines if not line.startswith(" ")]
-    if heads and heads[0].startswith("if ") and all(line.startswith(("elif ", "else:")) for line in heads[1:]):
+    if (
+        heads
+        and heads[0].startswith("if ")
+        and all(line.startswith(("elif ", "else:")) for line in heads[1:])
+    ):
         out.put([f"el{lines[0]}", *lines[1:]])
     elif lines:
         with out.indented("else:"):
@@ -140,7 +152,13 @@ def _looping(out: FunctionWriter, node: ast.For | ast.While, ends: bool = True) 
     names, facts, entry = assigned(node), out.assembly.facts, here(out)
     assert entry
     known = {name: facts[out.key, node, name] for name in names if (out.key, node, name) in facts}
-    meet(out, [entry, Path({**entry.variables, **{n: variables.held_in(out, n, k) for n, k in known.items()}}, set())])
+    meet(
+        out,
+        [
+            entry,
+            Path({**entry.variables, **{n: variables.held_in(out, n, k) for n, k in known.items()}}, set()),
+        ],
+    )
     head = here(out)
     out.exits.append(([], []))
     yield
@@ -148,7 +166,9 @@ def _looping(out: FunctionWriter, node: ast.For | ast.While, ends: bool = True) 
     for path in filter(None, (*repeats, here(out))):
         for name in names:
             if name in path.variables and not isinstance(value := path.variables[name], Elements):
-                variables.keep_digits(out, name, value.type, out.assembly.learn((out.key, node, name), value.type))
+                variables.keep_digits(
+                    out, name, value.type, out.assembly.learn((out.key, node, name), value.type)
+                )
     meet(out, [head if ends else None])
     if node.orelse:
         with out.indented("else:"):

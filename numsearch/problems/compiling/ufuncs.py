@@ -9,20 +9,46 @@ import numpy as np
 from numsearch.problems.compiling import scalars
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, literal, numeric, result_of
-from numsearch.problems.compiling.types import BOOL, FLOAT, NUMPY_NUMBERS, NumberType, number
+from numsearch.problems.compiling.value_types import BOOL, FLOAT, NUMPY_NUMBERS, NumberType, number
 from numsearch.problems.compiling.writer import Typed
 
 OfNumbers = Callable[..., Typed]
 _TRIGONOMETRIC = ("sin", "cos", "tan", "sinh", "cosh", "tanh")
 _INVERSES = ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")
-_OF_FLOATS = (*_TRIGONOMETRIC, "exp", "expm1", "log", "log2", "log10", "log1p", "hypot", "copysign", "degrees", "radians")
+_OF_FLOATS = (
+    *_TRIGONOMETRIC,
+    "exp",
+    "expm1",
+    "log",
+    "log2",
+    "log10",
+    "log1p",
+    "hypot",
+    "copysign",
+    "degrees",
+    "radians",
+)
 _OF_COMPLEX = ("exp", "sqrt", "log", "sin", "cos")
 _NEVER_RAISE = ("tanh", "atan", "atan2", "asinh", "erf", "erfc", "fabs", "copysign")
 _OPERATORS = {
     **{"add": "+", "subtract": "-", "multiply": "*", "divide": "/", "true_divide": "/", "floor_divide": "//"},
-    **{"mod": "%", "remainder": "%", "power": "**", "bitwise_and": "&", "bitwise_or": "|", "bitwise_xor": "^"},
+    **{
+        "mod": "%",
+        "remainder": "%",
+        "power": "**",
+        "bitwise_and": "&",
+        "bitwise_or": "|",
+        "bitwise_xor": "^",
+    },
 }
-_COMPARISONS = {"less": "<", "less_equal": "<=", "greater": ">", "greater_equal": ">=", "equal": "==", "not_equal": "!="}
+_COMPARISONS = {
+    "less": "<",
+    "less_equal": "<=",
+    "greater": ">",
+    "greater_equal": ">=",
+    "equal": "==",
+    "not_equal": "!=",
+}
 # Beyond this, a power of ten is not exact in a float.
 _MOST_DECIMALS = 22
 
@@ -44,7 +70,9 @@ def _of_floats(name: str, *values: Typed) -> Typed:
     exact = name in ("sqrt", "floor", "ceil", "rint", "trunc", "fabs")
     if result.machine in ("int", "bool"):  # Rounding leaves integers as they are.
         return Typed(values[0].code, result)
-    if (result.machine == "single" and not exact) or (result.machine == "complex" and name not in _OF_COMPLEX):
+    if (result.machine == "single" and not exact) or (
+        result.machine == "complex" and name not in _OF_COMPLEX
+    ):
         raise Refusal(f"`np.{name}` of {result.widest.__name__}", "use float64")
     code = f"np.{name}({', '.join(held_as(value, result.machine) for value in values)})"
     return Typed(f"lib.finite({code})" if result.machine == "complex" else code, result)
@@ -74,17 +102,25 @@ def _where(condition: Typed, a: Typed, b: Typed) -> Typed:
 
 def _round(value: Typed, decimals: Typed | None = None) -> Typed:
     digits = decimals.constant if decimals else 0
-    if type(digits) is not int or not 0 <= digits <= _MOST_DECIMALS or numeric(value).machine not in ("int", "float"):
+    if (
+        type(digits) is not int
+        or not 0 <= digits <= _MOST_DECIMALS
+        or numeric(value).machine not in ("int", "float")
+    ):
         raise Refusal("rounding to such a number of digits", "give a constant that is not negative")
     result = result_of(np.round, value)
     if result.machine == "int":
         return Typed(value.code, result)
-    code = f"lib.finite(np.rint({value.code} * 1e{digits}) / 1e{digits})" if digits else f"np.rint({value.code})"
+    code = (
+        f"lib.finite(np.rint({value.code} * 1e{digits}) / 1e{digits})" if digits else f"np.rint({value.code})"
+    )
     return Typed(code, result)
 
 
 def _test(name: str, result: NumberType, value: Typed) -> Typed:
-    return Typed(f"np.{name}({held_as(value, 'complex' if numeric(value).machine == 'complex' else 'float')})", result)
+    return Typed(
+        f"np.{name}({held_as(value, 'complex' if numeric(value).machine == 'complex' else 'float')})", result
+    )
 
 
 def _logical(symbol: str, a: Typed, b: Typed) -> Typed:
@@ -98,7 +134,9 @@ def _sign(value: Typed) -> Typed:
 
 def part(name: str, value: Typed) -> Typed:
     """The `real` or `imag` part, or the `conjugate`."""
-    result = result_of(operator.methodcaller(name) if name == "conjugate" else operator.attrgetter(name), value)
+    result = result_of(
+        operator.methodcaller(name) if name == "conjugate" else operator.attrgetter(name), value
+    )
     if numeric(value).machine != "complex":
         return Typed(held_as(literal(0) if name == "imag" else value, result.machine), result)
     return Typed(f"({value.code}).{name}{'()' * (name == 'conjugate')}", result)
@@ -112,7 +150,10 @@ UFUNCS: dict[str, OfNumbers] = {
     **{name: partial(_of_floats, name) for name in ("deg2rad", "rad2deg", "logaddexp")},
     **{name: partial(_extreme, name) for name in ("maximum", "minimum")},
     **{name: partial(_test, name, number(np.bool_)) for name in ("isnan", "isinf", "isfinite")},
-    **{f"logical_{name}": partial(_logical, symbol) for name, symbol in (("and", "&"), ("or", "|"), ("xor", "^"))},
+    **{
+        f"logical_{name}": partial(_logical, symbol)
+        for name, symbol in (("and", "&"), ("or", "|"), ("xor", "^"))
+    },
     **dict.fromkeys(("abs", "absolute"), partial(scalars.absolute, function=np.abs)),
     **dict.fromkeys(("round", "around"), _round),
     **dict.fromkeys(("conj", "conjugate"), lambda x: part("conjugate", _as_numpy(x))),
@@ -146,7 +187,9 @@ def to_integer(rounding: str, value: Typed) -> Typed:
 def _special(name: str, value: Typed) -> Typed:
     if result_of(np.exp, value).classes != {np.float64}:
         raise Refusal(f"`{name}` of such a number", "use float64")
-    code = f"(1 / (1 + np.exp(-{held_as(value, 'float')})))" if name == "expit" else _of_math(name, value).code
+    code = (
+        f"(1 / (1 + np.exp(-{held_as(value, 'float')})))" if name == "expit" else _of_math(name, value).code
+    )
     return Typed(code, number(np.float64))
 
 
@@ -156,10 +199,15 @@ SPECIAL: dict[str, OfNumbers] = {
 }
 MATH: dict[str, OfNumbers] = {
     **{name: partial(_of_math, name) for name in (*_OF_FLOATS, *(f"a{each}" for each in _INVERSES))},
-    **{name: partial(_of_math, name) for name in ("sqrt", "fabs", "pow", "fmod", "erf", "erfc", "gamma", "lgamma")},
+    **{
+        name: partial(_of_math, name)
+        for name in ("sqrt", "fabs", "pow", "fmod", "erf", "erfc", "gamma", "lgamma")
+    },
     **{name: partial(to_integer, name) for name in ("floor", "ceil", "trunc")},
     **{name: partial(_test, name, BOOL) for name in ("isnan", "isinf", "isfinite")},
-    "gcd": lambda a, b: Typed(f"math.gcd({', '.join(scalars.integer(scalars.absolute(x)) for x in (a, b))})", number(int)),
+    "gcd": lambda a, b: Typed(
+        f"math.gcd({', '.join(scalars.integer(scalars.absolute(x)) for x in (a, b))})", number(int)
+    ),
 }
 CMATH: dict[str, OfNumbers] = {
     name: lambda z, name=name: Typed(f"lib.finite(np.{name}({held_as(z, 'complex')}))", number(complex))  # type: ignore[misc]

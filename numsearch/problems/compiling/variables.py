@@ -9,12 +9,11 @@ from numsearch.problems.compiling import arrays, records
 from numsearch.problems.compiling.arrays import Elements
 from numsearch.problems.compiling.inputs import admitted
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     FLOAT,
     PENDING,
     OutsideType,
     Static,
-    TupleType,
     Type,
     joined,
     loses_digits,
@@ -77,7 +76,9 @@ def assign(out: FunctionWriter, name: str, value: Typed) -> None:
 
 def flags(out: FunctionWriter) -> None:
     """Numba reads zero from a variable that has no value, so a flag says whether it has one."""
-    chosen = (each for each in out.assembly.choices if isinstance(each, tuple) and each[:2] == ("flagged", out.node))
+    chosen = (
+        each for each in out.assembly.choices if isinstance(each, tuple) and each[:2] == ("flagged", out.node)
+    )
     for name in sorted(each[2] for each in chosen):
         out.emit(f"{out.variable(name)}_is_set = False")
 
@@ -109,11 +110,12 @@ def read(out: FunctionWriter, node: ast.Name) -> Typed:
         return admitted(out, name, out.assembly.seen.globals[name])
     home = next(each for each in (owner, *program.ancestors(owner)) if not isinstance(each, Comprehension))
     for writer in out.chain():
-        if name in writer.variables and (writer.node is home or (writer is root and home in program.ancestors(root.node))):
+        if name in writer.variables and (
+            writer.node is home or (writer is root and home in program.ancestors(root.node))
+        ):
             if name in writer.unset or isinstance(writer.variables[name], Elements):
                 raise Refusal(f"capturing `{name}`, which may have no value,", "give it one first")
-            value = own(writer, name)
-            return _borrowed(out, writer, value)
+            return out.borrow(writer, own(writer, name))
     if name in out.assembly.locals and (home is root.node or home in program.ancestors(root.node)):
         return given(root, out, name)
     for origin in filter(None, (writer.origin for writer in out.chain())):
@@ -122,10 +124,6 @@ def read(out: FunctionWriter, node: ast.Name) -> Typed:
     if owner is out.node and any(program.span(each) > program.span(node) for each in program.bindings(node)):
         usable(PENDING)  # A later statement in the loop gives it its value.
     raise Refusal(f"`{name}`, which may have no value here,", "give it one before the loop")
-
-
-def _borrowed(out: FunctionWriter, owner: FunctionWriter, value: Typed) -> Typed:
-    return out.borrow(owner, Typed(value.code, value.type)) if isinstance(value.type, TupleType) else out.borrow(owner, value)
 
 
 def function_part(out: FunctionWriter, origin: OutsideType, start: str) -> Typed | None:

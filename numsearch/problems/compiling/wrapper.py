@@ -8,8 +8,8 @@ from numsearch.problems.compiling.containers import held
 from numsearch.problems.compiling.finishing import define, function_text
 from numsearch.problems.compiling.outputs import outgoing, restored
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.types import ArrayType, ListType, Type
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter
+from numsearch.problems.compiling.value_types import ArrayType, ListType, Type
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed
 
 
 def _changed(out: FunctionWriter) -> dict[str, Crossing]:
@@ -21,11 +21,16 @@ def _changed(out: FunctionWriter) -> dict[str, Crossing]:
         if f"{path}[]" in stores and path not in stores and isinstance(rows, ListType | ArrayType):
             inner.discard(f"{path}[]")
             back = f"for row, new in zip({path}, {{}}): row[:] = new"
-            changed[path] = Crossing(crossing.value, path, {}, write_back=back, is_copy=True, holders=type(rows).__name__)
+            changed[path] = Crossing(
+                crossing.value, path, {}, write_back=back, is_copy=True, holders=type(rows).__name__
+            )
         elif path in stores:
             changed[path] = crossing
     if inner or stores & assembly.read_only:
-        raise Refusal("a change to a part of something that compiled code holds as a copy", "use one numpy array of int64 or float64")
+        raise Refusal(
+            "a change to a part of something that compiled code holds as a copy",
+            "use one numpy array of int64 or float64",
+        )
     return changed
 
 
@@ -35,12 +40,19 @@ def guard_lines(out: FunctionWriter) -> list[str]:
     lines = list(assembly.guards)
     originals = {path: each.original for path, each in assembly.crossings.items() if each.original}
     mine = [text for path, text in originals.items() if path in changed]
-    rows = [f"*{each}" for each in (*assembly.members.get("ndarray", ()), *assembly.members.get("ListType", ()))]
+    rows = [
+        f"*{each}" for each in (*assembly.members.get("ndarray", ()), *assembly.members.get("ListType", ()))
+    ]
     if mine and len(originals) + len(rows) > 1:
         others = [*(text for path, text in originals.items() if path not in changed), *rows]
         lines.append(f"lib.separate([{', '.join(mine)}], [{', '.join(others)}])")
-    for name in dict.fromkeys({"ArrayType": "ndarray"}.get(each.holders, each.holders) for each in changed.values() if each.holders):
-        groups = [*assembly.members[name], *([f"[{', '.join(originals.values())}]"] if name in ("ndarray", "ListType") else [])]
+    for name in dict.fromkeys(
+        {"ArrayType": "ndarray"}.get(each.holders, each.holders) for each in changed.values() if each.holders
+    ):
+        groups = [
+            *assembly.members[name],
+            *([f"[{', '.join(originals.values())}]"] if name in ("ndarray", "ListType") else []),
+        ]
         if len(groups) > 1 or not re.fullmatch(r"\[[\w.]+\]", groups[0]):
             lines.append(f"lib.distinct({', '.join(groups)})")
     tables = [f"[{each.original}]" for each in changed.values() if each.write_back and not each.holders]
@@ -49,7 +61,7 @@ def guard_lines(out: FunctionWriter) -> list[str]:
     return lines
 
 
-def kernel_arguments(out: FunctionWriter) -> dict[str, str]:
+def kernel_arguments(out: FunctionWriter) -> dict[str, Passed]:
     return {name: text for each in out.assembly.crossings.values() for name, text in each.arguments.items()}
 
 
@@ -62,12 +74,16 @@ def python_function(out: FunctionWriter, hint: str, purpose: str, body: Sequence
     uses_labels = any(re.search(r"(?<![\w.])labels[.\[]", line) for line in body)
     lines = [f'"""{purpose}"""', *["labels = lib.Labels()"] * uses_labels, *body]
     text = "\n".join(body)
-    used = {name: own for name, own in out.assembly.parameters.items() if re.search(rf"(?<![\w.]){name}\b", text)}
+    used = {
+        name: own for name, own in out.assembly.parameters.items() if re.search(rf"(?<![\w.]){name}\b", text)
+    }
     head = ["@lib.gives_way", f"def NAME({', '.join(used)}):"]
     return f"{define(out, hint, chr(10).join([*head, *(f'    {line}' for line in lines)]))}({', '.join(used.values())})"
 
 
-def wrapped(out: FunctionWriter, hint: str, results: Sequence[Type], appended: Sequence[tuple[str, Type]]) -> str:
+def wrapped(
+    out: FunctionWriter, hint: str, results: Sequence[Type], appended: Sequence[tuple[str, Type]]
+) -> str:
     """Defines both functions, and returns the call, which gives a tuple of the results or None.
 
     The kernel's lines return the results, then the new items of the lists in `appended`, then `CHANGED`.
@@ -75,25 +91,35 @@ def wrapped(out: FunctionWriter, hint: str, results: Sequence[Type], appended: S
     assembly, changed = out.assembly, _changed(out)
     copies = {path: each for path, each in changed.items() if each.is_copy}
     contents = "".join(f"{outgoing(out, each.value)}, " for each in copies.values())
-    lines = [re.sub(r"\bCHANGED\)$", lambda _: f"{contents})", line) for line in (*entry_lines(out), *out.lines)]
+    lines = [
+        re.sub(r"\bCHANGED\)$", lambda _: f"{contents})", line) for line in (*entry_lines(out), *out.lines)
+    ]
     arguments = kernel_arguments(out)
     kernel = define(out, f"{hint}_kernel", function_text(out, "lib.kernel", list(arguments), lines))
 
     kinds = [*results, *(kind for _, kind in appended)]
     texts = [restored(out, kind, f"results[{n}]") for n, kind in enumerate(kinds)]
-    texts += [_contents(out, path, each, f"results[{n}]") for n, (path, each) in enumerate(copies.items(), len(kinds))]
+    texts += [
+        _contents(out, path, each, f"results[{n}]")
+        for n, (path, each) in enumerate(copies.items(), len(kinds))
+    ]
     if assembly.series_of:
         texts[0] = f"lib.series_like({assembly.series_of}, {texts[0]})"
-    body = [f"{'results = ' * bool(texts)}{kernel}({', '.join(arguments.values())})"]
+    body = [f"{'results = ' * bool(texts)}{kernel}({', '.join(each.text for each in arguments.values())})"]
     stores = [f"{name}.extend({{}})" for name, _ in appended] + [each.write_back for each in copies.values()]
     if stores:  # All is converted, which may still fail, before anything is stored.
         body.append(f"results = {tuple_text(texts)}")
-        body += [text.replace("{0}", "{}").replace("{}", f"results[{n}]") for n, text in enumerate(stores, len(results))]
+        body += [
+            text.replace("{0}", "{}").replace("{}", f"results[{n}]")
+            for n, text in enumerate(stores, len(results))
+        ]
         texts = [f"results[{n}]" for n in range(len(results))]
     body.append(f"return {tuple_text(texts)}")
 
     arrays = [each.original for each in changed.values() if not each.is_copy and not each.context]
-    contexts = [f"{each.context} as {each.value.code}" for each in assembly.crossings.values() if each.context]
+    contexts = [
+        f"{each.context} as {each.value.code}" for each in assembly.crossings.values() if each.context
+    ]
     contexts += [f"lib.undone_on_error({', '.join(arrays)})"] if arrays else []
     if contexts:
         body = [f"with {', '.join(contexts)}:", *(f"    {line}" for line in body)]

@@ -9,9 +9,11 @@ from collections.abc import Callable, Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 from numsearch.problems.compiling.observing import Descriptions, Seen
 from numsearch.problems.compiling.refusal import Reconsider, Refusal
-from numsearch.problems.compiling.types import (
+from numsearch.problems.compiling.value_types import (
     PENDING,
     ArrayType,
     NumberType,
@@ -25,7 +27,21 @@ from numsearch.programs.code import Code
 from numsearch.programs.names import bound_name
 
 # Generated text reaches numpy, math and the library by these names, until `finishing` puts in the program's.
-RESERVED = frozenset(("np", "math", "lib", "imported", "labels", "extras", "solver", "NAME", "CHANGED", *dir(builtins)))
+RESERVED = frozenset(
+    (
+        "np",
+        "math",
+        "lib",
+        "imported",
+        "labels",
+        "extras",
+        "solver",
+        "NAME",
+        "CHANGED",
+        "results",
+        *dir(builtins),
+    )
+)
 _SIMPLE = re.compile(r"[\w.]+|\(-[\w.]+\)")
 
 
@@ -46,6 +62,15 @@ class Typed:
         return None
 
 
+@dataclass(frozen=True)
+class Passed:
+    """An argument of a kernel: the Python expression that checks and converts it, and what that gives."""
+
+    text: str
+    dtype: type = np.int64
+    rank: int = 0
+
+
 @dataclass
 class Crossing:
     """A value that goes from Python into compiled code."""
@@ -53,8 +78,7 @@ class Crossing:
     value: Typed
     original: str
     """The Python expression for the object itself."""
-    arguments: dict[str, str]
-    """The kernel's parameters for it, each with the Python expression that checks and converts."""
+    arguments: dict[str, Passed]
     entry: list[str] = field(default_factory=list)
     """The kernel's lines that put it together."""
     write_back: str = ""
@@ -126,7 +150,9 @@ class Assembly:
 class FunctionWriter:
     """Writes the body of one compiled function."""
 
-    def __init__(self, assembly: Assembly, node: ast.AST, key: Hashable, caller: "FunctionWriter | None") -> None:
+    def __init__(
+        self, assembly: Assembly, node: ast.AST, key: Hashable, caller: "FunctionWriter | None"
+    ) -> None:
         self.assembly, self.program = assembly, assembly.program
         self.node, self.key, self.caller = node, key, caller
         self.lines: list[str] = []
@@ -197,7 +223,9 @@ class FunctionWriter:
         self.fuses, self.assembly.fused, indices = True, True, []
         with contextlib.ExitStack() as stack:
             for size in sizes:
-                free = (name for name in "ijklmn" if name not in self.program.names and name not in self._names)
+                free = (
+                    name for name in "ijklmn" if name not in self.program.names and name not in self._names
+                )
                 indices.append("0" if size == "1" else self.fresh(next(free, "index")))
                 if size != "1":
                     stack.callback(self._names.discard, indices[-1])
@@ -231,7 +259,9 @@ class FunctionWriter:
     def named(self, value: Typed, hint: str = "value") -> Typed:
         if not value.code or _SIMPLE.fullmatch(value.code):
             return value
-        return Typed(self.temporary(value.code, "part" if isinstance(value.type, ArrayType) else hint), value.type)
+        return Typed(
+            self.temporary(value.code, "part" if isinstance(value.type, ArrayType) else hint), value.type
+        )
 
     def require(self, condition: str) -> None:
         if (check := f"lib.require({condition})") not in self.known:
@@ -240,7 +270,9 @@ class FunctionWriter:
 
     def site(self) -> frozenset[str]:
         """The root of what the expression at hand makes."""
-        place = (getattr(self.at, name, 0) for name in ("lineno", "col_offset", "end_lineno", "end_col_offset"))
+        place = (
+            getattr(self.at, name, 0) for name in ("lineno", "col_offset", "end_lineno", "end_col_offset")
+        )
         return frozenset({f"{':'.join(map(str, place))}:{hash(self.key)}"})
 
     def stored(self, roots: frozenset[str]) -> None:

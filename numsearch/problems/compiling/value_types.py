@@ -40,7 +40,9 @@ class NumberType:
 
     @property
     def widest(self) -> type:
-        return max(self.classes, key=lambda k: (MACHINES.index(machine_of(k)), k in NUMPY_NUMBERS, k.__name__))
+        return max(
+            self.classes, key=lambda k: (MACHINES.index(machine_of(k)), k in NUMPY_NUMBERS, k.__name__)
+        )
 
     @property
     def machine(self) -> str:
@@ -51,7 +53,9 @@ def number(*classes: type, bits: int = ALL_BITS) -> NumberType:
     for kind in classes:
         if kind not in (*PYTHON_NUMBERS, *NUMPY_NUMBERS):
             raise Refusal(f"a number of the type {kind.__name__}", "use float64, int64 or complex128")
-    sizes = [{"b": 1, "i": 8 * d.itemsize, "u": 8 * d.itemsize}.get(d.kind, 0) for d in map(np.dtype, classes)]
+    sizes = [
+        {"b": 1, "i": 8 * d.itemsize, "u": 8 * d.itemsize}.get(d.kind, 0) for d in map(np.dtype, classes)
+    ]
     return NumberType(frozenset(classes), bits=min(bits, max(sizes)))
 
 
@@ -173,7 +177,11 @@ def joined(a: Type, b: Type) -> Type:
         case TupleType(), TupleType() if (len(a.items), a.names, a.maker) == (len(b.items), b.names, b.maker):
             items = tuple(map(joined, a.items, b.items))
             lossy = any(map(loses_digits, a.items + b.items, items + items))
-            return _MIXED if lossy or any(isinstance(item, Static) for item in items) else replace(a, items=items)
+            return (
+                _MIXED
+                if lossy or any(isinstance(item, Static) for item in items)
+                else replace(a, items=items)
+            )
         case ListType(), ListType():
             return ListType(a.roots | b.roots)
         case DictType(), DictType() if (a.maker, a.factory) == (b.maker, b.factory):
@@ -183,7 +191,9 @@ def joined(a: Type, b: Type) -> Type:
         case (UnusableType(), _) | (_, UnusableType()):
             return a if isinstance(a, UnusableType) else b
         case _ if NONE in (a, b) or OptionalType in (type(a), type(b)):
-            inners = [each.inner if isinstance(each, OptionalType) else each for each in (a, b) if each != NONE]
+            inners = [
+                each.inner if isinstance(each, OptionalType) else each for each in (a, b) if each != NONE
+            ]
             inner = joined(inners[0], inners[-1])
             is_plain = isinstance(inner, NumberType | RowType) or is_label(inner)
             return OptionalType(inner) if is_plain and len(set(map(layout, inners))) == 1 else _MIXED
@@ -232,7 +242,9 @@ def layout(kind: Type) -> Any:
 
 
 def class_text(kind: type) -> str:
-    return kind.__name__ if kind in PYTHON_NUMBERS else "np.bool_" if kind is np.bool_ else f"np.{kind.__name__}"
+    return (
+        kind.__name__ if kind in PYTHON_NUMBERS else "np.bool_" if kind is np.bool_ else f"np.{kind.__name__}"
+    )
 
 
 def in_words(kind: Type) -> str:
