@@ -11,7 +11,7 @@ from numsearch.api.files import write_whole
 from numsearch.api.runs import DECLARATIONS, search_or_resume
 from numsearch.core import Failure, InputError, RunError, suggestion
 from numsearch.core.options import parse
-from numsearch.problems.rewrites import rewrites
+from numsearch.problems.rewrites import may_gain
 from numsearch.problems.speedup import SpeedupOptions, algotune
 from numsearch.proposers.model.settings import ModelSettings
 from numsearch.scorers.speedup.notes import Notes
@@ -91,7 +91,7 @@ def _totals(entries: Sequence[TaskResult]) -> dict[str, float]:
 
 def _swept(name: str, checkout: str, folder: Path, options: Mapping[str, Any]) -> TaskResult:
     seed = algotune.reference(algotune.task_source(checkout, name))
-    if parse(ModelSettings, options).model is None and not any(rewrites(seed)):
+    if parse(ModelSettings, options).model is None and not may_gain(seed):
         algotune.facts(checkout, name, min(algotune.published_size(checkout, name), _SMALL_SIZE), 0)
         return TaskResult(name, note="no rule matches")
     budget = {} if "iterations" in options else {"processor_time": _SWEEP_SECONDS}

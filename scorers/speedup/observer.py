@@ -9,7 +9,6 @@ import contextlib
 import dataclasses
 import io
 import itertools
-import logging
 import os
 import pickle
 import random
@@ -61,24 +60,6 @@ def observe(program: Any, source: str, entry: str, calls: list[bytes]) -> tuple[
     return [(place, count / len(calls)) for place, count in totals.items()], list(plain.items()), outer
 
 
-def fallbacks(program: Any, entry: str, calls: list[bytes]) -> list[str]:
-    """What compiled code said, each time that it gave way to Python."""
-    said, logger = io.StringIO(), logging.getLogger("compiled")
-    handler, level = logging.StreamHandler(said), logger.level
-    logger.addHandler(handler)
-    logger.setLevel(logging.DEBUG)
-    try:
-        with contextlib.redirect_stdout(io.StringIO()):
-            for call in calls:
-                _call(program, entry, call)
-                if "numba" in said.getvalue().lower():  # It cannot be compiled, and each try is slow.
-                    break
-    finally:
-        logger.removeHandler(handler)
-        logger.setLevel(level)
-    return [line[:500] for line in said.getvalue().splitlines()[:1000]]
-
-
 def _call(module: Any, entry: str, call: bytes) -> None:
     class Reader(pickle.Unpickler):
         def find_class(self, home: str, name: str) -> Any:
@@ -86,9 +67,9 @@ def _call(module: Any, entry: str, call: bytes) -> None:
             is_own = getattr(own, "__module__", None) == module.__name__
             return own if is_own and home not in sys.stdlib_module_names else super().find_class(home, name)
 
-    args, keywords = Reader(io.BytesIO(call)).load()
-    name, _, method = entry.partition(".")
-    (getattr(getattr(module, name)(), method) if method else getattr(module, name))(*args, **keywords)
+    given, (name, _, method) = Reader(io.BytesIO(call)).load(), entry.partition(".")
+    target = getattr(module, name)
+    getattr(target(), method)(given) if method else target(*given)
 
 
 class _Probes(ast.NodeTransformer):
@@ -142,7 +123,8 @@ def described(value: Any, depth: int = _DEPTH) -> tuple[Any, ...]:
         return ("function", value.__qualname__, _fields(_parts(value), depth), value.__code__.co_firstlineno)
     if kind.__module__.startswith("pandas") and kind.__name__ in ("DataFrame", "Series") and len(value):
         return (kind.__name__, "", _fields(_cells(value), 2))
-    if kind.__module__ == _MODULE or kind is types.SimpleNamespace or dataclasses.is_dataclass(kind):
+    is_users = kind.__module__ == _MODULE or kind.__module__ not in sys.modules
+    if is_users or kind is types.SimpleNamespace or dataclasses.is_dataclass(kind):
         return ("object", kind.__name__, _fields(_attributes(value), depth))
     return ("other", kind.__name__)
 

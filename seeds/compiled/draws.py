@@ -1,7 +1,7 @@
 """Random numbers in compiled code that go on in the caller's own stream.
 
-Numba draws from a numpy `Generator` as numpy does. The `random` module and numpy's older functions both rest on
-the Mersenne Twister, so a `Generator` over its state gives their raw numbers too.
+Numba draws from a numpy `Generator` as numpy does. The `random` module and numpy's older functions both
+rest on the Mersenne Twister, so a `Generator` over its state gives their raw numbers too.
 """
 
 import contextlib

@@ -29,7 +29,7 @@ def expect(condition: bool) -> None:
         raise TypeError("an input is not like those that the code was compiled for")
 
 
-def number(value: Any, *classes: type, bits: int = 63) -> Any:
+def number(value: Any, *classes: Any, bits: int = 63) -> Any:
     """The value, as the first of the classes that it may have."""
     if type(value) not in classes or (isinstance(value, int | np.integer) and abs(int(value)) >> bits):
         raise TypeError(f"the code was not compiled for {value!r}")

@@ -104,7 +104,7 @@ def integrator(f: Callable[..., float]) -> Any:
 
 
 def minimiser(f: Callable[..., float]) -> Any:
-    """Golden sections and parabolas on an interval (Brent, Algorithms for Minimization without Derivatives, ch. 5)."""
+    """Golden sections and parabolas (Brent, Algorithms for Minimization without Derivatives, ch. 5)."""
     golden, root_eps = (3 - math.sqrt(5)) / 2, math.sqrt(2.2e-16)
 
     @numba.njit(error_model="numpy")

@@ -95,10 +95,14 @@ def test_a_rewrite_is_credited_with_the_time_of_the_lines_that_it_touches():
         source.replace("f(x):\n    y = g(x)", "loop(x, y):")
         + "def f(x):\n    y = g(x)\n    return loop(x, y)"
     )
-    assert touched_share(source, moved, profile) == pytest.approx(0.3)
-    assert touched_share(source, source.replace("g(", "h("), profile) == 0.7
-    assert touched_share(source, "@compiled\n" + source, profile) == pytest.approx(1)
-    assert touched_share(source, "from fast import g\n" + source, profile) == 1
+
+    def share(new, lines=()):
+        return touched_share(source, Rewrite(new, "", "", lines=frozenset(lines)), profile)
+
+    assert share(moved) == share(source, [3, 4]) == pytest.approx(0.3)
+    assert share(source.replace("g(", "h(")) == 0.7
+    assert share("@compiled\n" + source) == pytest.approx(1)
+    assert share("from fast import g\n" + source) == 1
 
 
 def test_a_models_program_is_edited_and_never_rebuilt(search):

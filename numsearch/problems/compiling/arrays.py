@@ -264,7 +264,9 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
         return function(*(next(each)(at) if isinstance(value, Elements) else value for value in values))
 
     heavy = "/" in sample.code or "np." in sample.code or ("**" in sample.code and "** 2)" not in sample.code)
-    result = computed(out, np.dtype(*classes).type, sizes, item, heavy or any(a.costly for a in arrays))
+    result = computed(
+        out, np.dtype(next(iter(classes))).type, sizes, item, heavy or any(a.costly for a in arrays)
+    )
     return (
         replace(result, mask=arrays[0].mask, type=replace(result.type, shape=(None,)))
         if arrays[0].mask

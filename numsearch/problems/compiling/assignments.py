@@ -17,7 +17,7 @@ from numsearch.problems.compiling import (
 )
 from numsearch.problems.compiling.arrays import Elements
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import ArrayType, DictType, ListType, in_words
+from numsearch.problems.compiling.value_types import ArrayType, DictType, ListType, TupleType, in_words
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 from numsearch.programs.code import Code
 from numsearch.programs.names import names_in
@@ -59,7 +59,7 @@ def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bo
         for n, part in zip(names, value.parts or (), strict=True)
         if isinstance(n, ast.Name) and part.code
     ]
-    if len(dict(pairs)) < len(names) or isinstance(value.type, ListType) or getattr(value.type, "names", ()):
+    if len(dict(pairs)) < len(names) or not isinstance(value.type, TupleType) or value.type.names:
         return False
     out.emit(f"{arrays.tuple_text([out.variable(name) for name, _ in pairs])} = {value.code}")
     for name, part in pairs:
@@ -200,7 +200,7 @@ def _is_private(program: Code, name: ast.Name) -> bool:
 
 
 def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Sequence[ast.stmt]) -> bool:
-    """Whether a formula can be worked out where it is used: soon, in the same block, and before anything changes."""
+    """Whether a formula can be worked out where it is used: in the same block, before anything changes."""
     program, reads = out.program, out.program.reads(name)
     if value.base or arrays.will_pack(out, value) or len(program.bindings(name)) > 1 or not reads:
         return False

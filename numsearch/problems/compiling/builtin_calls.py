@@ -69,10 +69,8 @@ def _total(symbol: str, out: FunctionWriter, iterable: ast.expr, start: ast.expr
         terms = listed(out, iterable)
         item = Typed("item", containers.item_type(out, terms.type))
         kind = out.assembly.learn(key, scalars.arithmetic("+", Typed("total", kind), item).type)
-        return Typed(
-            f"lib.exact(lib.exact_sum([{held_as(first, 'float')}] + [{held_as(item, 'float')} for item in {terms.code}]))",
-            kind,
-        )
+        floats = f"[{held_as(first, 'float')}] + [{held_as(item, 'float')} for item in {terms.code}]"
+        return Typed(f"lib.exact(lib.exact_sum({floats}))", kind)
     total = Typed(out.temporary(converted(out, first, kind), "total"), kind)
     with each_item(out, iterable) as item:
         new = scalars.arithmetic(symbol, total, item)
@@ -204,7 +202,8 @@ OF_NODES: dict[str, Callable[..., Typed]] = {
     **{name: partial(_extreme, name) for name in ("max", "min")},
     **{"sum": partial(_total, "+"), "math.prod": partial(_total, "*"), "math.fsum": _exact_sum},
     **{"any": partial(_decided, True), "all": partial(_decided, False), "sorted": _sorted, "float": _float},
-    **{"set": lambda out, items=None: tabled(out, "set", items), "collections.defaultdict": _default_dict},
+    "set": lambda out, items=None: tabled(out, "set", items),
+    "collections.defaultdict": _default_dict,
     "collections.Counter": lambda out, items=None, /: tabled(out, "Counter", items),
     "list": lambda out, items=None: listed(out, items) if items else containers.make_list(out, []),
     "dict": lambda out: containers.empty(out, DictType(out.site())),

@@ -61,9 +61,8 @@ def arguments(
 ) -> tuple[list[Typed], dict[str, Typed]]:
     if not all(keyword.arg for keyword in keywords):
         raise Refusal("a call with `**keywords`", "name the arguments")
-    nodes = [
-        each.value if isinstance(each, ast.Starred | ast.keyword) else each for each in (*args, *keywords)
-    ]
+    nodes = [each.value if isinstance(each, ast.Starred) else each for each in args]
+    nodes += [keyword.value for keyword in keywords]
     values, plain = in_order(out, nodes), list[Typed]()
     for node, value in zip(args, values, strict=False):
         if not isinstance(node, ast.Starred):

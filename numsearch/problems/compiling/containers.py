@@ -1,4 +1,4 @@
-"""Tuples, lists, dictionaries and sets. What a container holds is learnt from all that is ever put into it."""
+"""Tuples, lists, dictionaries and sets. What one holds is learnt from all that is ever put into it."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -37,7 +37,8 @@ def make_tuple(parts: Sequence[Typed], names: Sequence[str] = (), maker: str = "
 
 
 def unpacked(out: FunctionWriter, value: Typed) -> list[Typed]:
-    assert isinstance(kind := value.type, TupleType)
+    kind = value.type
+    assert isinstance(kind, TupleType)
     if value.parts is not None:
         return list(value.parts)
     name = out.named(value, "items").code
@@ -100,7 +101,8 @@ def sought(out: FunctionWriter, table: Type, key: Typed) -> str:
 
 def _key(out: FunctionWriter, value: Typed, kind: Type) -> str:
     if isinstance(usable(kind), TupleType) and isinstance(kind, TupleType) and not kind.maker:
-        return f"({''.join(_key(out, *pair) + ', ' for pair in zip(unpacked(out, value), kind.items, strict=True))})"
+        pairs = zip(unpacked(out, value), kind.items, strict=True)
+        return f"({''.join(_key(out, *pair) + ', ' for pair in pairs)})"
     if isinstance(kind, NumberType) and kind.machine == "float":  # NaN is found only by its identity.
         return f"lib.finite({converted(out, value, kind)})"
     if not (is_label(kind) or (isinstance(kind, NumberType) and kind.machine in ("int", "bool"))):
@@ -185,7 +187,8 @@ def orderable(out: FunctionWriter, code: str, item: Type) -> str:
 
 def lookup(out: FunctionWriter, table: Typed, key: Typed) -> Typed:
     """`table[key]`, for a dictionary."""
-    assert isinstance(kind := table.type, DictType)
+    kind = table.type
+    assert isinstance(kind, DictType)
     if kind.maker == "Counter":
         return get(out, table, key, scalars.literal(0))
     if kind.factory:

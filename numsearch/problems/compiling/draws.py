@@ -74,7 +74,8 @@ class Drawing:
             "RandomState": "lib.legacy_normal({})",
             "Random": "lib.python_normal({})",
         }
-        code = f"{self._float(loc, 0.0)} + {self._float(scale, 1.0, 0.0)} * {standard[self.sort].format(self.stream)}"
+        draw = standard[self.sort].format(self.stream)
+        code = f"{self._float(loc, 0.0)} + {self._float(scale, 1.0, 0.0)} * {draw}"
         return self._like_python(self._drawn(code, size), loc, scale)
 
     def _like_python(self, drawn: Typed, *parameters: Maybe) -> Typed:

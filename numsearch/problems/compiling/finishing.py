@@ -6,13 +6,10 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from numsearch.problems.compiling.writer import FunctionWriter
+from numsearch.problems.rewrites import COMPILED_LIBRARY
 from numsearch.programs.edit import Edit
 from numsearch.programs.source import parse
 
-MODULES = tuple(f"numsearch.seeds.compiled.{name}" for name in ("checks", "guards", "draws", "solvers"))
-_KERNEL = "numsearch.seeds.jit"
-LIBRARY = (*MODULES, _KERNEL)
-"""The modules that a translated program may import."""
 _WIDTH = 110
 _NAME = re.compile(r"\bNAME\b")
 
@@ -20,7 +17,7 @@ _NAME = re.compile(r"\bNAME\b")
 def function_text(
     out: FunctionWriter, decorator: str, parameters: Sequence[str], lines: Sequence[str]
 ) -> str:
-    """Numba checks the indices of plain loops. Fused loops need no checks, so beside them `at` makes those."""
+    """Numba checks the indices of plain loops. Fused loops need no checks, so beside them `at` does."""
     options = ['error_model="numpy"'] * (decorator != "lib.kernel") + ["boundscheck=True"] * (not out.fuses)
     body = [line for line in lines if not _is_unused_span(line, lines)]
     body = (
@@ -122,7 +119,9 @@ class _Imports(ast.NodeTransformer):
     def visit_Attribute(self, node: ast.Attribute) -> ast.AST:
         match node.value:
             case ast.Name(id="lib"):
-                home = next(module for module in LIBRARY if hasattr(import_module(module), node.attr))
+                home = next(
+                    module for module in COMPILED_LIBRARY if hasattr(import_module(module), node.attr)
+                )
                 return ast.Name(self._edit.imported(f"{home}.{node.attr}"))
             case ast.Name(id="imported"):
                 return ast.Name(self._edit.imported(node.attr))

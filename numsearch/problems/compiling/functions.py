@@ -1,4 +1,4 @@
-"""Calls of the program's own functions, lambdas and methods. Each is compiled for the types that it is given."""
+"""Calls of the program's own functions, lambdas and methods. Each is compiled for its types."""
 
 import ast
 import itertools
@@ -44,7 +44,7 @@ def function_of(out: FunctionWriter, value: Typed) -> FunctionType:
         return kind
     if not (isinstance(kind, OutsideType) and {each[0] for each in kind.seen} == {"function"}):
         raise Refusal(f"calling {in_words(kind)}", "call a plain function of your own")
-    nodes = [*program.all(ast.FunctionDef), *program.all(ast.Lambda)]
+    nodes = [node for node in program.nodes if isinstance(node, ast.FunctionDef | ast.Lambda)]
     qualified, line = kind.seen[0][1], kind.seen[0][3]
     alike = [each for each in nodes if _qualified(out, each) == qualified]
     found = [each for each in alike if each.lineno == line]
@@ -205,7 +205,7 @@ def call(out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: di
 def adapted(
     out: FunctionWriter, callee: Typed, leading: dict[str, Type], extra: Sequence[Typed]
 ) -> tuple[Typed, str]:
-    """A call that a solver can make: its code, which reads `leading` and `extras`, and the code of `extras`."""
+    """A call that a solver can make, which reads `leading` and `extras`; and the code of `extras`."""
     marks = {f"solver.{name}": name for name in leading}
     found = invoked(out, callee, [*(Typed(mark, leading[name]) for mark, name in marks.items()), *extra], {})
     outer = {root for path in out.assembly.crossings for root in (path, f"{path}[]")}

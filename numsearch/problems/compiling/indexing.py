@@ -1,6 +1,7 @@
 """Reading and storing parts of arrays: elements, slices, masks and arrays of indices."""
 
 import ast
+import contextlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -82,13 +83,9 @@ def checked(index: Typed, size: str) -> str:
 def _extent(out: FunctionWriter, part: Cut, size: str) -> tuple[str, Callable[[str], str]]:
     """A slice's length, and the index in the whole for an index in the slice."""
     bounds = (part.start, part.stop, part.step)
-    start, stop, step = (bound and bound.constant for bound in bounds)
+    start, stop, step = (bound.constant if bound else None for bound in bounds)
     fixed = all(bound is None or bound.constant is not None for bound in bounds)
-    if (
-        part.code
-        and part.step
-        and not (step and (step > 0 or (step == -1 and not (part.start or part.stop))))
-    ):
+    if part.step and not (step and (step > 0 or (step == -1 and not (part.start or part.stop)))):
         raise Refusal("a slice with such a step", "use a constant positive step, or reverse with `[::-1]`")
     if step == -1:
         return size, lambda index: f"({size} - 1 - {index})"
@@ -98,17 +95,18 @@ def _extent(out: FunctionWriter, part: Cut, size: str) -> tuple[str, Callable[[s
     elif fixed and (start or 0) >= 0 and (stop is None or stop < 0):
         first, lost = str(start or 0), (start or 0) - (stop or 0)
         length = f"max({size} - {lost}, 0)" if lost else size
-    elif fixed and 0 <= (start or 0) <= stop <= arrays.LONGEST_PACKED:
+    elif fixed and stop is not None and 0 <= (start or 0) <= stop <= arrays.LONGEST_PACKED:
         out.require(f"{size} >= {stop}")
         first, length = str(start or 0), str(stop - (start or 0))
     else:
-        span = f"lib.span({part.start.code if part.start else 0}, {part.stop.code if part.stop else size}, {size})"
+        low = scalars.integer(part.start) if part.start else 0
+        span = f"lib.span({low}, {scalars.integer(part.stop) if part.stop else size}, {size})"
         if span not in out.known:
             out.known[span] = f"{out.fresh('start')}, {out.fresh('length')}"
             out.emit(f"{out.known[span]} = {span}")
         first, length = out.known[span].split(", ")
         first = first if part.start else "0"
-    if (step or 1) == 1:
+    if step is None or step == 1:
         return length, lambda index: plus(index, first)
     length = str(-(-int(length) // step)) if length.isdigit() else f"(({length} + {step - 1}) // {step})"
     return length, lambda index: plus(f"({step} * {index})", first)
@@ -148,7 +146,8 @@ def indexed(out: FunctionWriter, array: Elements, entries: Sequence[Entry]) -> T
             sizes.append("1")
         elif isinstance(entry, Cut):
             length, source = _extent(out, entry, next(old))
-            sources.append(lambda at, axis=len(sizes), source=source: source(at[axis]))  # type: ignore[misc]
+            axis = len(sizes)
+            sources.append(lambda at, axis=axis, source=source: source(at[axis]))  # type: ignore[misc]
             sizes.append(length)
         elif place in lists:
             if not gathered:
@@ -264,24 +263,20 @@ def _mask_key(value: Typed) -> str:
 
 
 def _loop(out: FunctionWriter, target: Elements, value: Typed) -> list[str] | None:
-    """Writes the loop. Returns the arrays that must not be the target, or None if it may read what it wrote."""
-    assert target.base and target.place and isinstance(kind := target.base.type, ArrayType)
+    """Writes the loop. Returns the arrays that must not be the target, or None if it reads its stores."""
+    assert target.base and target.place and isinstance(target.base.type, ArrayType)
+    kind = target.base.type
     item: arrays.Item = lambda _: value  # noqa: E731
     sizes: Sequence[str] = target.sizes
     if isinstance(value, Elements):
         sizes, (_, item) = arrays.broadcast(out, [replace(target, costly=False), value])
         arrays.same_sizes(out, sizes, target.sizes)
     out.reads, made = [], len(out.made)
-    with out.loops(sizes) as at:
+    with out.loops(sizes) as at, contextlib.ExitStack() as stack:
         place = target.place(at)
-        line = lambda: out.emit(  # noqa: E731
-            f"{target.base and target.base.code}[{', '.join(place)}] = {scalars.stored_as(item(at), kind.dtype)}"
-        )
         if target.mask:
-            with out.indented(f"if {target.mask[1].item(at).code}:"):
-                line()
-        else:
-            line()
+            stack.enter_context(out.indented(f"if {target.mask[1].item(at).code}:"))
+        out.emit(f"{target.base.code}[{', '.join(place)}] = {scalars.stored_as(item(at), kind.dtype)}")
     varying, others = set(out.made[made:]), []
     for base, read in out.reads:
         if not isinstance(base.type, ArrayType) or base.type.packed or base.type.roots.isdisjoint(kind.roots):
@@ -300,7 +295,7 @@ def _loop(out: FunctionWriter, target: Elements, value: Typed) -> list[str] | No
 def _store_in_turn(out: FunctionWriter, target: Elements, value: Typed, symbol: str) -> None:
     """The places where a mask is true take the values of a vector, one after the other."""
     assert target.mask and target.base and target.place
-    mask = arrays.copied(out, target.mask[1])
+    base, place, mask = target.base, target.place, arrays.copied(out, target.mask[1])
     target = replace(target, mask=("made", mask))
     if not isinstance(value, Elements) and isinstance(value.type, NumberType):
         _loop(out, target, value)
@@ -310,7 +305,7 @@ def _store_in_turn(out: FunctionWriter, target: Elements, value: Typed, symbol: 
     count = out.temporary("0", "count")
     with out.loops(target.sizes) as at, out.indented(f"if {mask.item(at).code}:"):
         new = scalars.stored_as(values.item([count]), target.type.dtype)
-        out.emit(f"{target.base.code}[{', '.join(target.place(at))}] = {new}")
+        out.emit(f"{base.code}[{', '.join(place(at))}] = {new}")
         out.emit(f"{count} += 1")
 
 

@@ -179,9 +179,8 @@ class Stream:
 def streamed(out: FunctionWriter, values: str, seen: Seens, name: str, root: str, depth: int = 0) -> Stream:
     sort, guards, each = sort_of(f"{root}[...]", seen), out.assembly.guards, f"each{depth or ''}"
     if sort == "tuple" and len({len(one[1]) for one in seen}) == 1 and seen[0][1]:
-        guards[
-            f"lib.expect(all(type({each}) is tuple and len({each}) == {len(seen[0][1])} for {each} in {values}))"
-        ] = None
+        is_alike = f"type({each}) is tuple and len({each}) == {len(seen[0][1])}"
+        guards[f"lib.expect(all({is_alike} for {each} in {values}))"] = None
         columns = [
             streamed(out, f"[{each}[{n}] for {each} in {values}]", kinds, name, f"{root}[{n}]", depth + 1)
             for n, kinds in enumerate(zip(*(one[1] for one in seen), strict=True))

@@ -30,7 +30,7 @@ from numsearch.programs.names import names_in
 
 
 def as_table(out: FunctionWriter, value: Typed) -> Typed:
-    """A dictionary that is used with computed keys goes in whole, and a string that is taken apart as text."""
+    """A dictionary with computed keys goes in whole, and a string that is taken apart as text."""
     if isinstance(value.type, OutsideType) and value.type.seen[0][0] == "dict":
         out.assembly.choose(("table", value.type.path))
     if isinstance(value.type, TupleType) and value.type.maker == "dict":
@@ -62,9 +62,9 @@ def items(out: FunctionWriter, node: ast.expr) -> Typed:
         case ast.Call(args=[inner, *rest], keywords=[] | [ast.keyword(arg="start")]) if program.is_call(
             node, "enumerate"
         ):
-            start = out.value(*rest, *(k.value for k in node.keywords)) if rest or node.keywords else None
-            found, bits = items(out, inner), max(COUNTER_BITS, scalars.numeric(start).bits if start else 0)
-            code = f"enumerate({found.code}{f', {scalars.integer(start)}' if start else ''})"
+            first = [out.value(each) for each in (*rest, *(k.value for k in node.keywords))]
+            found, bits = items(out, inner), max([COUNTER_BITS, *(scalars.numeric(n).bits for n in first)])
+            code = f"enumerate({', '.join([found.code, *map(scalars.integer, first)])})"
             return Typed(code, TupleType((number(int, bits=bits), found.type)))
         case ast.Call(args=[_, *_], keywords=[] | [ast.keyword(arg="strict", value=ast.Constant())]) if (
             program.is_call(node, "zip")
@@ -137,7 +137,8 @@ def _items_of(out: FunctionWriter, value: Typed) -> Typed:
     if not isinstance(kind, ArrayType):
         raise Refusal(f"a loop over {in_words(kind)}", "go through a range, a list, an array or a dictionary")
     array = out.named(arrays.settled(out, arrays.elements(out, value)))
-    assert isinstance(kind := array.type, ArrayType)
+    kind = array.type
+    assert isinstance(kind, ArrayType)
     if len(kind.shape) > 1:
         return Typed(array.code, ArrayType(kind.dtype, kind.shape[1:], kind.roots, view=True))
     if kind.dtype in NARROW:

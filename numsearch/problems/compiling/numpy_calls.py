@@ -46,7 +46,7 @@ def _dtype(given: Maybe, default: type) -> type:
     if given is None or given.type == NONE:
         return default
     if isinstance(given.type, OutsideType) and given.type.seen[0][0] == "dtype":
-        return given.type.seen[0][1]  # type: ignore[no-any-return]
+        return given.type.seen[0][1]
     raise Refusal("such a dtype", "name one of numpy's types, as in `np.float64`")
 
 

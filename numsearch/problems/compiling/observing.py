@@ -2,16 +2,14 @@
 
 import ast
 import pickle
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
-from numsearch.core import Attempt, Problem, Program, ProgramFailed
+from numsearch.core import Program, ProgramFailed
 from numsearch.programs.code import Code
 from numsearch.scorers.speedup import observer
 
-Calls = Callable[[Problem], list[bytes]]
-"""Gives a few training calls, each a pickled pair of arguments and keywords. It must itself pickle."""
 Descriptions = Mapping[str, Sequence[Any]]
 _Place = tuple[int, int, bool]
 
@@ -36,36 +34,21 @@ def _place(node: ast.stmt | ast.expr) -> _Place:
     return node.lineno, node.col_offset, isinstance(node, ast.stmt)
 
 
-@dataclass(frozen=True)
-class Observation:
-    """A job for `Attempt.experiment`, which calls a function of the observer."""
+def observe(program: Program, entry: str, calls: list[bytes]) -> Seen:
+    """Each call is a pickled tuple of arguments. Nothing is seen of a program that fails.
 
-    function: str
-    args: tuple[Any, ...]
-    calls: Calls
-
-    def __call__(self, problem: Problem, program: Program) -> Any:
-        with program.start(observer.__name__) as process:
-            return process.call(self.function, *self.args, self.calls(problem))
-
-
-def observe(attempt: Attempt, entry: str, calls: Calls, source: str | None = None) -> Seen:
-    """Run the parent, or another source. Nothing is seen of one that fails.
-
-    An entry `Class.method` is called on an instance made with no arguments.
+    An entry `Class.method` is called on an instance made with no arguments, and a call is its one argument.
     """
-    source = attempt.parent.source if source is None else source
-    if attempt.experiment is None:
-        return Seen()
     try:
-        return _seen(*attempt.experiment(Observation("observe", (source, entry), calls), source))
+        with program.start(observer.__name__) as process:
+            return _seen(*process.call("observe", program.source, entry, calls))
     except ProgramFailed:
         return Seen()
 
 
 def observe_here(source: str, entry: str, arguments: Iterable[tuple[Any, ...]]) -> Seen:
     """Run a trusted source in this process."""
-    return _seen(*observer.observe(None, source, entry, [pickle.dumps((each, {})) for each in arguments]))
+    return _seen(*observer.observe(None, source, entry, list(map(pickle.dumps, arguments))))
 
 
 def _seen(counts: Any, variables: Any, outer: Any) -> Seen:

@@ -20,6 +20,7 @@ from numsearch.problems.compiling.value_types import (
     Type,
     class_text,
     layout,
+    number,
 )
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed
 from numsearch.programs.code import Code
@@ -57,13 +58,8 @@ def class_of(out: FunctionWriter, kind: OutsideType) -> str:
     name = kind.seen[0][1] or kind.seen[0][0]
     if len({each[:2] for each in kind.seen}) > 1:
         raise Refusal(f"`{kind.path}`, whose class varies,", "keep to one class")
-    known = name == "dict" or class_named(out.program, name)
-    guard = (
-        f"lib.instance({kind.path}, {name})"
-        if known
-        else f"lib.expect(type({kind.path}).__name__ == {name!r})"
-    )
-    out.assembly.guards[guard] = None
+    # The caller's classes are not the export's own copies of them, so only their names are compared.
+    out.assembly.guards[f"lib.expect(type({kind.path}).__name__ == {name!r})"] = None
     out.assembly.members.setdefault(name, {})[f"[{kind.path}]"] = None
     return str(name)
 
@@ -112,8 +108,9 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
             else f"lib.column({values}, {class_text(dtype)}, {classes})"
         )
         text = text if sort == "number" else f"labels.numbers({values})"
-        whole = isinstance(first, NumberType) and first.machine == "int"
-        item = out.assembly.learn(("field", root), replace(first, bits=64) if whole else first)  # type: ignore[type-var,call-arg]
+        item = out.assembly.learn(
+            ("field", root), number(*first.classes) if isinstance(first, NumberType) else first
+        )
         if layout(item) != layout(first):
             raise Refusal(f"a change to the type of the field `{name}`", "start it as a float")
     else:

@@ -70,12 +70,12 @@ class Region:
 
     def _write(self, out: FunctionWriter) -> str:
         program, local = self.program, out.assembly.locals
-        for name in self._names:
-            if name.id in self._written and program.owner(name) in program.ancestors(self.function):
+        for use in self._names:
+            if use.id in self._written and program.owner(use) in program.ancestors(self.function):
                 raise Refusal(
-                    f"a change to the outer variable `{name.id}`",
+                    f"a change to the outer variable `{use.id}`",
                     "pass the value in and return the new one",
-                    name.lineno,
+                    use.lineno,
                 )
         out.commented = self.run[0].lineno - 1
         variables.flags(out)

@@ -5,13 +5,13 @@ import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
 
-from numsearch.core import Attempt, ProgramFailed
 from numsearch.problems.compiling.callbacks import FLOAT, callback, lines_of
 from numsearch.problems.compiling.finishing import resolved
-from numsearch.problems.compiling.observing import Calls, Observation, Seen
+from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.regions import Region, translated_expression
 from numsearch.problems.compiling.writer import FunctionWriter
+from numsearch.problems.rewrites import Rewrite
 from numsearch.programs.code import Code, Comprehension, argument
 from numsearch.programs.edit import Edit
 
@@ -26,21 +26,9 @@ _SOLVERS = {
 }
 
 
-@dataclass(frozen=True)
-class Translation:
-    source: str
-    """The whole program, with one more piece compiled."""
-    key: str
-    change: str
-    promise: float
-    """A rough guess at the speed-up, good only for deciding what to try first."""
-    lines: frozenset[int]
-    """The lines of the parent that run as compiled code."""
-
-
 @dataclass
 class Translations:
-    compiled: list[Translation] = field(default_factory=list)
+    compiled: list[Rewrite] = field(default_factory=list)
     refusals: list[Refusal] = field(default_factory=list)
 
 
@@ -63,22 +51,6 @@ def translations(program: Code, seen: Seen) -> Translations:
     ]
     refusals = sorted(set(finder.found.refusals), key=lambda each: (each.line, each.construct))
     return Translations(sorted(ranked, key=lambda each: -each.promise), refusals)
-
-
-def gave_way(attempt: Attempt, entry: str, calls: Calls, translation: Translation) -> Refusal | None:
-    """Runs a translation on training inputs. It is refused if it leaves any of them to Python."""
-    if attempt.experiment is None:
-        return None
-    try:
-        said = attempt.experiment(Observation("fallbacks", (entry,), calls), translation.source)
-    except ProgramFailed as error:
-        said = [error.failure.detail]
-    reason = said and said[0].rpartition("gave way to Python: ")[2].partition("\\n")[0]
-    return (
-        Refusal("this code", f"when tried, it gave way to Python: {reason}", min(translation.lines))
-        if said
-        else None
-    )
 
 
 class _Finder:
@@ -135,13 +107,11 @@ class _Finder:
             for n in ast.walk(s)
         ):
             return
-        out, source = Region(self.program, run).translated(self.seen)
+        region = Region(self.program, run)
+        out, source = region.translated(self.seen)
         if source:
-            whole = (
-                run[0] in out.node.body[:2]
-                and run[-1] is out.node.body[-1]
-                and len(run) >= len(out.node.body) - (ast.get_docstring(out.node) is not None)
-            )  # type: ignore[attr-defined,arg-type]
+            function = region.function
+            whole = list(run) == function.body[ast.get_docstring(function) is not None :]
             self._offer(out, source, run[0], len(run) > 1, whole)
             for statement in run if narrows and len(run) > 1 else ():
                 if isinstance(statement, ast.For | ast.While):
@@ -220,9 +190,11 @@ class _Finder:
             return
         place, what = self.program.place(start), self.program.summary(start)
         subject = place if whole else f"{'the code from ' * is_run}{what} in {place}"
-        self.found.compiled.append(
-            Translation(source, subject, f"{subject} is compiled with Numba", promise, lines_of(out))
-        )
+        self._add(source, subject, promise, lines_of(out))
+
+    def _add(self, source: str, subject: str, promise: float, lines: frozenset[int]) -> None:
+        change = f"{subject} is compiled with Numba"
+        self.found.compiled.append(Rewrite(source, subject, change, promise=promise, lines=lines))
 
     def _callbacks(self, statement: ast.stmt) -> None:
         """Where the loop stays in Python, scipy's own solver can still call a compiled function."""
@@ -250,15 +222,7 @@ class _Finder:
             ).removesuffix(")")
             edit.replace(function, f"{start}, {self.program.text(function)})")
             subject = f"the function that {self.program.summary(call)} calls in {self.program.place(call)}"
-            self.found.compiled.append(
-                Translation(
-                    edit.source(),
-                    subject,
-                    f"{subject} is compiled with Numba",
-                    2.0,
-                    made.lines | {call.lineno},
-                )
-            )
+            self._add(edit.source(), subject, 2.0, made.lines | {call.lineno})
 
     def _solver_calls(self, statement: ast.stmt) -> Iterator[tuple[ast.Call, tuple[str, int]]]:
         for call in self.program.all(ast.Call, statement):

@@ -93,7 +93,7 @@ def _extreme(name: str, a: Typed, b: Typed) -> Typed:
 
 
 def _where(condition: Typed, a: Typed, b: Typed) -> Typed:
-    result = result_of(lambda x, y: np.where(True, x, y)[()], a, b)
+    result = result_of(lambda x, y: np.where([True], x, y)[0], a, b)
     first, second = (scalars.stored_as(value, result.widest) for value in (a, b))
     if "lib.at(" in first + second:  # A bad index raises in numpy even where it is not chosen.
         return Typed(f"({second}, {first})[int({held_as(condition, 'bool')})]", result)
@@ -210,6 +210,6 @@ MATH: dict[str, OfNumbers] = {
     ),
 }
 CMATH: dict[str, OfNumbers] = {
-    name: lambda z, name=name: Typed(f"lib.finite(np.{name}({held_as(z, 'complex')}))", number(complex))  # type: ignore[misc]
+    name: lambda z, name=name: Typed(f"lib.finite(np.{name}({held_as(z, 'complex')}))", number(complex))
     for name in _OF_COMPLEX
 }

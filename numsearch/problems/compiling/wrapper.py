@@ -78,7 +78,8 @@ def python_function(out: FunctionWriter, hint: str, purpose: str, body: Sequence
         name: own for name, own in out.assembly.parameters.items() if re.search(rf"(?<![\w.]){name}\b", text)
     }
     head = ["@lib.gives_way", f"def NAME({', '.join(used)}):"]
-    return f"{define(out, hint, chr(10).join([*head, *(f'    {line}' for line in lines)]))}({', '.join(used.values())})"
+    name = define(out, hint, "\n".join([*head, *(f"    {line}" for line in lines)]))
+    return f"{name}({', '.join(used.values())})"
 
 
 def wrapped(

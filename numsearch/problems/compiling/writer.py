@@ -92,7 +92,7 @@ class Crossing:
 
 @dataclass
 class Assembly:
-    """One pass over a region and the functions that it calls. Passes are repeated until nothing new is learnt."""
+    """One pass over a region and the functions that it calls. Passes go on until nothing is learnt."""
 
     program: Code
     seen: Seen

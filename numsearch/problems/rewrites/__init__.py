@@ -1,17 +1,26 @@
 """General rewrites that may make a program faster.
 
-Each one edits the text of a program, matches code alone and runs nothing. None is trusted: the search keeps
-a rewrite only if the result still checks and is faster.
+Each one edits the text of a program. Most match code alone; the typed ones also need to know what its
+variables held. None is trusted: the search keeps a rewrite only if the result still checks and is faster.
 """
 
+import ast
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from importlib import import_module
+from typing import TYPE_CHECKING
 
-__all__ = ["LIBRARY", "Rewrite", "rewrites"]
+if TYPE_CHECKING:
+    from numsearch.problems.compiling import Seen
 
-LIBRARY = tuple(
+__all__ = ["LIBRARY", "Rewrite", "may_gain", "rewrites", "typed_rewrites"]
+
+COMPILED_LIBRARY = (
+    *(f"numsearch.seeds.compiled.{name}" for name in ("checks", "guards", "draws", "solvers")),
+    "numsearch.seeds.jit",
+)
+LIBRARY = COMPILED_LIBRARY + tuple(
     f"numsearch.seeds.speedup.{name}"
     for name in (
         "convolution",
@@ -19,7 +28,6 @@ LIBRARY = tuple(
         "fourier",
         "hulls",
         "long_convolution",
-        "loops",
         "matrices",
         "precision",
         "scans",
@@ -28,7 +36,8 @@ LIBRARY = tuple(
 )
 """The modules that a rewritten program may import."""
 
-_FAMILIES = ("algebra", "hoisting", "loops", "outputs", "precision", "replacements", "waste")
+_FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "waste")
+_TYPED_FAMILIES = ("compiled",)
 
 
 @dataclass(frozen=True)
@@ -45,18 +54,37 @@ class Rewrite:
     """A rough guess at the speed-up, good only for deciding what to try first."""
     family: str = ""
     """The module that made it."""
+    lines: frozenset[int] = frozenset()
+    """The lines of the program whose work it takes over, if it leaves them standing as its way out."""
 
 
 def rewrites(source: str) -> Iterator[Rewrite]:
     """Every single rewrite of a program, the most promising first. One that does not parse has none."""
+    return _of_families(source, _FAMILIES)
+
+
+def typed_rewrites(source: str, seen: "Seen") -> Iterator[Rewrite]:
+    """The further rewrites that rest on what was seen when the program ran."""
+    return _of_families(source, _TYPED_FAMILIES, seen)
+
+
+def may_gain(source: str) -> bool:
+    """Whether a rewrite matches, or the program has loops that may be compiled."""
+    loops = (
+        isinstance(node, ast.For | ast.While | ast.comprehension) for node in ast.walk(ast.parse(source))
+    )
+    return any(loops) or any(rewrites(source))
+
+
+def _of_families(source: str, families: tuple[str, ...], *known: "Seen") -> Iterator[Rewrite]:
     from numsearch.programs.code import Code
 
     found: dict[str, Rewrite] = {}
     seen: Counter[str] = Counter()
     try:
         program = Code(source)
-        for family in _FAMILIES:
-            for new in import_module(f"{__name__}.{family}").rewrites(program):
+        for family in families:
+            for new in import_module(f"{__name__}.{family}").rewrites(program, *known):
                 seen[key := f"{family} {new.key}"] += 1
                 key += f" #{seen[key]}" if seen[key] > 1 else ""
                 found[new.source] = replace(new, key=key, family=family)

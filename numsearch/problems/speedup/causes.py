@@ -29,9 +29,7 @@ def _cause(program: Code, line: int, rewrites: list[Rewrite], refusals: Mapping[
     here = [node for node in program.nodes if getattr(node, "lineno", 0) == line]
     called = [program.meaning(node.func) for node in here if isinstance(node, ast.Call)]
     called = [name for name in called if "." in name and not name.startswith(_PYTHON)]
-    matching = [
-        r for r in rewrites if any(a <= line <= b for a, b in touched_lines(program.source, r.source))
-    ]
+    matching = [r for r in rewrites if any(a <= line <= b for a, b in touched_lines(program.source, r))]
     sure = [rewrite for rewrite in matching if not rewrite.assumes]
     if sure:
         return (

@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from importlib import resources
@@ -13,11 +13,13 @@ import numpy as np
 from numsearch.core import InputError, Kind, Measurement, Problem, Program, Record, Score, Splits, suggestion
 from numsearch.core.options import flag
 from numsearch.problems import Setup
-from numsearch.problems.rewrites import LIBRARY, rewrites
+from numsearch.problems.compiling import Seen, observe, translations
+from numsearch.problems.rewrites import LIBRARY, rewrites, typed_rewrites
 from numsearch.problems.speedup import SpeedupOptions, algotune, function, wording
 from numsearch.problems.speedup.causes import causes
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.problems.speedup.rules import RewriteSearch, precompilations
+from numsearch.programs.code import Code
 from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup import examiners
 from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
@@ -32,6 +34,8 @@ _CALLING = "numsearch.seeds.calling"
 _DEFAULT_RTOL = 1e-8
 # Of processor time: enough for about ten attempts that each compile.
 _SEARCH_SECONDS = 120.0
+# Two calls show which sizes vary; each more costs a slowed run of the original.
+_OBSERVED_CALLS = 2
 _SEARCH_PLAN = TimingPlan(0, 3, 15, 2.5, gives_up=True)
 _TEST_PLAN = TimingPlan(0, 5, 25, 8.0)
 
@@ -66,6 +70,7 @@ def assemble(setup: Setup) -> Problem:
     assert setup.cases is not None
     protocols = ("function",) if facts["kind"] == "function" else ("upstream", "plain")
     judge = SpeedJudge(_examiner(facts), facts["entry"], protocols)
+    look = partial(_observed, judge, setup.cases.train["seed"])
     # Arguments may be objects of packages that only the inputs function imports.
     sources = (facts["seed"], *facts.get("inputs", ())[:1])
     names = (name for source in sources for name in imported_modules(ast.parse(source)))
@@ -76,8 +81,8 @@ def assemble(setup: Setup) -> Problem:
         seed=facts["seed"],
         entry=facts["entry"],
         cases=setup.cases,
-        judge=partial(_explained, judge),
-        rules=RewriteSearch(facts["seed"], may_assume=facts["kind"] != "function"),
+        judge=partial(_explained, judge, look),
+        rules=RewriteSearch(facts["seed"], facts["kind"] != "function", look),
         brief=wording.brief(facts),
         imports=tuple(dict.fromkeys(("numpy", "scipy", "numba", *sorted(imported)))),
         files=tuple(facts.get("files", ())),
@@ -104,13 +109,23 @@ def assemble(setup: Setup) -> Problem:
     )
 
 
-def _explained(judge: SpeedJudge, program: Program, cases: Any) -> Measurement:
+def _observed(judge: SpeedJudge, seed: int, program: Program) -> Seen:
+    protocol = judge.protocols[0]
+    calls = [judge.examiner.draw(seed + n, protocol) for n in range(_OBSERVED_CALLS)]
+    return observe(program, judge.entry if protocol == "function" else f"{judge.entry}.solve", calls)
+
+
+def _explained(
+    judge: SpeedJudge, look: Callable[[Program], Seen], program: Program, cases: Any
+) -> Measurement:
     """The reference's test says why it is still slow, which is shown if nothing beat it."""
     measured = judge(program, cases)
     if program.split != "test" or program.source != program.baseline.source:
         return measured
     profile = TimeProfile(measured.evidence["profile"])
-    reasons = causes(program.source, profile, rewrites(program.source), {})
+    source, seen = program.source, look(program)
+    refusals = {each.line: str(each) for each in translations(Code(source), seen).refusals}
+    reasons = causes(source, profile, [*rewrites(source), *typed_rewrites(source, seen)], refusals)
     return replace(measured, remarks=(*measured.remarks, *reasons))
 
 

@@ -7,13 +7,14 @@ so the nodes alone tell what each program is made of, and what each rewrite has 
 
 import functools
 import json
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from importlib import import_module
 from random import Random
 
-from numsearch.core import Attempt, Move, Node, Score
-from numsearch.problems.rewrites import LIBRARY, Rewrite, rewrites
+from numsearch.core import Attempt, Move, Node, Problem, Program, Score
+from numsearch.problems.compiling import Seen
+from numsearch.problems.rewrites import LIBRARY, Rewrite, rewrites, typed_rewrites
 from numsearch.problems.speedup.shares import touched_share
 from numsearch.programs.source import imported_modules, parse
 from numsearch.scorers.speedup.estimate import LEAST_GAIN
@@ -36,15 +37,15 @@ class _Variant:
 
     source: str
     keys: tuple[str, ...]
-    may_assume: bool
+    offers: Callable[[str], Iterator[Rewrite]] = field(compare=False)
 
     @property
-    def open(self) -> list[Rewrite]:
-        return [r for r in _rewrites_of(without_notes(self.source)) if self.may_assume or not r.assumes]
+    def open(self) -> Iterator[Rewrite]:
+        return self.offers(without_notes(self.source))
 
     def plus(self, rewrite: Rewrite) -> "_Variant":
         notes = Notes.read(self.source).plus(rewrite.change, rewrite.assumes)
-        return _Variant(notes.written_in(rewrite.source), (*self.keys, rewrite.key), self.may_assume)
+        return _Variant(notes.written_in(rewrite.source), (*self.keys, rewrite.key), self.offers)
 
     def replayed(self, keys: Iterable[str]) -> "_Variant":
         """With those of the rewrites that can still be made."""
@@ -86,9 +87,20 @@ class RewriteSearch:
     seed: str
     may_assume: bool
     """Whether a rewrite may rely on what it does not check. Only where a task's checker decides."""
+    observe: Callable[[Program], Seen] = lambda program: Seen()
+    """Runs a program on a few training inputs."""
+    _typed: dict[str, list[Rewrite]] = field(default_factory=dict)
+
+    def _offers(self, attempt: Attempt, code: str) -> Iterator[Rewrite]:
+        """The typed rewrites come last, since the program must be run for them."""
+        yield from (rewrite for rewrite in _rewrites_of(code) if self.may_assume or not rewrite.assumes)
+        if code not in self._typed and attempt.experiment is not None:
+            self._typed[code] = list(typed_rewrites(code, attempt.experiment(_observed, code)))
+        yield from self._typed.get(code, ())
 
     def moves(self, attempt: Attempt) -> Iterator[Move]:
-        parent = _Variant(attempt.parent.source, _keys(attempt.parent.node), self.may_assume)
+        offers = functools.partial(self._offers, attempt)
+        parent = _Variant(attempt.parent.source, _keys(attempt.parent.node), offers)
         gains = _gains(attempt.nodes)
         for other in attempt.parents[1:]:
             crossed = parent.replayed(key for key in _keys(other.node) if key not in parent.keys)
@@ -97,13 +109,13 @@ class RewriteSearch:
                 yield crossed.move("cross", f"as in node {other.id}: {changes}")
         outcome = attempt.parent.outcome
         profile = outcome.train.evidence.get("profile", ()) if isinstance(outcome, Score) else ()
-        shares = {r: touched_share(parent.source, r.source, profile) for r in parent.open}
+        shares = {r: touched_share(parent.source, r, profile) for r in parent.open}
         additions = [rewrite for rewrite, share in shares.items() if share >= _LEAST_SHARE]
         additions.sort(key=lambda rewrite: -_hope(rewrite, gains, attempt.rng, shares[rewrite]))
         doubtful = [r for r in additions if gains.get(r.key, LEAST_GAIN) < LEAST_GAIN]
         yield from (parent.plus(r).move(r.family, r.change) for r in additions if r not in doubtful)
         # Only a program that the rules made from the reference can be made again with a rewrite left out.
-        root = _Variant(self.seed, (), self.may_assume)
+        root = _Variant(self.seed, (), offers)
         rebuildable = root.replayed(parent.keys) == parent
         if rebuildable:
             yield from _swaps(root, parent, gains, attempt.rng)
@@ -111,6 +123,11 @@ class RewriteSearch:
         yield from (parent.plus(r).move(r.family, r.change) for r in doubtful if gains[r.key])
         for key, change in zip(parent.keys * rebuildable, Notes.read(parent.source).changes, strict=False):
             yield root.replayed(k for k in parent.keys if k != key).move("undo", f"undo: {change}")
+
+
+def _observed(problem: Problem, program: Program) -> Seen:
+    assert isinstance(problem.rules, RewriteSearch)
+    return problem.rules.observe(program)
 
 
 def _swaps(root: _Variant, parent: _Variant, gains: Mapping[str, float], rng: Random) -> Iterator[Move]:

@@ -3,21 +3,24 @@
 import ast
 from collections import defaultdict
 
+from numsearch.problems.rewrites import Rewrite
 from numsearch.programs.source import parse
 from numsearch.scorers.speedup.profiles import Shares
 
 
-def touched_lines(source: str, rewritten: str) -> list[tuple[int, int]]:
-    """The first and last line of each statement that is changed or moved."""
-    after = _statements(rewritten)
+def touched_lines(source: str, rewrite: Rewrite) -> list[tuple[int, int]]:
+    """The first and last line of each statement that is changed, moved or taken over."""
+    if rewrite.lines:
+        return [(line, line) for line in sorted(rewrite.lines)]
+    after = _statements(rewrite.source)
     return [
         span for key, spans in _statements(source).items() if len(after[key]) < len(spans) for span in spans
     ]
 
 
-def touched_share(source: str, rewritten: str, profile: Shares) -> float:
+def touched_share(source: str, rewrite: Rewrite, profile: Shares) -> float:
     """An upper bound, which is 1 where nothing is known."""
-    touched = touched_lines(source, rewritten)
+    touched = touched_lines(source, rewrite)
     if not (touched and profile):
         return 1.0
     hits = (
