@@ -17,7 +17,8 @@ from importlib import import_module
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from numsearch.problems.rewrites import rewrites
+from numsearch.problems.compiling import observe_here
+from numsearch.problems.rewrites import rewrites, typed_rewrites
 from tests.rewrites.sameness import assert_same
 
 KINDS = ("loops", "odes", "convolutions", "algebra")
@@ -64,9 +65,9 @@ def _speed_up(name, source, arguments):
     expected, first = original(*copy.deepcopy(arguments)), _seconds(original, arguments)
     best, tried, kept = first, set(), []
     for _ in range(_MOST_TRIES):
-        rewrite = next(
-            (each for each in rewrites(source) if each.key not in tried and each.promise > 1.5), None
-        )
+        seen = observe_here(source, name, [arguments])
+        offered = (*rewrites(source), *typed_rewrites(source, seen))
+        rewrite = next((each for each in offered if each.key not in tried and each.promise > 1.5), None)
         if rewrite is None or first / best > 30:
             break
         tried.add(rewrite.key)

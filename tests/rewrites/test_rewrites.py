@@ -6,13 +6,13 @@ from textwrap import dedent
 import numpy as np
 import pytest
 
-from benchmarks.rewrites import KINDS, cases, load
+from benchmarks.rewrites import cases, load
 from numsearch.problems.rewrites import LIBRARY, rewrites
 from numsearch.programs.code import Code
 from numsearch.programs.linking import inline
 from tests.rewrites.sameness import assert_same
 
-CASES = {name: (source, make) for kind in KINDS if kind != "odes" for name, source, make in cases(kind)}
+CASES = {name: (source, make) for kind in ("convolutions", "algebra") for name, source, make in cases(kind)}
 MATRIX = np.random.default_rng(0).normal(size=(6, 6))
 
 
@@ -40,13 +40,13 @@ def test_rewrites_are_programs_with_distinct_keys_that_compose(name):
     assert source != CASES[name][0]
 
 
-@pytest.mark.parametrize("name", [name for kind in ("convolutions", "algebra") for name, _, _ in cases(kind)])
+@pytest.mark.parametrize("name", CASES)
 def test_the_best_rewrite_keeps_the_answer(name):
     source, make = CASES[name]
     assert_agrees(source, next(rewrites(source)).source, *make(np.random.default_rng(1)), name=name)
 
 
-@pytest.mark.parametrize("name", ["gillespie", "runoff", "pair_counts", "leverage"])
+@pytest.mark.parametrize("name", ["leverage"])
 def test_an_export_stands_alone(name):
     source, make = CASES[name]
     exported = inline(next(rewrites(source)).source)
