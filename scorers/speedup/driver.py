@@ -9,6 +9,7 @@ import enum
 import faulthandler
 import functools
 import io
+import logging
 import operator
 import os
 import pickle
@@ -45,10 +46,19 @@ _layout = random.SystemRandom()
 _ballast: list[Any] = []
 _batch: list[Any] = []
 _answers: list[Any] = []
+_reasons: dict[int, str] = {}
 
 _FOLDER = os.getcwd() if __name__ == "driver" else ""
 if _FOLDER:
     sys.path.append(_FOLDER)  # For `numsearch score`, the user's modules are linked into this folder.
+    # The filter keeps the first reason, and lets no record through.
+    logging.getLogger("compiled").setLevel(logging.DEBUG)
+    logging.getLogger("compiled").addFilter(lambda record: not _reasons.setdefault(0, record.getMessage()))
+
+
+def gave_way(program: Any) -> str:
+    """What compiled code said when it first left its work to Python."""
+    return _reasons.get(0, "")
 
 
 def stage(program: Any, instances: list[bytes]) -> None:

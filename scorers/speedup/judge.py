@@ -21,7 +21,7 @@ from numsearch.scorers.speedup.timing import Examiner, Race, Racer, Round, Timin
 _OVERTIME = 5
 _HOPELESS = 1.02
 _MOST_CASTS = 50
-_MOST_PRINTED = 1500
+_MOST_PRINTED, _LONGEST_REASON = 1500, 400
 _REPEATS = (
     "The instances repeat, so it was started afresh between rounds. It could have had the answers built in."
 )
@@ -99,6 +99,7 @@ class _Sitting:
             timings = self._timings()
             timing = timings[protocol]
             measured = figures.of_program(timings, first, race.checked, self._program)
+            measured = self._told_if_it_gave_way(measured, timing)
             measured = self._tried(measured, first) if timing.estimate.gain else measured
         profile = (
             race.profile(timing.rounds[-1], protocol) if self._alone or not self._final else TimeProfile()
@@ -134,6 +135,13 @@ class _Sitting:
                 raise
         if self._trials is not None and len(self._casts) < _MOST_CASTS:
             self._casts.update(scalar_types(answer[0], expected[0]))
+
+    def _told_if_it_gave_way(self, measured: Measurement, timing: Timing) -> Measurement:
+        """Code that ran as Python must not pass for compiled."""
+        said = str(self._race.process.call("gave_way"))[:_LONGEST_REASON]
+        if said and not timing.estimate.gain:
+            raise ProgramFailed("error", said)
+        return replace(measured, remarks=(*measured.remarks, *[f"On some timed input, {said}."] * bool(said)))
 
     def _tried(self, measured: Measurement, first: Round) -> Measurement:
         """After a search for counterexamples. Of a file that the user only scores, one is a remark."""

@@ -50,7 +50,7 @@ def within(integer: int, least: int, most: int) -> int:
 @numba.njit
 def exact(number: Any) -> Any:
     """A number that may be an integer held in a float."""
-    if number >= 2**53 or number <= -(2**53):
+    if 2.0**53 <= abs(1.0 * number) < np.inf:
         raise OverflowError("an integer is too large for a float")
     return number
 

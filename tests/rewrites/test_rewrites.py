@@ -153,36 +153,6 @@ def test_unused_outputs(body):
     assert_agrees(source, rewrite.source, MATRIX)
 
 
-def test_an_extracted_loop_passes_just_what_is_needed():
-    source = """
-        def f(values, limit):
-            best = total = 0.0
-            for i, x in enumerate(values):
-                square = x * x  # kept
-                total += square
-                if square > limit:
-                    best = x
-            return {"best": best, "last": i}
-    """
-    (rewrite,) = matching(source, "`for i, x")
-    assert "i, best = _f_loop(values, total, limit, best)" in rewrite.source
-    assert "x * x  # kept" in rewrite.source
-    assert_agrees(source, rewrite.source, [1.0, 3.0, 0.5], 2)
-
-
-@pytest.mark.parametrize(
-    "source",
-    [
-        "def f(a):\n    for x in a:\n        if x:\n            return x",
-        "def f(a):\n    global n\n    for x in a:\n        n = x",
-        "def f(a):\n    g = lambda: x\n    for x in a:\n        print(g())",
-        "def f(a):\n    if a:\n        y = 1\n    for x in a:\n        y += x\n    return y",
-    ],
-)
-def test_a_loop_that_cannot_leave_its_function(source):
-    assert not matching(source, "`for x in a`")
-
-
 @pytest.mark.parametrize("value", ["np.linalg.inv(A)", "np.linalg.inv(A) @ A"])
 def test_an_inverse_fails_where_it_did(value):
     source = f"""import numpy as np

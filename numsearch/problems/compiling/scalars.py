@@ -195,7 +195,8 @@ def _of_floats(symbol: str, a: Typed, b: Typed, result: NumberType) -> Typed:
     if not set(integers).isdisjoint(NARROW):
         raise Refusal("a variable that is a float or a narrow integer", "start it as a float")
     if integers:
-        return Typed(f"lib.exact({code})", number(*result.classes, bits=COUNTER_BITS))
+        small = symbol != "**" and numeric(a).bits + numeric(b).bits < COUNTER_BITS
+        return Typed(code if small else f"lib.exact({code})", number(*result.classes, bits=COUNTER_BITS))
     return Typed(code, result)
 
 

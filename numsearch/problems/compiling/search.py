@@ -4,6 +4,7 @@ import ast
 import itertools
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field, replace
+from typing import TypeGuard
 
 from numsearch.problems.compiling.callbacks import FLOAT, callback, lines_of
 from numsearch.problems.compiling.finishing import resolved
@@ -58,6 +59,9 @@ class _Finder:
         self.program, self.seen, self.found = program, seen, Translations()
 
     def explore(self, block: Sequence[ast.stmt]) -> None:
+        # What follows a return of compiled code's result is only its way out.
+        ends = (n for n, s in enumerate(block) if self._is_way_in(s) and isinstance(s.body[0], ast.Return))
+        block = block[: next(ends, None)]
         for is_movable, group in itertools.groupby(filter(self.seen.visits, block), self._is_movable):
             statements = list(group)
             if not is_movable:
@@ -88,6 +92,9 @@ class _Finder:
             if isinstance(n, ast.Constant | ast.JoinedStr) and not isinstance(program.parent(n), ast.Expr)
         ]
         return alone and all(n.lineno == n.end_lineno for n in texts) and not self._is_compiled(statement)
+
+    def _is_way_in(self, statement: ast.stmt) -> TypeGuard[ast.If]:
+        return isinstance(statement, ast.If) and self._is_compiled(statement.test)
 
     def _is_compiled(self, node: ast.AST) -> bool:
         program = self.program
@@ -141,7 +148,7 @@ class _Finder:
                 self._run(part)
 
     def _descend(self, statement: ast.stmt) -> None:
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef):
+        if isinstance(statement, ast.FunctionDef | ast.ClassDef) or self._is_way_in(statement):
             return
         for name in ("body", "orelse", "finalbody"):
             self.explore(getattr(statement, name, []))
