@@ -24,6 +24,7 @@ from numsearch.core import (
     Split,
 )
 from numsearch.programs.blocks import fixed_text_failure
+from numsearch.programs.private import variables_read
 from numsearch.programs.source import static_failure
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import MB, Policy
@@ -52,6 +53,7 @@ def policy_for(problem: Problem, seconds: float, megabytes: int) -> Policy:
         files=tuple(os.path.join(problem.folder, name) for name in problem.files),
         programs=tuple(os.path.join(problem.folder, name) for name in problem.programs),
         links=tuple(_links(problem)),
+        variables=() if problem.kind.language else variables_read(problem.seed),
         commands=problem.kind.language is not None,
     ).suited_to(problem.seed)
 

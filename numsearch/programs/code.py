@@ -2,50 +2,26 @@
 
 import ast
 import builtins
+import contextlib
 import itertools
-from collections import defaultdict
-from collections.abc import Iterator
+import sys
 from importlib import import_module
-from typing import TypeVar
 
-from numsearch.programs.names import bound_name, source_lines
+from numsearch.programs.names import Function, source_lines
+from numsearch.programs.scopes import Scopes
 from numsearch.programs.source import parse
 
-Function = ast.FunctionDef | ast.AsyncFunctionDef
-Comprehension = ast.ListComp | ast.SetComp | ast.DictComp | ast.GeneratorExp
-_Node = TypeVar("_Node", bound=ast.AST)
-_Scope = Function | Comprehension | ast.Lambda | ast.ClassDef | ast.Module
 # Only these are imported to see what `from MODULE import *` brings: importing any other could run anything.
 _KNOWN_PACKAGES = ("math", "numpy", "scipy")
 _LONGEST_SUMMARY = 60
 
 
-class Code:
+class Code(Scopes):
     def __init__(self, source: str) -> None:
-        lines = source_lines(source)
-        self.source = "".join(lines)
-        self.tree = parse(self.source)
-        self.nodes = list(ast.walk(self.tree))
-        self._lines = lines
-        self._starts = [0, *itertools.accumulate(map(len, lines))]
-        self._parents = {child: node for node in self.nodes for child in ast.iter_child_nodes(node)}
-        self._shared = {
-            (self.scope(node), name)
-            for node in self.nodes
-            if isinstance(node, ast.Global | ast.Nonlocal)
-            for name in node.names
-        }
-        self._bindings: defaultdict[tuple[ast.AST, str], list[ast.AST]] = defaultdict(list)
-        for node in self.nodes:
-            if name := bound_name(node):
-                self._bindings[self.scope(node), name].append(node)
-        for scope, name in self._shared:
-            moved = self._bindings.pop((scope, name), [])
-            self._bindings[self._owner(name, scope), name] += moved
-        self.names = {name for _, name in self._bindings} | {n.id for n in self.all(ast.Name)}
-
-    def all(self, kind: type[_Node], within: ast.AST | None = None) -> list[_Node]:
-        return [node for node in (ast.walk(within) if within else self.nodes) if isinstance(node, kind)]
+        self._lines = source_lines(source)
+        self._starts = [0, *itertools.accumulate(map(len, self._lines))]
+        self.source = "".join(self._lines)
+        super().__init__(parse(self.source))
 
     def span(self, node: ast.AST) -> tuple[int, int]:
         """Where a node starts and ends in the source. The parser counts columns in bytes."""
@@ -64,45 +40,9 @@ class Code:
         text = self.text(node)
         return text if isinstance(node, simple) and "\n" not in text else f"({text})"
 
-    def parent(self, node: ast.AST) -> ast.AST:
-        return self._parents.get(node, self.tree)
-
-    def ancestors(self, node: ast.AST) -> Iterator[ast.AST]:
-        while node is not self.tree:
-            node = self.parent(node)
-            yield node
-
-    def scope(self, node: ast.AST) -> ast.AST:
-        return next((outer for outer in self.ancestors(node) if isinstance(outer, _Scope)), self.tree)
-
-    def statement(self, node: ast.AST) -> ast.stmt:
-        return next(outer for outer in (node, *self.ancestors(node)) if isinstance(outer, ast.stmt))
-
     def place(self, node: ast.AST) -> str:
         """Where a node is, in words."""
         return next((f"`{n.name}`" for n in self.ancestors(node) if isinstance(n, Function)), "the module")
-
-    def owner(self, name: ast.Name) -> ast.AST:
-        """The scope that a name belongs to."""
-        return self._owner(name.id, self.scope(name))
-
-    def _owner(self, name: str, scope: ast.AST) -> ast.AST:
-        visible = (scope, *(outer for outer in self.ancestors(scope) if not isinstance(outer, ast.ClassDef)))
-        return next((outer for outer in visible if self._bindings.get((outer, name))), self.tree)
-
-    def bindings(self, name: ast.Name) -> list[ast.AST]:
-        return self._bindings.get((self.owner(name), name.id), [])
-
-    def reads(self, name: ast.Name) -> list[ast.Name]:
-        """Every place where the same variable is read."""
-        owner = self.owner(name)
-        return [
-            other
-            for other in self.all(ast.Name, owner)
-            if other.id == name.id
-            and (isinstance(other.ctx, ast.Load) or isinstance(self.parent(other), ast.AugAssign))
-            and self.owner(other) is owner
-        ]
 
     def value(self, node: ast.expr) -> ast.expr:
         """The expression behind a variable that is assigned just once; otherwise the node itself."""
@@ -123,7 +63,7 @@ class Code:
         if meanings:
             return meanings.pop() if len(meanings) == 1 else ""
         for statement in reversed(self.all(ast.ImportFrom)):
-            if statement.names[0].name == "*" and _offers(statement.module or "", node.id):
+            if statement.names[0].name == "*" and node.id in star_names(statement.module or ""):
                 return f"{statement.module}.{node.id}"
         return node.id if hasattr(builtins, node.id) else ""
 
@@ -158,11 +98,10 @@ def argument(call: ast.Call, place: int, name: str) -> ast.expr | None:
     return next((keyword.value for keyword in call.keywords if keyword.arg == name), None)
 
 
-def _offers(module: str, name: str) -> bool:
-    if module.partition(".")[0] not in _KNOWN_PACKAGES:
-        return False
-    try:
-        loaded = import_module(module)
-    except ImportError:
-        return False
-    return name in getattr(loaded, "__all__", dir(loaded))
+def star_names(module: str) -> list[str]:
+    """What `from module import *` brings, if the module is known or already loaded."""
+    if module.partition(".")[0] in _KNOWN_PACKAGES:
+        with contextlib.suppress(ImportError):
+            import_module(module)
+    members = getattr(sys.modules.get(module), "__dict__", {})
+    return list(members.get("__all__") or (name for name in members if not name.startswith("_")))

@@ -2,10 +2,13 @@
 
 import ast
 import itertools
+import re
+from collections.abc import Mapping, Sequence
 from typing import Self
 
 from numsearch.programs.code import Code
-from numsearch.programs.names import bound_name
+from numsearch.programs.names import alias_name, bound_name, source_lines
+from numsearch.programs.scopes import variable_name
 
 _USUAL_ALIASES = {"numpy": "np"}
 
@@ -23,6 +26,19 @@ class Edit:
 
     def replace(self, node: ast.AST, text: str) -> Self:
         return self.splice(*self._program.span(node), text)
+
+    def rename(self, node: ast.AST, names: Mapping[str, str]) -> Self:
+        """Change the variable that this one node reads, binds or declares, if it is among the names."""
+        if isinstance(node, ast.Global):
+            return self.replace(node, "global " + ", ".join(names.get(name, name) for name in node.names))
+        old = variable_name(node)
+        if names.get(old, old) == old:
+            return self
+        if isinstance(node, ast.alias):
+            return self.replace(node, import_clause(node, names[old]))
+        pattern = re.compile(rf"(?:\b(?:def|class|as)\s+|\*\s*)({old})\b")
+        found = pattern.search(self._program.source, *self._program.span(node))
+        return self.splice(*found.span(1), names[old]) if found else self.replace(node, names[old])
 
     def add_keywords(self, call: ast.Call, text: str) -> Self:
         """Put keyword arguments at the end of a call that has at least one argument."""
@@ -84,7 +100,7 @@ class Edit:
         else:
             position, lines = self._top_of(self._program.tree.body[0]), lines and lines + "\n\n"
         self._splices.insert(0, (position, position, lines))
-        return _without_orphans(Code(self._spliced()), self._program)
+        return _without_orphans(Code(self.spliced()), self._program)
 
     def _head(self) -> list[ast.stmt]:
         """The docstring and imports with which the program starts."""
@@ -93,14 +109,46 @@ class Edit:
         imports = itertools.takewhile(lambda s: isinstance(s, ast.Import | ast.ImportFrom), body[start:])
         return [*body[:start], *imports]
 
-    def _spliced(self) -> str:
-        """Of two splices that overlap, the one that starts first is made."""
-        source, parts, position = self._program.source, [], 0
+    def spliced(self, position: int = 0, stop: int | None = None) -> str:
+        """The text, or a part that holds the splices. Of two that overlap, the first to start is made."""
+        source, parts = self._program.source, []
         for start, end, text in sorted(self._splices, key=lambda splice: splice[:2]):
             if start >= position:
                 parts += [source[position:start], text]
                 position = end
-        return "".join(parts) + source[position:]
+        return "".join(parts) + source[position:stop]
+
+
+def renamed(source: str, names: Mapping[str, str]) -> str:
+    """The source with these module-level names changed. Locals, attributes and comments stay as they are."""
+    if not names:
+        return source
+    program = Code(source)
+    edit = Edit(program)
+    for node in (*program.global_uses(program.tree), *program.all(ast.Global)):
+        edit.rename(node, names)
+    return edit.spliced()
+
+
+def only_statements(source: str, module: ast.Module, kept: Sequence[ast.stmt]) -> str:
+    """The source without the module's other statements. Comments stay, unless statements share a line."""
+
+    def rows(statement: ast.stmt) -> range:
+        return range(statement.lineno - 1, statement.end_lineno or statement.lineno)
+
+    dropped = {row for statement in module.body if statement not in kept for row in rows(statement)}
+    if any(row in dropped for statement in kept for row in rows(statement)):
+        return "\n".join(map(ast.unparse, kept))
+    return "".join(line for row, line in enumerate(source_lines(source)) if row not in dropped).strip()
+
+
+def import_clause(alias: ast.alias, name: str) -> str:
+    """What follows `import`, to bind the same thing under this name."""
+    if name == alias_name(alias):
+        return ast.unparse(alias)
+    if alias.asname or "." not in alias.name:
+        return f"{alias.name} as {name}"
+    return f"{alias.name} as _{alias.name.replace('.', '_')}, {alias_name(alias)} as {name}"
 
 
 def _import_line(meaning: str, name: str) -> str:
@@ -121,4 +169,4 @@ def _without_orphans(after: Code, before: Code) -> str:
             elif kept != statement.names:
                 statement.names = kept
                 edit.replace(statement, ast.unparse(statement))
-    return edit._spliced()
+    return edit.spliced()

@@ -1,230 +1,223 @@
-"""Replaces a program's imports from the method library with just the definitions that it uses.
+"""Joins what a program needs of several modules into one file, with its comments.
 
-A library module must keep to a plain form: imports, and top-level functions, classes and assignments.
-It takes other library names as `from numsearch.seeds.MODULE import NAME`. Comments that stand directly
-above a definition travel with it. Where two modules, or a module and the program, use one name for
-different things, the library's gets a suffix.
+The main module keeps its names. Where another uses one for a different thing, that gets a suffix.
 """
 
 import ast
-import builtins
 import functools
+import itertools
+import os
 import re
 import sys
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from importlib import util
 from pathlib import Path
 
-from numsearch.programs.names import bound_by, globals_in, only_statements, renamed, source_lines
-from numsearch.programs.source import parse
+from numsearch import seeds
+from numsearch.programs.edit import Edit, import_clause
+from numsearch.programs.gathering import Gathering, Symbol
+from numsearch.programs.modules import Import, Importing, Module, first_line, is_setting
+from numsearch.programs.names import Definition, bound_by
+from numsearch.programs.scopes import variable_name
+from numsearch.programs.source import imported_modules, parse
 
 LIBRARY = "numsearch.seeds."
 _STAND_INS = {"numsearch.seeds.jit": "numsearch.seeds.jit_standalone"}
-_PROGRAM = "the program"
-_BUILTINS = {name for name in vars(builtins) if not name.startswith("_")}
 
 
 @dataclass(frozen=True)
-class _Import:
-    """One name that an import statement binds."""
-
-    module: str
-    name: str | None
-    alias: str | None
-
-    @property
-    def bound(self) -> str:
-        return self.alias or self.name or self.module.partition(".")[0]
-
-    @property
-    def meaning(self) -> str:
-        if self.name is None:
-            return self.module if self.alias else self.bound
-        return f"{self.module}.{self.name}"
-
-
-@dataclass(frozen=True)
-class _Definition:
-    module: str
-    names: tuple[str, ...]
-    uses: tuple[str, ...]
-    mentions: tuple[str, ...]
-    """The names in its quoted annotations, which may be defined later."""
-    text: str
-
-
-@dataclass(frozen=True)
-class _Module:
-    imports: tuple[_Import, ...]
-    definitions: tuple[_Definition, ...]
+class Linked:
+    source: str
+    places: Mapping[int, tuple[str, int]]
+    """For a line of the source, the user's file and line."""
 
 
 def inline(source: str) -> str:
     """The same program with no import of numsearch. One that has none comes back as it is."""
-    tree = parse(source)
-    wanted = [i for statement in tree.body for i in _imports_in(statement) if i.module.startswith(LIBRARY)]
-    if not wanted:
+    if not any(name.startswith(LIBRARY) for name in imported_modules(parse(source))):
         return source
-    # Imports further down may depend on the code above them, so only the leading ones are merged.
-    start = int(ast.get_docstring(tree) is not None)
-    head = next((n for n, s in enumerate(tree.body) if n >= start and not _movable(s)), len(tree.body))
-    own_imports = [i for s in tree.body[start:head] for i in _imports_in(s) if i not in wanted]
-    rest = [s for s in tree.body[head:] if not any(i in wanted for i in _imports_in(s))]
-    linker = _Linker(_taken_names(rest, own_imports, wanted))
-    aliases = []
-    for item in wanted:
-        name = linker.link(item.module, item.name or "")
-        if name != item.bound:
-            aliases.append(f"{item.bound} = {name}")
-    while linker.mentioned:
-        linker.link(*linker.mentioned.pop())
-    body = only_statements(source, tree, rest)
-    docstring = ast.get_source_segment(source, tree.body[0]) if start else ""
-    blocks = [_import_block([*own_imports, *linker.imports])]
-    meanings = {(item.bound, item.meaning) for item in own_imports}
-    if len(dict(meanings)) < len(meanings) or "*" in dict(meanings):  # Their order matters.
-        blocks = ["\n".join(_import_block([item]) for item in own_imports), _import_block(linker.imports)]
-    top = "\n\n".join(filter(None, [docstring, *blocks]))
-    code = "\n\n\n".join(filter(None, [*linker.texts, "\n".join(aliases), body]))
-    # Import sorters want two blank lines before a function or a class, and one before anything else.
-    gap = "\n\n\n" if re.match(r"(#.*\n)*(@|def |class )", code) else "\n\n"
-    return gap.join(filter(None, [top, code])) + "\n"
+    main = Module("", source)
+    body = main.code.tree.body
+    start = int(ast.get_docstring(main.code.tree) is not None)
+    # Imports further down may depend on the code above them, so only the leading ones move.
+    moving = list(itertools.takewhile(lambda statement: isinstance(statement, Importing), body[start:]))
+    moving += [s for s in body if isinstance(s, ast.ImportFrom) and library_module(s.module or "")]
+    rest = [statement for statement in body if statement not in moving]
+    gathering = Gathering(library_module, in_place=rest)
+    gathering.need(main, [name for statement in moving for name in bound_by(statement) if name != "*"], rest)
+    return Linker(main, gathering, whole=True).linked().source
 
 
-def _taken_names(
-    body: list[ast.stmt], imports: list[_Import], wanted: list[_Import]
-) -> dict[str, tuple[str, str]]:
-    """What each name means to the program. A star import may have bound any that it reads, or any builtin."""
-    starred = any(item.name == "*" for item in imports)
-    read = {name for statement in body for name in globals_in(statement)} - {item.bound for item in wanted}
-    taken = {name: (_PROGRAM, name) for name in read | (_BUILTINS if starred else set())}
-    taken |= {name: ("import", f"builtins.{name}") for name in read & _BUILTINS if not starred}
-    taken |= {item.bound: ("import", item.meaning) for item in imports}
-    return taken | {name: (_PROGRAM, name) for statement in body for name in bound_by(statement)}
-
-
-class _Linker:
-    """Gathers definitions, each after those that it uses, and gives each a name of its own."""
-
-    def __init__(self, taken: Mapping[str, tuple[str, str]]) -> None:
-        self.imports: list[_Import] = []
-        self.texts: list[str] = []
-        self.mentioned: list[tuple[str, str]] = []
-        self._owners = dict(taken)
-        self._linked: dict[tuple[str, str], str] = {}
-
-    def link(self, module_name: str, name: str) -> str:
-        """Bring in what `name` means in that module, and return what it is called in the export."""
-        module_name = _STAND_INS.get(module_name, module_name)
-        if (module_name, name) in self._linked:
-            return self._linked[module_name, name]
-        module = _read(module_name)
-        for definition in module.definitions:
-            if name in definition.names:
-                self._define(definition)
-                return self._linked[module_name, name]
-        found = name
-        if name in _BUILTINS and not any(item.bound == name for item in module.imports):
-            found = self._free(name, ("import", f"builtins.{name}"))
-            self.imports += [_Import("builtins", name, found)] * (found != name)
-        for item in module.imports:
-            if item.bound == name and item.module.startswith(LIBRARY):
-                found = self.link(item.module, item.name or "")
-            elif item.bound == name:
-                found = self._free(name, ("import", item.meaning))
-                if found != name and item.name is None and item.alias is None and "." in item.module:
-                    # A plain `import a.b` would bind `a` after all.
-                    self.imports.append(
-                        _Import(item.module, None, f"{found}_{item.module.replace('.', '_')}")
-                    )
-                    item = _Import(item.bound, None, None)
-                self.imports.append(item if found == name else _Import(item.module, item.name, found))
-        return found
-
-    def _define(self, definition: _Definition) -> None:
-        for name in definition.names:
-            self._linked[definition.module, name] = self._free(name, (definition.module, name))
-        names = {name: self.link(definition.module, name) for name in (*definition.names, *definition.uses)}
-        self.texts.append(renamed(definition.text, {old: new for old, new in names.items() if old != new}))
-        self.mentioned += [(definition.module, name) for name in definition.mentions]
-
-    def _free(self, name: str, owner: tuple[str, str]) -> str:
-        candidate, count = name, 1
-        while self._owners.setdefault(candidate, owner) != owner:
-            count += 1
-            candidate = f"{name}_{count}"
-        return candidate
+def pruned(source: str, name: str, also: Callable[[ast.stmt], bool] = is_setting) -> str:
+    """What `name` needs of a source, as it was written, with the imports at the top."""
+    main, gathering = Module("", source), Gathering(lambda _: None, also)
+    gathering.need(main, [name])
+    return Linker(main, gathering).linked().source
 
 
 @functools.cache
-def _read(module_name: str) -> _Module:
-    spec = util.find_spec(module_name)
-    assert spec is not None and spec.origin is not None, module_name
-    source = Path(spec.origin).read_text(encoding="utf-8")
-    lines = source_lines(source)
-    imports: list[_Import] = []
-    definitions: list[_Definition] = []
-    for statement in parse(source).body:
-        imports += _imports_in(statement)
-        if isinstance(statement, ast.FunctionDef | ast.ClassDef | ast.Assign | ast.AnnAssign):
-            first = min(part.lineno for part in (statement, *getattr(statement, "decorator_list", ()))) - 1
-            while first and lines[first - 1].startswith("#"):
-                first -= 1
-            text = re.sub(r"  # type: ignore\S*", "", "".join(lines[first : statement.end_lineno]).rstrip())
-            definitions.append(
-                _Definition(
-                    module_name,
-                    tuple(bound_by(statement)),
-                    globals_in(statement),
-                    _mentioned(statement),
-                    text,
-                )
-            )
-    return _Module(tuple(imports), tuple(definitions))
+def library_module(name: str) -> Module | None:
+    stem = Path(seeds.__path__[0], *_STAND_INS.get(name, name).split(".")[2:])
+    files = [file for file in (stem.with_suffix(".py"), stem / "__init__.py") if file.is_file()]
+    if not (name.startswith(LIBRARY) and files):
+        return None
+    return Module(name, re.sub(r"  # type: ignore\S*", "", files[0].read_text(encoding="utf-8")))
 
 
-def _mentioned(statement: ast.stmt) -> tuple[str, ...]:
-    notes = [
-        getattr(node, field, None) for node in ast.walk(statement) for field in ("annotation", "returns")
-    ]
-    parts = (part for note in notes if note is not None for part in ast.walk(note))
-    quoted = " ".join(
-        part.value for part in parts if isinstance(part, ast.Constant) and isinstance(part.value, str)
-    )
-    return tuple(re.findall(r"\w+", quoted))
+class Linker:
+    """Names the gathered symbols, and writes the gathered statements."""
+
+    def __init__(
+        self, main: Module, gathering: Gathering, whole: bool = False, anchored: bool = False
+    ) -> None:
+        """`whole`: all of the main module is kept. `anchored`: `__file__` still means the user's file."""
+        self._main, self._gathering, self._whole, self._anchored = main, gathering, whole, anchored
+        self._owners = {
+            name: symbol for (module, name), symbol in gathering.symbols.items() if module is main
+        }
+        self._spellings: defaultdict[Symbol, set[tuple[Module, str]]] = defaultdict(set)
+        for node, (module, symbol) in gathering.places.items():
+            if module is not main or isinstance(node, ast.Attribute):
+                self._spellings[symbol].add((module, variable_name(node)))
+        self.names: dict[Symbol, str] = {}
+        symbols = dict.fromkeys(s for s in gathering.symbols.values() if not isinstance(s, Module))
+        for symbol in sorted(symbols, key=lambda symbol: not isinstance(symbol, Import)):
+            self.names[symbol] = self._name_for(symbol)
+
+    def linked(self) -> Linked:
+        main, kept = self._main, self._gathering.kept
+        statements = self._in_order()
+        comments = {m: m.comments(kept[m], every=self._whole and m is main) for m in kept}
+        lines: list[str] = []
+        places: dict[int, tuple[str, int]] = {}
+        roomy = False
+        if self._whole and ast.get_docstring(main.code.tree) is not None:
+            statements.remove((main, docstring := main.code.tree.body[0]))
+            lines += [*comments[main][docstring], main.code.text(docstring), ""]
+        lines = "\n".join([*lines, self._import_block()]).strip().splitlines()
+        previous = None
+        for module, statement in statements:
+            if isinstance(statement, str):
+                above, text, adjoins = [], statement, False
+            else:
+                above, text = comments[module][statement], self._text(module, statement)
+                adjoins = previous == (module, first_line(statement) - len(above) - 1)
+                previous = (module, statement.end_lineno)
+            is_roomy = isinstance(statement, Definition)
+            lines += [""] * (2 if roomy or is_roomy else not adjoins) * bool(lines) + above
+            if module.file and not isinstance(statement, str):
+                rows = range(text.count("\n") + 1)
+                places |= {len(lines) + 1 + n: (module.file, first_line(statement) + n) for n in rows}
+            lines += text.split("\n")
+            roomy = is_roomy
+        return Linked("\n".join([*lines, *comments[main][None]]) + "\n", places)
+
+    def _name_for(self, symbol: Symbol) -> str:
+        assert not isinstance(symbol, Module)
+        base = symbol.bound if isinstance(symbol, Import) else symbol[1]
+        for name in itertools.chain([base], (f"{base}_{count}" for count in itertools.count(2))):
+            # `config.dt` becomes a bare name, which a local `dt` must not hide.
+            hidden = any(name != was and name in m.locals for m, was in self._spellings[symbol])
+            if self._owners.get(name) == symbol and symbol == (self._main, name):
+                break
+            if not hidden and self._owners.setdefault(name, symbol) == symbol:
+                break
+        return name
+
+    def _name_in(self, module: Module, name: str) -> str:
+        return name if module is self._main else self.names.get(self._gathering.symbols[module, name], name)
+
+    def _in_order(self) -> list[tuple[Module, ast.stmt | str]]:
+        main, gathering = self._main, self._gathering
+        order: list[tuple[Module, ast.stmt | str]] = []
+        for module in gathering.modules(main):
+            if module is main:
+                owned = ((name, self.names.get(symbol, name)) for name, symbol in self._owners.items())
+                order += [(main, f"{name} = {other}") for name, other in owned if name != other]
+            order += [(module, s) for s in module.code.tree.body if s in gathering.kept.get(module, ())]
+        for module, statement in [entry for entry in order if entry[0].late]:
+            # A copied value comes as early as it can: after the classes and functions that it holds.
+            held = [symbol for where, symbol in gathering.places.values() if where is module]
+            makers = {
+                s for each in held if not isinstance(each, Import | Module) for s in each[0].binders[each[1]]
+            }
+            last = max(n for n, entry in enumerate(order) if entry[1] in makers)
+            if (place := order.index((module, statement))) < last:
+                order.insert(last, order.pop(place))
+        # An export shows first the functions for which it was written.
+        own = [(main, s) for s in main.body if s in gathering.kept[main] and not _is_text(s)] * self._whole
+        leading = list(itertools.takewhile(lambda entry: self._can_lead(entry[1]), own))
+        return [*leading, *(entry for entry in order if entry not in leading)]
+
+    def _can_lead(self, statement: ast.stmt) -> bool:
+        code = self._main.code
+        read_at_once = (n for n in code.all(ast.Name, statement) if code.scope(n) is code.tree)
+        is_outside = (isinstance(self._gathering.places[node][1], Import) for node in read_at_once)
+        return isinstance(statement, ast.FunctionDef) and all(is_outside)
+
+    def _text(self, module: Module, statement: ast.stmt) -> str:
+        code, edit = module.code, Edit(module.code)
+        for node in ast.walk(statement):
+            _, symbol = self._gathering.places.get(node, (None, None))
+            if isinstance(node, Importing):
+                edit.replace(node, "; ".join(self._imports(module, node)) or "pass")
+            elif isinstance(node, ast.Global):
+                edit.rename(node, {name: self._name_in(module, name) for name in node.names})
+            elif isinstance(node, ast.Attribute) and symbol in self.names:
+                is_local = not isinstance(node.ctx, ast.Load) and code.scope(node) is not code.tree
+                edit.replace(node, f"globals()[{self.names[symbol]!r}]" if is_local else self.names[symbol])
+            elif symbol == Import("builtins", "__file__") and self._anchored and module.file:
+                edit.replace(node, repr(os.path.abspath(module.file)))
+            elif symbol in self.names and not isinstance(node, ast.alias):
+                edit.rename(node, {variable_name(node): self._name_in(module, variable_name(node))})
+        start, end = code.span(statement)
+        start = edit.line_start(statement) if getattr(statement, "decorator_list", None) else start
+        comment = re.match(r"[ \t]*#.*", code.source[end : end + 1000])
+        return edit.spliced(start, end + (comment.end() if comment else 0))
+
+    def _imports(self, module: Module, statement: Importing) -> Iterator[str]:
+        """What takes the place of an import that stays where it is."""
+        is_global = module.code.owner(statement.names[0]) is module.code.tree
+        outside = {}
+        for item in module.imports(statement):
+            if statement.names[0].name == "*" and (module, item.bound) not in self._gathering.symbols:
+                continue
+            name = self._name_in(module, item.bound) if is_global else item.bound
+            if self._gathering.find(item.module) is None:
+                outside[item] = name
+            elif (other := self.names.get(self._gathering.follow(module, item), name)) != name:
+                yield f"{name} = {other}"
+        yield from _lines(outside, outside)
+
+    def _import_block(self) -> str:
+        """Each import once, in the usual groups and order."""
+        names: dict[Import, str] = {}
+        for symbol, name in self.names.items():
+            if isinstance(symbol, Import) and symbol != Import("builtins", name):
+                dotted = self._gathering.submodules.get(symbol, ())
+                names |= dict.fromkeys(map(Import, dotted) if dotted else [symbol], name)
+        for module in self._gathering.kept:  # These act though nothing names them.
+            items = (item for s in module.body if isinstance(s, ast.ImportFrom) for item in module.imports(s))
+            names |= {item: item.bound for item in items if item.module == "__future__" or item.member == "*"}
+        groups = defaultdict(list)
+        for item in sorted(names, key=lambda i: (i.module, not i.bound.isupper(), i.member or "", names[i])):
+            standard = item.module.partition(".")[0] in sys.stdlib_module_names
+            groups[item.module != "__future__", item.member != "*", not standard].append(item)
+        return "\n\n".join("\n".join(_lines(groups[key], names)) for key in sorted(groups))
 
 
-def _movable(statement: ast.stmt) -> bool:
-    return isinstance(statement, ast.Import | ast.ImportFrom)
-
-
-def _imports_in(statement: ast.stmt) -> Iterator[_Import]:
-    if isinstance(statement, ast.Import):
-        yield from (_Import(alias.name, None, alias.asname) for alias in statement.names)
-    elif isinstance(statement, ast.ImportFrom):
-        yield from (_Import(statement.module or "", alias.name, alias.asname) for alias in statement.names)
-
-
-def _import_block(imports: list[_Import]) -> str:
-    """Each import once, in the usual groups and order."""
-    groups: defaultdict[int, list[str]] = defaultdict(list)
-    members: defaultdict[str, list[str]] = defaultdict(list)
-
-    def group(module: str) -> list[str]:
-        return groups[
-            0 if module == "__future__" else 2 - (module.partition(".")[0] in sys.stdlib_module_names)
-        ]
-
-    for item in sorted(
-        set(imports), key=lambda i: (i.module, not i.bound.isupper(), i.name or "", i.alias or "")
-    ):
-        suffix = f" as {item.alias}" if item.alias else ""
-        if item.name is None:
-            group(item.module).append(f"import {item.module}{suffix}")
+def _lines(items: Iterable[Import], names: Mapping[Import, str]) -> list[str]:
+    """Import statements that bind these, under these names."""
+    plain, members = [], defaultdict(list)
+    for item in items:
+        clause = import_clause(ast.alias(item.member or item.module, item.alias), names[item])
+        if item.member:
+            members[item.module].append(clause)
         else:
-            members[item.module].append(item.name + suffix)
-    for module, names in members.items():
-        group(module).append(f"from {module} import {', '.join(names)}")
-    return "\n\n".join("\n".join(groups[key]) for key in sorted(groups))
+            plain.append(f"import {clause}")
+    return [*plain, *(f"from {module} import {', '.join(clauses)}" for module, clauses in members.items())]
+
+
+def _is_text(statement: ast.stmt) -> bool:
+    return isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Constant)

@@ -2,11 +2,18 @@
 
 import ast
 import os
+import re
 
 from numsearch.programs.source import parse
 
+PRIVATE_SOURCE = re.compile(r"\b(environb?(?!\[[^]]*\] = )|getenv|getpass|keyring|dotenv_values|netrc)\b")
+"""Finds code that reads a private value."""
 # A shorter value, such as 1, true or a user's name, stands in too many texts to be told apart.
 _SHORTEST_SECRET = 8
+# A quoted path may hold spaces. What stands before a bare one tells it from a quotient or an address.
+_PATH = re.compile(
+    r"""(?<=["'])(?:[A-Za-z]:\\|/)[^"'\n]*[/\\](?=[^"'\n]*["'])|(?<![^\s(\[=,`])/(?:[^\s/"'()]+/)+"""
+)
 
 
 def variables_read(source: str) -> tuple[str, ...]:
@@ -23,3 +30,13 @@ def without_variables(text: str) -> str:
         if len(value) >= _SHORTEST_SECRET:
             text = text.replace(value, f"${name}")
     return text
+
+
+def without_folders(text: str) -> str:
+    """Each absolute path is cut to its last part."""
+
+    def cut(found: re.Match[str]) -> str:
+        is_path = not found[0].startswith("/") or os.path.isdir("/" + (found[0].split("/")[1] or "?"))
+        return ".../" if is_path else found[0]
+
+    return _PATH.sub(cut, text)

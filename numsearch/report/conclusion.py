@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from numsearch.core import Failure, Spend
 from numsearch.engine.store import Store
-from numsearch.report.paths import without_folders
+from numsearch.programs.private import without_folders
 from numsearch.report.picture import Picture
 from numsearch.report.verdict import Subject, Verdict
 

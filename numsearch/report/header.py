@@ -3,7 +3,7 @@
 import textwrap
 
 from numsearch import __version__
-from numsearch.report.paths import without_folders
+from numsearch.programs.private import without_folders
 from numsearch.report.verdict import Subject, Verdict
 
 SIGNATURE = "# Written by numsearch"

@@ -11,8 +11,8 @@ import jinja2
 from numsearch import __version__
 from numsearch.core import Node
 from numsearch.engine.store import Store
+from numsearch.programs.private import without_folders
 from numsearch.report.conclusion import Conclusion, counted, subject_of
-from numsearch.report.paths import without_folders
 from numsearch.report.payload import details_payload, tree_payload
 
 _ASSETS = Path(__file__).with_name("assets")

@@ -13,7 +13,7 @@ from typing import Any
 
 from numsearch.core import Failure, Measurement, Node, Record
 from numsearch.engine.store import Store
-from numsearch.report.paths import without_folders
+from numsearch.programs.private import without_folders
 
 # Base64 makes this 16 MB, which leaves room for the tree and the picture within 20.
 MOST_BYTES = 12_000_000

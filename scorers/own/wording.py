@@ -8,10 +8,9 @@ from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Any
 
-from numsearch.programs.private import without_variables
+from numsearch.programs.private import without_folders, without_variables
 from numsearch.scorers.own.signature import Signature, as_mapping, has_items
 
-_ABSOLUTE_FOLDER = re.compile(r"""(?<=["'])(?:/|[A-Z]:\\)[^"'\n]*[/\\]|(?<![^\s(=,:])/(?:[^\s/]+/)+""")
 # A shorter text, such as 1 or a, would be found in any message.
 _SHORTEST_WITHHELD = 3
 
@@ -48,7 +47,7 @@ class CaseWording:
 
 def public(text: str) -> str:
     """Without the folders of absolute paths, or the value of any environment variable."""
-    return without_variables(_ABSOLUTE_FOLDER.sub("", text))
+    return without_variables(without_folders(text))
 
 
 def shown(value: Any) -> str:

@@ -15,6 +15,9 @@ import numpy as np
 from threadpoolctl import ThreadpoolController
 
 from numsearch.core import InputError
+from numsearch.programs.loading import blamed, load
+from numsearch.sandbox.child import load_library
+from numsearch.sandbox.policy import Policy
 from numsearch.scorers.speedup.agreement import (
     Wrong,
     all_finite,
@@ -25,7 +28,6 @@ from numsearch.scorers.speedup.agreement import (
     revived,
 )
 from numsearch.scorers.speedup.driver import TASK_MODULE
-from numsearch.scorers.speedup.loading import blamed, forbid_caches, load
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.samples import sample
 from numsearch.scorers.speedup.variations import VARIATIONS, nudged, unvaried
@@ -236,3 +238,8 @@ def require_same_call(answer: Any, expected: Any, rtol: float) -> None:
     require(isinstance(answer, tuple) and len(answer) == 2, "it interfered with the timing")
     require_same(answer[0], expected[0], rtol)
     require_same(answer[1], expected[1], rtol, "after the call, arguments")
+
+
+def forbid_caches() -> None:
+    """Numba's `cache=True` would write beside the user's file, and fails for a source that has no file."""
+    load_library(Policy())

@@ -151,6 +151,21 @@ def test_one_instance_keeps_the_best_answer_though_its_program_does_not_repeat()
     assert "does not repeat" in header and "never saw" not in header
 
 
+def test_a_seed_reads_its_variable_again_and_no_file_holds_the_value(tmp_path, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", secret := "s3cr3t-0123456789")
+    (tmp_path / "mine.py").write_text(
+        "import os, numsearch\nTOKEN = os.environ['MY_TOKEN']\n"
+        "def f(x):\n    print(TOKEN)\n    return 1.5 * x * len(TOKEN), TOKEN  # tune\n"
+        "problem = numsearch.Problem(seed=f, cases=range(4), score=lambda a, x: (a[0], a[1]), imports=())"
+    )
+    result = numsearch.search("mine.py", iterations=1, workers=1)
+    with Store(result.folder) as store:
+        records = repr([store.record(node.id) for node in store.nodes()])
+    assert result.summary["test"]["baseline"]["score"] % (1.5 * len(secret)) == 0
+    assert "$MY_TOKEN" in records and secret not in records
+    assert not any(secret.encode() in path.read_bytes() for path in result.folder.iterdir() if path.is_file())
+
+
 def test_one_instance_needs_a_seed_with_no_arguments():
     with pytest.raises(InputError, match="f takes `x`"):
         numsearch.search(numsearch.Problem(seed=LINE, score=lambda answer: answer))

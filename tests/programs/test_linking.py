@@ -6,8 +6,8 @@ import pytest
 
 import numsearch.seeds
 from numsearch.core import Measurement
+from numsearch.programs.edit import renamed
 from numsearch.programs.linking import inline
-from numsearch.programs.names import renamed
 from numsearch.programs.source import imported_modules, parse
 from numsearch.report.header import header
 from numsearch.report.verdict import Subject, Verdict
@@ -50,6 +50,13 @@ def test_the_program_and_the_library_keep_their_own_builtins(own):
     source = f"from numsearch.seeds.special.broadcast import traced\n{own}\nimport numpy\n"
     names = run(inline(source + "cube = traced(lambda x: pow(int(x), 3), [numpy.array([2.0])], 1).values"))
     assert names["cube"].tolist() == [[8.0]] and names["pow"].__module__ == "_operator"
+
+
+def test_the_programs_own_functions_come_first():
+    source = inline(
+        f"from {FALLBACK} import HOPELESS\ndef f():\n    return HOPELESS\ndef g(x=HOPELESS): ...\n"
+    )
+    assert source.index("def f") < source.index("HOPELESS =") < source.index("def g")
 
 
 def test_an_import_may_share_its_line():

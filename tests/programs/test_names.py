@@ -2,7 +2,9 @@
 
 import pytest
 
-from numsearch.programs.names import bound_by, globals_in, renamed
+from numsearch.programs.edit import renamed
+from numsearch.programs.names import bound_by
+from numsearch.programs.scopes import globals_in
 from numsearch.programs.source import parse
 
 

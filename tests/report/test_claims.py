@@ -6,7 +6,7 @@ import pytest
 
 import numsearch
 from numsearch.core import Measurement, Splits
-from numsearch.report.paths import without_folders
+from numsearch.programs.private import without_folders
 from numsearch.report.verdict import Subject, Verdict
 from tests import toy
 

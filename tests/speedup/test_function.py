@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+import textwrap
 from pathlib import Path
 
 import pytest
@@ -9,8 +10,7 @@ import pytest
 import numsearch
 from numsearch.core import InputError
 from numsearch.problems.speedup import function
-from numsearch.programs.linking import inline
-from numsearch.programs.statements import pruned
+from numsearch.programs.linking import inline, pruned
 
 INPUTS = "\ndef inputs(rng):\n    return (rng.random(),)\n"
 
@@ -72,6 +72,20 @@ def test_a_table_that_the_script_fills_is_kept(write):
         """
     write({"slow.py": text})
     assert printed(seed_of(), "f(6)") == "8"
+
+
+def test_a_value_drawn_at_import_is_copied_and_a_private_one_is_not(write, monkeypatch):
+    monkeypatch.setenv("MY_TOKEN", "s3cr3t-0123456789")
+    text = """
+        import os, random
+        W = random.uniform(0.1, 0.9)
+        KEY = os.environ["MY_TOKEN"]
+        def f(x):
+            return x + W + len(KEY)
+        """
+    write({"slow.py": textwrap.dedent(text) + INPUTS})
+    seed = seed_of()
+    assert "W = 0." in seed and 'KEY = os.environ["MY_TOKEN"]' in seed and "s3cr3t" not in seed
 
 
 def test_modules_of_a_package_are_joined_though_their_names_clash(write):
@@ -139,7 +153,6 @@ REFUSED = {
     "def f(x): return 1 / 0": r"raised ZeroDivisionError.*\n.*slow.py, line 1",
     "def f(x): return [1][int(x * 2)]": "raised IndexError",
     "import numpy as np\ndef f(x): return x + np.random.rand()": "not repeatable.*second call",
-    "import numpy as np\nW = np.random.default_rng().random()\ndef f(x): return x + W": "drawn at import",
     "def f(x, y): return x": r"do not fit f\(x, y\)",
     "def f(x): yield x": "return a list",
     "def g(x): return x": "has no function 'f'",

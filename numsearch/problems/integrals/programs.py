@@ -7,7 +7,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from numsearch.programs.names import renamed, source_lines
+from numsearch.programs.edit import renamed
+from numsearch.programs.names import source_lines
 from numsearch.programs.source import parse
 from numsearch.seeds.integrals import __all__ as LIBRARY_NAMES
 

@@ -1,9 +1,11 @@
 """From the `Problem` that a user wrote to one that the engine can run."""
 
 import hashlib
+import inspect
 import logging
 import numbers
 import os
+import textwrap
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -17,13 +19,13 @@ from numsearch.problems.own import OwnOptions
 from numsearch.problems.own import cases as own_cases
 from numsearch.problems.own.brief import brief, remark
 from numsearch.problems.own.digests import Digest
-from numsearch.problems.own.extract import Seed
 from numsearch.problems.own.picture import draw_scores
 from numsearch.problems.own.rules import GeneralRules
 from numsearch.problems.own.seed import only_entry, seed_program
 from numsearch.problems.own.sources import find_program, imports_of, loaded, refuse_while_loading
 from numsearch.problems.rewrites import LIBRARY
 from numsearch.problems.speedup.rules import precompilations
+from numsearch.programs.linking import Linked
 from numsearch.programs.marks import settings_in
 from numsearch.programs.source import read_program
 from numsearch.sandbox import plain
@@ -38,7 +40,7 @@ class OwnProblem:
     """A user's problem, checked, with its seed as text and its files found."""
 
     problem: Problem
-    seed: Seed
+    seed: Linked
     path: Path | None
     digests: dict[str, Digest]
     """For each thing that its scores rest on, by the name that a message gives it."""
@@ -73,7 +75,14 @@ class OwnProblem:
         beside = imports_of(read_program(path), path.parent).values() if path else ()
         digests = {file.name: Digest.of_path(file) for file in (path, *beside) if file}
         digests |= {name: Digest.of_path(folder / name) for name in (*files, *programs)}
-        digests["the seed"] = Digest.of_source(seed.source)
+        if callable(
+            problem.seed
+        ):  # The values that it took along may differ each time, so the run keeps them.
+            digests["the seed's function"] = Digest.of_source(
+                textwrap.dedent(inspect.getsource(problem.seed))
+            )
+        else:
+            digests["the seed"] = Digest.of_source(seed.source)
         scoring = _digest([entry, problem.minimise, problem.good_enough])
         digests["the way of scoring"] = Digest(scoring, scoring)
         changes: dict[str, Any] = {"files": tuple(dict.fromkeys(files)), "programs": tuple(programs)}
@@ -88,6 +97,7 @@ class OwnProblem:
         problem = self.problem
         facts: dict[str, Any] = {
             "name": problem.name,
+            "seed": problem.seed,
             "path": self.path and str(self.path),
             "marks": {name: tuple(digest) for name, digest in self.digests.items()},
         }
@@ -132,7 +142,7 @@ class OwnProblem:
             )
 
     def assemble(self, setup: Setup) -> Problem:
-        problem = self.problem
+        problem = replace(self.problem, seed=setup.facts.get("seed", self.problem.seed))
         if problem.score is None:
             return problem if setup.cases is None else replace(problem, cases=setup.cases)
         assert setup.cases is not None

@@ -1,19 +1,24 @@
 """The user's seed as a program, however it was given."""
 
 import ast
+import inspect
 import os
 import textwrap
 from pathlib import Path
 from typing import Any
 
 from numsearch.core import InputError
-from numsearch.problems.own.extract import Seed, program_of
+from numsearch.programs.linking import Linked
 from numsearch.programs.source import parse, read_program
+from numsearch.programs.taking import take_out
 
 
-def seed_program(given: Any, folder: Path, problem_file: Path | None) -> Seed:
+def seed_program(given: Any, folder: Path, problem_file: Path | None) -> Linked:
     if callable(given):
-        return program_of(given)
+        inner = inspect.unwrap(given)
+        if not inspect.isfunction(inner) or not inner.__name__.isidentifier():
+            raise InputError(f"The seed {given!r} is not a function written with `def`. Wrap it in one.")
+        return take_out(given)
     home = problem_file
     if isinstance(given, os.PathLike) or (
         isinstance(given, str) and given.endswith(".py") and "\n" not in given
@@ -25,7 +30,7 @@ def seed_program(given: Any, folder: Path, problem_file: Path | None) -> Seed:
         raise InputError(
             f"The seed must be a function, Python source or the path of a .py file, not {given!r}."
         )
-    seed = Seed(source, _places(source, home) if home else {})
+    seed = Linked(source, _places(source, home) if home else {})
     try:
         parse(source)
     except SyntaxError as error:

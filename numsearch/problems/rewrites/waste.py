@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.problems.rewrites.effects import is_shared, may_change, may_escape
-from numsearch.programs.code import Code, Comprehension, Function
+from numsearch.programs.code import Code
+from numsearch.programs.names import Comprehension, Function
 
 # The routines of `scipy.linalg` that take `check_finite`, and the option that lets each use up its input.
 _CHECKING = {

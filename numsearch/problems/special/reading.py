@@ -15,7 +15,8 @@ from numsearch.problems.special.plan import (
     PlannedRoute,
     PlannedStep,
 )
-from numsearch.programs.names import bound_by, only_statements, renamed
+from numsearch.programs.edit import only_statements, renamed
+from numsearch.programs.names import bound_by
 from numsearch.programs.source import parse
 from numsearch.scorers.special.function import SpecialFunction
 from numsearch.scorers.special.judge import Outline

@@ -13,13 +13,14 @@ import numpy as np
 
 from numsearch.core import InputError, suggestion
 from numsearch.problems.speedup import wording
+from numsearch.programs.linking import pruned
+from numsearch.programs.loading import blamed, load
+from numsearch.programs.modules import is_setting
 from numsearch.programs.names import alias_name
 from numsearch.programs.source import imported_modules
-from numsearch.programs.statements import is_setting, pruned
 from numsearch.scorers.speedup.agreement import Wrong, require_near
 from numsearch.scorers.speedup.driver import described, walked
 from numsearch.scorers.speedup.examiners import WEAK_CHECKER_RTOL, Checkout
-from numsearch.scorers.speedup.loading import blamed, load
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.samples import sample
 

@@ -4,35 +4,30 @@ import ast
 import copy
 import inspect
 import os
-import sys
 import time
 from collections.abc import Callable, Iterator
-from logging import Logger
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 from numsearch.core import InputError
 from numsearch.problems.speedup import wording
-from numsearch.problems.speedup.imported import Imported
-from numsearch.programs.bundle import Bundle
-from numsearch.programs.names import globals_in, source_lines
+from numsearch.programs.importing import UserFiles, located
+from numsearch.programs.loading import blamed, load
+from numsearch.programs.names import source_lines
+from numsearch.programs.scopes import globals_in
 from numsearch.programs.source import imported_modules
-from numsearch.programs.statements import DEFINITIONS, is_setting, pruned
-from numsearch.scorers.speedup.agreement import Wrong, require_same
+from numsearch.scorers.speedup.agreement import Wrong
 from numsearch.scorers.speedup.driver import OBJECT, described
-from numsearch.scorers.speedup.examiners import Inputs, drawn_arguments, require_same_call
-from numsearch.scorers.speedup.loading import blamed, load
+from numsearch.scorers.speedup.examiners import Inputs, drawn_arguments, forbid_caches, require_same_call
 from numsearch.scorers.speedup.remote import Remote
 
 # Further inputs are tried for this long, to meet an error that only some of them cause.
 _TRIAL_SECONDS, _TRIALS = 1.5, 30
 _COPY = "numsearch_copy"
-_OUTPUT = {"print", "plt", "pylab", "matplotlib"}
 
 
 def facts(function: str, inputs: str, rtol: float, seed: int) -> dict[str, Any]:
-    target, maker = _located("--function", function), _located("--inputs", inputs)
+    target, maker = located("--function", function), located("--inputs", inputs)
     label = f"{target[1]} in {target[0].name}"
     remote = Remote(Vetting, target, maker, rtol, seed)
     try:
@@ -62,28 +57,17 @@ def with_imports(source: str, imports: str) -> str:
     return "".join([*lines[:end], imports, *lines[end:]])
 
 
-def _located(flag: str, given: str) -> tuple[Path, str]:
-    file, _, name = given.strip().rpartition(":")
-    if not file.rstrip(":") or not name.isidentifier():
-        raise InputError(f"{flag} must be FILE.py:NAME, such as model.py:simulate, not {given!r}.")
-    path = Path(file.rstrip(":")).expanduser()
-    if not os.path.isfile(path):
-        raise InputError(f"{flag}: there is no file {path}.")
-    if path.suffix.lower() != ".py":
-        raise InputError(f"{flag}: {path} is not a .py file. Save the function in one.")
-    return path.resolve(), name
-
-
 class Vetting:
     """Runs in a process of its own, since it imports the user's files."""
 
     def __init__(self, target: tuple[Path, str], maker: tuple[Path, str], rtol: float, seed: int) -> None:
         self._name, self._maker_name, self._rtol, self._seed = target[1], maker[1], rtol, seed
         self._folder = os.getcwd()
-        self._files = Imported()
-        self._module, self._function = self._files.function(*target)
-        self._maker_module, self._maker = self._files.function(*maker)
-        self._globals = {name: _states(sys.modules[name]) for name in self._files.sources()}
+        forbid_caches()
+        self._files = UserFiles()
+        self._function, self._maker = self._files.function(*target)[1], self._files.function(*maker)[1]
+        # Before any call can change the state of their modules.
+        self._cut, self._cut_of_maker = self._files.standalone(*target), self._files.standalone(*maker)
         self._calls: list[tuple[tuple[Any, ...], Any]] = []
         self._seconds = 0.0
 
@@ -107,9 +91,7 @@ class Vetting:
 
     def stand_alone(self) -> dict[str, Any]:
         """A cut of the user's modules that behaves as they do."""
-        sources = self._files.sources()
-        cut = self._cut(Bundle(self._module.__name__, sources), self._name)
-        inputs = self._cut(Bundle(self._maker_module.__name__, sources), self._maker_name)
+        sources, cut = self._files.sources(), self._cut
         imports = "from numsearch.seeds.calling import with_callers_classes\n"
         seed = (
             f"{with_imports(cut, imports)}\n\n{self._name} = with_callers_classes({self._name}, globals())\n"
@@ -118,11 +100,10 @@ class Vetting:
             seed = cut
         elif fault := self._fault_in(seed):
             raise InputError(
-                f"{self._name} is not repeatable in a copy of its file: {fault}. It may rely on random "
-                "numbers drawn at import, on state left by earlier calls, or on modules that it reaches "
-                "indirectly."
+                f"{self._name} is not repeatable in a copy of its file: {fault}. It may rely on state "
+                "left by earlier calls, or on modules that it reaches indirectly."
             )
-        recipe = (inputs, self._maker_name, self._folder)
+        recipe = (self._cut_of_maker, self._maker_name, self._folder)
         Inputs(*recipe).draw(self._seed, "function")
         return {
             "seed": seed,
@@ -161,20 +142,6 @@ class Vetting:
         except (TypeError, RecursionError) as error:
             raise InputError(f"What {self._name} returns cannot be compared: {error}.") from error
 
-    def _cut(self, bundle: Bundle, name: str) -> str:
-        """The definitions that `name` needs and, if its constants depend on it, the script around them."""
-        source = pruned(bundle.source, name)
-        try:
-            with blamed("Loading it"):
-                states = _states(load(source, _COPY))
-            for module, part in bundle.parts.items():
-                for old, state in self._globals.get(module, {}).items():
-                    if part.names.get(old) in states:
-                        require_same(states[part.names[old]], state, 0.0)
-        except (Wrong, InputError):
-            return pruned(bundle.source, name, _may_matter)
-        return source
-
     def _fault_in(self, source: str) -> str | None:
         try:
             with blamed("loading it"):
@@ -202,18 +169,6 @@ class Vetting:
         return any("Enum" in base for base in bases) or any(classes.keys() & names for names in named)
 
 
-def _states(module: ModuleType) -> dict[str, Any]:
-    """A copy of the data that a module holds."""
-    states = {}
-    for name, value in vars(module).items():
-        if not (name.startswith("__") or callable(value) or isinstance(value, ModuleType | Logger)):
-            try:
-                states[name] = copy.deepcopy(described(value))
-            except Exception:  # An open file or a figure has no state to compare.
-                continue
-    return states
-
-
 def _class_names(value: Any) -> Iterator[str]:
     """Those of the objects in a described value."""
     if isinstance(value, tuple) and value and value[0] is OBJECT:
@@ -221,15 +176,3 @@ def _class_names(value: Any) -> Iterator[str]:
     if isinstance(value, dict | list | tuple):
         for item in value.values() if isinstance(value, dict) else value:
             yield from _class_names(item)
-
-
-def _may_matter(statement: ast.stmt) -> bool:
-    """Whether running a statement could change what a function does later, and is not there for show."""
-    if isinstance(statement, DEFINITIONS):
-        return bool(statement.decorator_list)
-    calls = isinstance(statement, ast.Expr) and isinstance(statement.value, ast.Call)
-    if calls and ast.unparse(statement).startswith(("sys.path.", "os.chdir(")):
-        return False
-    if isinstance(statement, ast.For | ast.While | ast.With | ast.If):
-        return "plt" not in globals_in(statement)
-    return is_setting(statement) or (calls and _OUTPUT.isdisjoint(globals_in(statement)))

@@ -10,15 +10,13 @@ from pathlib import Path
 from types import ModuleType
 
 from numsearch.core import InputError
-from numsearch.sandbox.child import load_library
-from numsearch.sandbox.policy import Policy
 
-_NOT_THEIRS = (sysconfig.get_path("stdlib"), sysconfig.get_path("purelib"), str(Path(__file__).parent), "<")
-
-
-def forbid_caches() -> None:
-    """Numba's `cache=True` would write beside the user's file, and fails for a source that has no file."""
-    load_library(Policy())
+_NOT_THEIRS = (
+    sysconfig.get_path("stdlib"),
+    sysconfig.get_path("purelib"),
+    str(Path(__file__).parent.parent),
+    "<",
+)
 
 
 def load(source: str, name: str) -> ModuleType:

@@ -3,19 +3,17 @@
 import functools
 import linecache
 import math as maths
-import re
 from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
-import pytest
 from numpy import pi
 from scipy.integrate import quad as integrate
 from scipy.interpolate import CubicSpline
 from scipy.special import erf
 
-from numsearch.core import InputError
-from numsearch.problems.own.extract import program_of
+from numsearch.programs.blocks import blocks
+from numsearch.programs.taking import take_out
 
 RATE = 0.25
 GRAVITY = 9.81  # fixed
@@ -43,6 +41,10 @@ def uses_everything(x, rate=RATE):
     return sum(parts) + integrate(maths.sin, 0, x)[0]
 
 
+def rate_of_module():
+    return RATE
+
+
 def run(source, name, *args):
     namespace = {"__name__": __name__}
     exec(source, namespace)
@@ -50,42 +52,56 @@ def run(source, name, *args):
 
 
 def test_it_takes_what_it_uses_and_nothing_else():
-    source = program_of(uses_everything).source
+    source = take_out(uses_everything).source
     assert run(source, "uses_everything", 0.5) == uses_everything(0.5)
-    assert "the answers" not in source
+    assert "the answers" not in source and "EVOLVE" not in source
+    assert "GRAVITY = 9.81  # fixed\n" in source
     assert "from scipy.integrate import quad as integrate\n" in source
     assert "from numpy import pi\n" in source
 
 
 def test_each_line_of_a_function_knows_its_place():
-    seed, lines = program_of(uses_everything), Path(__file__).read_text().splitlines()
+    seed, lines = take_out(uses_everything), Path(__file__).read_text().splitlines()
     assert len(seed.places) > 10
     for number, (_, line) in seed.places.items():
         assert seed.source.splitlines()[number - 1] == lines[line - 1]
 
 
 def test_a_closure_takes_its_values():
-    scale = 3.0
+    RATE, calls = 3.0, 0  # tune
 
-    def scaled(x):
-        return scale * x
+    def helper(x):
+        nonlocal calls
+        calls += 1
+        return RATE * x + calls + rate_of_module()
 
-    assert run(program_of(scaled).source, "scaled", 2) == 6
+    for power in (2, 3):
+
+        def scaled(x, power=power):
+            return helper(x) ** power
+
+    source = take_out(scaled).source
+    assert run(source, "scaled", 2) == scaled(2) == 7.25**3
+    assert "# tune" in source
 
 
 def test_a_notebook_has_its_parts_in_several_cells(monkeypatch):
     cells = [
-        "import numpy\nk = 2.5\nstream = iter([])",
+        "k = 1\ndef f(x):\n    return gone",
+        "import numpy\nk = 2.5  # tune\nstream = (n for n in range(3))",
         "def f(x):\n    return numpy.sqrt(k * x)\n",
-        "def g():\n    return stream\n",
+        "def g():\n    return next(stream)\n",
     ]
     namespace = {"__name__": "__main__"}
     for number, cell in enumerate(cells):
         monkeypatch.setitem(linecache.cache, f"<cell {number}>", (0, None, cell.splitlines(True), ""))
         exec(compile(cell, f"<cell {number}>", "exec"), namespace)
-    assert run(program_of(namespace["f"]).source, "f", 10) == 5
-    with pytest.raises(InputError, match="`stream`, a list_iterator"):
-        program_of(namespace["g"])
+    assert run(take_out(namespace["f"]).source, "f", 10) == 5
+    assert (
+        "k = 2.5  # tune\n" in take_out(namespace["f"]).source
+        and "k = 1" not in take_out(namespace["f"]).source
+    )
+    assert run(take_out(namespace["g"]).source, "g") == 0
 
 
 def with_inner_scopes(x):
@@ -96,6 +112,17 @@ def with_inner_scopes(x):
         return str(SECRET)
 
 
-def test_values_come_in_one_order_whether_or_not_python_inlines_comprehensions():
-    source = program_of(with_inner_scopes).source
-    assert re.findall(r"^(\w+) =", source, re.MULTILINE) == ["RATE", "GRAVITY", "DRAWN"]
+def test_names_of_inner_scopes_take_nothing_along():
+    source = take_out(with_inner_scopes).source
+    assert run(source, "with_inner_scopes", 2) == with_inner_scopes(2)
+    assert "TURN =" not in source and "SECRET =" not in source
+
+
+def in_a_block(x):
+    # EVOLVE-BLOCK-START
+    return RATE * x
+    # EVOLVE-BLOCK-END
+
+
+def test_the_marks_of_a_block_come_along():
+    assert len(blocks(take_out(in_a_block).source)) == 1
