@@ -4,8 +4,8 @@
         numsearch.search(problem, proposer="model", iterations=2, workers=1, **endpoint.options)
     assert "a test case" not in "".join(endpoint.prompts)
 
-Answers are given in order, and the last one repeats. Each is a reply's text, an `Answer`, or a function
-from the `Request` to either.
+Answers are given in order, and the last one repeats. Each is a reply's text, which is streamed if asked,
+an `Answer`, or a function from the `Request` to either.
 """
 
 import contextlib
@@ -50,6 +50,24 @@ def completion(content, finish_reason="stop", usage=USAGE, delay=0.0, **message)
     return Answer(json.dumps(body | ({"usage": usage} if usage else {})).encode(), delay=delay)
 
 
+def events(*documents, **options):
+    """A stream. Text stands as it is, and anything else as JSON."""
+    lines = (
+        document if isinstance(document, str) else f"data: {json.dumps(document)}" for document in documents
+    )
+    body = "".join(f"{line}\n\n" for line in lines).encode()
+    return Answer(body, headers={"Content-Type": "text/event-stream"}, **options)
+
+
+def delta(content=None, finish_reason=None, **more):
+    return {"choices": [{"index": 0, "delta": {"content": content, **more}, "finish_reason": finish_reason}]}
+
+
+def streamed(text):
+    pieces = (delta(text[start : start + 7]) for start in range(0, len(text), 7))
+    return events(*pieces, delta(None, "stop"), {"choices": [], "usage": USAGE}, "data: [DONE]")
+
+
 def error(status, message, code=None, headers=None):
     return Answer(json.dumps({"error": {"message": message, "code": code}}).encode(), status, headers or {})
 
@@ -85,7 +103,9 @@ class Endpoint:
             self.requests.append(request)
         answer = self._answers[min(request.number, len(self._answers) - 1)]
         answer = answer(request) if callable(answer) else answer
-        return completion(answer) if isinstance(answer, str) else answer
+        if not isinstance(answer, str):
+            return answer
+        return streamed(answer) if body.get("stream") else completion(answer)
 
     def pause(self, seconds):
         self._closed.wait(seconds)

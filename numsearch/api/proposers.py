@@ -13,7 +13,7 @@ from numsearch.proposers.model.settings import ModelSettings
 from numsearch.proposers.rules import RulesProposer
 from numsearch.sandbox.launchers import confinement_obstacle
 
-_NO_PROGRAM = ("reply", "cut", "context", "endpoint")
+_NO_PROGRAM = ("reply", "cut", "context", "filter", "endpoint")
 _OF_AN_ENDPOINT = ("model", "base_url", "model_param")
 
 
@@ -54,6 +54,7 @@ def check_proposer(problem: Problem, given: Mapping[str, Any], may_run_foreign: 
         )
     if choice == "rules":
         return
+    from numsearch.proposers.model.endpoint import Endpoint
     from numsearch.proposers.model.prompt import Prompts
 
     if not settings.has_model:
@@ -69,7 +70,9 @@ def check_proposer(problem: Problem, given: Mapping[str, Any], may_run_foreign: 
             f"A model's programs cannot be confined here: {confinement_obstacle()}. "
             "Run on Linux, or accept the risk with --allow-unconfined."
         )
-    Connection.of(settings)
+    connection = Connection.of(settings)
+    if not settings.model_command:
+        Endpoint(connection)
     Prompts(problem, given)
 
 

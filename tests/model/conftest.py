@@ -12,7 +12,9 @@ from tests import toy
 @pytest.fixture(autouse=True)
 def no_provider(monkeypatch):
     """No test may see the developer's own key, or reach their endpoint."""
-    for name in [name for name in os.environ if name.startswith("OPENAI_")]:
+    for name in [
+        name for name in os.environ if name.startswith("OPENAI_") or name.upper().endswith("_PROXY")
+    ]:
         monkeypatch.delenv(name)
 
 

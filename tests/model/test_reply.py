@@ -86,7 +86,7 @@ UNUSABLE = {
     "only reasoning": (f"<think>{DRAFT}</think>", "reply", "only reasoning"),
     "unfinished reasoning": (f"<think>{DRAFT}", "reply", "only reasoning"),
     "a draft, then prose": (f"<think>{DRAFT}</think>I give up.", "reply", "no program"),
-    "cut": (completion(fenced(FINAL)[:-20], "length"), "cut", "max_tokens"),
+    "cut": (completion(fenced(FINAL)[:-20], "length"), "cut", "max_completion_tokens"),
     "cut in its reasoning": (completion(None, "length", reasoning_content=DRAFT), "cut", "length"),
     "filtered": (completion(fenced(FINAL), "content_filter"), "cut", "filter"),
     "an edit of nothing": (edit("z = 1", "z = 2"), "reply", "edit 1 is not in the program: 'z = 1'"),

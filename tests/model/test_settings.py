@@ -24,8 +24,36 @@ def test_only_what_the_user_set_is_sent(store):
     with Endpoint("text") as endpoint:
         ask(store, **endpoint.options)
     (request,) = endpoint.requests
-    assert request.body == {"model": "scripted", "messages": [{"role": "user", "content": "a prompt"}]}
+    asked = {"model": "scripted", "messages": [{"role": "user", "content": "a prompt"}]}
+    assert request.body == asked | {"stream": True, "stream_options": {"include_usage": True}}
     assert "authorization" not in request.headers
+
+
+def test_streaming_can_be_switched_off(store):
+    with Endpoint("text") as endpoint:
+        assert ask(store, **endpoint.options, model_param=("stream=false",)).text == "text"
+    assert endpoint.requests[0].body["stream"] is False and "stream_options" not in endpoint.requests[0].body
+
+
+def test_a_proxy_is_used_unless_the_host_is_exempt(store, monkeypatch):
+    with Endpoint("direct") as endpoint, Endpoint("by proxy", error(407, "Who?")) as proxy:
+        monkeypatch.setenv("HTTP_PROXY", proxy.url.removesuffix("/v1").replace("//", "//me:pass-word@"))
+        assert ask(store, **endpoint.options).text == "by proxy"
+        assert proxy.requests[0].path == f"{endpoint.url}/chat/completions"
+        with pytest.raises(numsearch.RunError, match=r"through the proxy 127\.0\.0\.1:\d+ .*password"):
+            ask(store, **endpoint.options)
+        monkeypatch.setenv("NO_PROXY", "127.0.0.1")
+        assert ask(store, **endpoint.options).text == "direct"
+
+
+def test_a_proxy_that_cannot_be_used_is_refused_at_the_start(monkeypatch):
+    settings = {"model": "scripted", "base_url": "http://127.0.0.1/v1"}
+    monkeypatch.setenv("ALL_PROXY", "socks5://127.0.0.1:1080")
+    check_proposer(toy.problem(), settings, may_run_foreign=True)
+    monkeypatch.setenv("ALL_PROXY", "gopher://me:pass-word@127.0.0.1")
+    with pytest.raises(numsearch.InputError, match="ALL_PROXY") as refusal:
+        check_proposer(toy.problem(), settings, may_run_foreign=True)
+    assert "pass-word" not in str(refusal.value)
 
 
 def test_parameters_are_json_or_text(store):

@@ -1,7 +1,9 @@
 """Gets one reply: retries what may pass, bills every request, and stops the run on what will not."""
 
 import logging
+import math
 import threading
+import time
 from dataclasses import dataclass
 from random import Random
 
@@ -15,11 +17,14 @@ from numsearch.proposers.model.settings import ModelSettings
 from numsearch.proposers.model.troubles import Remedy, Trouble
 
 PAUSES = (0.5, 1.0, 2.0, 4.0, 8.0)
+LATER_PAUSES = (15.0, 30.0, 60.0)
 EMPTY_RETRIES = 3
-# Limits by the minute clear within this. A longer Retry-After is a quota by the hour or the day.
-_LONGEST_PAUSE = 120.0
+# How long to go on with no answer to anyone, in seconds. Limits by the minute or the hour clear within the
+# first. The second outlasts a restart of a server, and is granted only to one that has been answering.
+PATIENCE = {Remedy.WAIT: 3600.0, Remedy.RETRY: 600.0}
+MOST_REFUSALS_IN_A_ROW = 10
 _CUT = {
-    "length": "at the limit on its length; raise that limit (--model-param max_tokens=N) or the context",
+    "length": "at the limit on its length; raise that limit (--model-param {limit}=N) or the context",
     "model_context_window_exceeded": "at the model's context limit",
     "content_filter": "by the provider's content filter",
     "sensitive": "by the provider's content filter",
@@ -34,6 +39,16 @@ class Reply:
     failure: Failure | None = None
 
 
+@dataclass
+class _Wait:
+    """One request's run of passing troubles."""
+
+    answered: int
+    """How many requests had been answered when it began."""
+    tries: int = 0
+    seconds: float = 0.0
+
+
 class Client:
     """Shared by all workers, so that one's trouble is judged by how the others fare."""
 
@@ -45,49 +60,85 @@ class Client:
         self._settings = settings
         self._store = store
         self._traffic = threading.Condition()
-        self._in_flight = self._answered = 0
+        self._in_flight = self._answered = self._refusals = 0
+        older_name = any(text.startswith("max_tokens") for text in settings.model_param)
+        self._limit = "max_tokens" if older_name else "max_completion_tokens"
+        seconds = store.fact("budget", {}).get("seconds") or math.inf
+        self._time_is_up = time.monotonic() + seconds - store.fact("seconds", 0.0)
         self._warned: set[str] = set()
         self._stopped = threading.Event()
         self._why_stopped = ""
 
     def ask(self, messages: Messages, rng: Random, *, shortest: bool = False) -> Reply:
         """`shortest` says that the run has no shorter prompt, so it must stop if this one does not fit."""
-        spend, empties, pauses, answered = Spend(), 0, list(PAUSES), self._answered
+        spend, empties, wait = Spend(), 0, _Wait(self._answered)
         while True:
+            began = time.monotonic()
             completion, bill = self._request(messages)
             spend += bill
             trouble = completion.trouble
             if trouble is None:
                 if how := _CUT.get(completion.finish_reason):
-                    return Reply(completion.text, spend, Failure("cut", f"the reply was cut off {how}"))
+                    detail = f"the reply was cut off {how.format(limit=self._limit)}"
+                    return Reply(completion.text, spend, Failure("cut", detail))
                 if completion.text.strip():
                     return Reply(completion.text, spend)
                 empties += 1
                 failure = Failure("reply", f"the reply was empty (asked {empties} times)")
-                if empties > EMPTY_RETRIES:
-                    return Reply("", spend, failure)
-            elif trouble.remedy is Remedy.STOP or (trouble.retry_after or 0.0) > _LONGEST_PAUSE:
-                raise self._stop(trouble)
-            elif trouble.remedy is Remedy.SHORTEN:
-                if shortest or not self._store.spend.tokens:
-                    raise self._stop(trouble)
-                self._warn(f"{self._name} {trouble.cause}. {trouble.advice}.")
-                return Reply("", spend, Failure("context", f"the model {trouble.cause}"))
+                again = empties <= EMPTY_RETRIES
             else:
-                failure = Failure("endpoint", f"the model {trouble.cause}")
-                if not pauses:
-                    if not self._answered_since(answered):
-                        raise self._stop(trouble)
-                    if trouble.remedy is not Remedy.WAIT:
-                        return Reply("", spend, failure)
-                    pauses, answered = list(PAUSES), self._answered
-                self._warn(f"{self._name} {trouble.cause}. Trying again.", topic=trouble.advice)
-                # The jitter keeps workers that were refused together from coming back together.
-                self._stopped.wait(max(pauses.pop(0) * rng.uniform(0.75, 1.25), trouble.retry_after or 0.0))
+                failure = Failure(trouble.kind, f"the model {trouble.cause}")
+                wait.seconds += time.monotonic() - began
+                if trouble.remedy in PATIENCE:
+                    again = self._pause(trouble, wait, rng)
+                else:
+                    again = False
+                    self._pass_over(trouble, shortest)
+            if not again:
+                return Reply("", spend, failure)
             if self._capped():
                 return Reply(
                     "", spend, Failure(failure.kind, f"{failure.detail}, and the run's cap is reached")
                 )
+
+    def _pass_over(self, trouble: Trouble, shortest: bool) -> None:
+        """Lets one attempt fail, or raises if the next would fare no better."""
+        self._refusals += 1
+        hopeless = {
+            Remedy.STOP: True,
+            Remedy.SHORTEN: shortest or not self._store.spend.tokens,
+            Remedy.REFUSED: not self._answered,
+        }
+        if hopeless.get(trouble.remedy) or self._refusals > MOST_REFUSALS_IN_A_ROW:
+            raise self._stop(trouble)
+        self._warn(f"{self._name} {trouble.cause}. {trouble.advice}.", topic=trouble.advice)
+
+    def _pause(self, trouble: Trouble, wait: _Wait, rng: Random) -> bool:
+        """Waits before another try. False if only this attempt should fail; raises if the run must stop."""
+        limited, patience = trouble.remedy is Remedy.WAIT, PATIENCE[trouble.remedy]
+        if (trouble.retry_after or 0.0) > PATIENCE[Remedy.WAIT]:
+            raise self._stop(trouble)
+        if wait.tries >= len(PAUSES):
+            if self._answered_since(wait.answered):
+                if not limited:
+                    return False
+                wait.answered, wait.seconds = self._answered, 0.0
+            elif wait.seconds >= patience or not (limited or self._answered):
+                raise self._stop(trouble)
+        pauses = (*PAUSES, *LATER_PAUSES)
+        # The jitter keeps workers that were refused together from coming back together.
+        pause = pauses[min(wait.tries, len(pauses) - 1)] * rng.uniform(0.75, 1.25)
+        pause = max(pause, trouble.retry_after or 0.0)
+        if wait.tries >= len(PAUSES) or pause > LATER_PAUSES[0]:
+            self._warn(
+                f"{self._name} {trouble.cause}. Waiting, for up to {patience / 60:.0f} minutes.", "long"
+            )
+        else:
+            self._warn(f"{self._name} {trouble.cause}. Trying again.", topic=trouble.advice)
+        wait.tries, wait.seconds = wait.tries + 1, wait.seconds + pause
+        left = self._time_is_up - time.monotonic()
+        self._stopped.wait(min(pause, max(left, 0.0)))
+        return pause < left
 
     def _request(self, messages: Messages) -> tuple[Completion, Spend]:
         if self._stopped.is_set():
@@ -98,7 +149,8 @@ class Client:
             self._in_flight += 1
         try:
             completion = self._endpoint.complete(messages)
-            self._answered += completion.trouble is None
+            if completion.trouble is None:
+                self._answered, self._refusals = self._answered + 1, 0
         finally:
             with self._traffic:
                 self._in_flight -= 1
@@ -114,7 +166,9 @@ class Client:
     def _answered_since(self, count: int) -> bool:
         """Whether the endpoint works for other requests. Those in flight are waited for."""
         with self._traffic:
-            self._traffic.wait_for(lambda: self._answered > count or not self._in_flight)
+            self._traffic.wait_for(
+                lambda: self._answered > count or not self._in_flight, PATIENCE[Remedy.RETRY]
+            )
             return self._answered > count
 
     def _capped(self) -> bool:

@@ -7,6 +7,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any, Self
 from urllib.parse import parse_qsl, unquote, urlsplit, urlunsplit
+from urllib.request import getproxies, proxy_bypass
 
 from numsearch.core import InputError
 from numsearch.proposers.model.settings import ModelSettings
@@ -55,6 +56,15 @@ class Connection:
         parts = urlsplit(self.url)
         return self.redacted(f"{parts.scheme}://{parts.netloc.rpartition('@')[2]}{parts.path}")
 
+    @property
+    def proxy(self) -> str | None:
+        """The host of the proxy that the environment puts on the way."""
+        parts, proxies = urlsplit(self.url), getproxies()
+        proxy = proxies.get(parts.scheme) or proxies.get("all")
+        if proxy is None or proxy_bypass(parts.netloc.rpartition("@")[2]):
+            return None
+        return re.sub(r".*(@|://)", "", proxy).rstrip("/")
+
     def timed_out(self) -> Trouble:
         cause = f"timed out after {self.timeout:g} s"
         return Trouble(Remedy.RETRY, cause, "Raise --request-timeout, or use fewer --workers")
@@ -92,7 +102,7 @@ def _parameter(text: str) -> tuple[str, Any]:
         raise InputError(f"A --model-param seems to hold a key. {_KEEP_KEYS_OUT}")
     if not (name and equals):
         raise InputError(f"--model-param takes NAME=VALUE, such as temperature=0.7, not {text!r}.")
-    if name in _OUR_FIELDS:
+    if name in _OUR_FIELDS and (name, value.lower()) != ("stream", "false"):
         raise InputError(f"--model-param cannot set {name!r}, which numsearch decides. Leave it out.")
     try:
         spelt = {"True": "true", "False": "false", "None": "null"}.get(value, value)
