@@ -68,6 +68,11 @@ def test_the_task_has_the_limits_and_like_the_situation_no_form_of_reply():
     assert "EVOLVE-BLOCK-START" in Prompts(marked, {}).task
 
 
+def test_general_methods_are_asked_for_only_where_cases_are_held_out():
+    assert "not shown" in prompts().task
+    assert "not shown" not in Prompts(toy.problem(held_out=False), {}).task
+
+
 def test_the_parents_line_and_the_leaders_are_shown():
     parent = replace(scored(toy.SEED), id=2, parents=(1,), proposal=Proposal(toy.SEED, "step 2"))
     text = prompts().situation(attempt([parent], nodes=chain(-9.0, -2.5, -1.0)))

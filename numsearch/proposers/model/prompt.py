@@ -55,6 +55,7 @@ class Prompts:
             "python": "{}.{}".format(*sys.version_info),
             "files": list(split_files(problem.seed)),
             "blocks": bool(blocks(problem.seed)),
+            "held_out": kind.held_out and kind.language is None,
             "seconds": settings.get("candidate_timeout"),
             "megabytes": settings.get("memory"),
             "library": describe_library(offered),
