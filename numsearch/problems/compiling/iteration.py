@@ -25,8 +25,7 @@ from numsearch.problems.compiling.value_types import (
     number,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
-from numsearch.programs.code import Comprehension
-from numsearch.programs.names import names_in
+from numsearch.programs.names import Comprehension, names_in
 
 
 def as_table(out: FunctionWriter, value: Typed) -> Typed:

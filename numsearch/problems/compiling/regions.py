@@ -14,8 +14,9 @@ from numsearch.problems.compiling.value_types import NONE, ListType, Type, Unusa
 from numsearch.problems.compiling.wrapper import wrapped
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 from numsearch.problems.rewrites.liveness import assigned, follow, needed_after, set_before
-from numsearch.programs.code import Code, Comprehension
+from numsearch.programs.code import Code
 from numsearch.programs.edit import Edit
+from numsearch.programs.names import Comprehension
 
 
 def available(program: Code, seen: Seen, place: ast.stmt | ast.expr) -> Descriptions:

@@ -13,8 +13,9 @@ from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.regions import Region, translated_expression
 from numsearch.problems.compiling.writer import FunctionWriter
 from numsearch.problems.rewrites import Rewrite
-from numsearch.programs.code import Code, Comprehension, argument
+from numsearch.programs.code import Code, argument
 from numsearch.programs.edit import Edit
+from numsearch.programs.names import Comprehension
 
 # Entering compiled code costs about as much as this many statements of Python.
 _LEAST_WORK = 50

@@ -19,7 +19,7 @@ from numsearch.problems.compiling.value_types import (
     loses_digits,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
-from numsearch.programs.code import Comprehension
+from numsearch.programs.names import Comprehension
 
 
 @dataclass(frozen=True)

@@ -6,8 +6,9 @@ from collections.abc import Iterator, Sequence
 from random import Random
 
 from numsearch.programs.blocks import blocks
-from numsearch.programs.code import Code, Function
+from numsearch.programs.code import Code
 from numsearch.programs.marks import Range, Setting, is_fixed, mark_on, settings_in, with_settings
+from numsearch.programs.names import Function
 
 # In a marked function, a longer list of numbers is a table of data.
 _LONGEST_TUNED_LIST = 12

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site
 from numsearch.problems.rewrites.effects import may_change
-from numsearch.programs.code import Code, Function
+from numsearch.programs.code import Code
+from numsearch.programs.names import Function
 
 _LAZY = {
     "numpy.linalg.inv": "lazy_inverse",

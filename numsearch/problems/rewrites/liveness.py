@@ -3,8 +3,8 @@
 import ast
 from collections.abc import Iterable, Iterator
 
-from numsearch.programs.code import Code, Function
-from numsearch.programs.names import Comprehension, bound_name, in_scope
+from numsearch.programs.code import Code
+from numsearch.programs.names import Comprehension, Function, bound_name, in_scope
 
 
 def assigned(node: ast.AST) -> list[str]:
