@@ -1,5 +1,7 @@
 """The files of a run folder, and a new problem file."""
 
+import contextlib
+import glob
 import itertools
 import logging
 import os
@@ -49,9 +51,18 @@ def write_export(store: Store, export: Export, path: Path) -> None:
     if path.parent == store.folder:
         files |= {store.folder / Path(name).name: text for name, text in export.attachments.items()}
     for file, text in files.items():
-        if file.is_file() and file.read_bytes() not in (*known, _encoded(text), b""):
-            _set_aside(file)
+        if file.is_file() and (old := file.read_bytes()) != _encoded(text):
+            _remove_compiled(file)
+            if old not in (*known, b""):
+                _set_aside(file)
         write_whole(file, text)
+
+
+def _remove_compiled(file: Path) -> None:
+    """Numba names its caches by line, so those of an earlier export would stay for ever."""
+    for cache in file.parent.glob(f"__pycache__/{glob.escape(file.stem)}.*.nb[ic]"):
+        with contextlib.suppress(OSError):
+            cache.unlink()
 
 
 def _set_aside(file: Path) -> None:

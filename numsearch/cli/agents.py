@@ -39,6 +39,8 @@ def try_draft(folder: Path, file: Path, ticket: int | None, as_json: bool, trust
     from numsearch.api import agents
     from numsearch.cli.display import print_sections
     from numsearch.core import Failure
+    from numsearch.engine.store import Store
+    from numsearch.report.conclusion import subject_of
 
     trial = agents.try_draft(folder, file, ticket, trust)
     outcome, printed = trial.outcome, trial.printed
@@ -53,9 +55,10 @@ def try_draft(folder: Path, file: Path, ticket: int | None, as_json: bool, trust
         parts = {"score": score, "failure": failure, "feedback": feedback, "printed": printed}
         click.echo(json.dumps(parts | {"profile": profile}, indent=2))
     else:
-        click.echo(
-            f"It failed ({failure})." if failure else f"Training score: {score:.10g} (higher is better)."
-        )
+        with Store(folder) as store:
+            subject = subject_of(store)
+        scored = f"Training score: {subject.shown(score)} ({subject.better} is better)."
+        click.echo(f"It failed ({failure})." if failure else scored)
         hot = "\n".join(f"{share:4.0%}  line {line}: {text}" for line, share, text in trial.profile)
         print_sections(
             [("Failure" if failure else "Feedback", feedback), ("Printed", printed), ("Profile", hot)]

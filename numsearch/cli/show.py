@@ -13,7 +13,8 @@ from numsearch.core import Failure, Node
 from numsearch.engine.packing import to_plain
 from numsearch.engine.retirement import retired
 from numsearch.engine.store import Store
-from numsearch.report.conclusion import counted
+from numsearch.report.conclusion import counted, subject_of
+from numsearch.report.verdict import Subject
 
 _LATEST = 10
 
@@ -42,7 +43,7 @@ def show_tree(store: Store, as_json: bool) -> None:
         line.append(nodes[line[-1].parent])
     for title, chosen in (("The winning line", line[::-1]), ("The latest nodes", nodes[-_LATEST:])):
         click.echo(f"\n{title}")
-        print_table(("node", "parent", "score", "origin", "change"), map(_row, chosen), text_columns=(3, 4))
+        _print_nodes(chosen, subject_of(store))
 
 
 def show_node(store: Store, node_id: int, as_json: bool) -> None:
@@ -58,7 +59,7 @@ def show_node(store: Store, node_id: int, as_json: bool) -> None:
         more = {"source": record.source, "diff": diff, "feedback": feedback, "transcript": transcript}
         click.echo(json.dumps(_json(node) | more | {"spend": to_plain(proposal.spend)}, indent=2))
         return
-    print_table(("node", "parent", "score", "origin", "change"), [_row(node)], text_columns=(3, 4))
+    _print_nodes([node], subject_of(store))
     sections = [
         ("Refused", node.refusal or retired(store).get(node.id)),
         ("Used", proposal.spend.calls and describe_spend(proposal.spend)),
@@ -79,8 +80,11 @@ def show_standing(store: Store, node_id: int) -> None:
     if isinstance(outcome := record.outcome, Failure):
         click.echo(printable(f"Node {node_id} failed ({outcome.kind}):\n{outcome.detail}"))
         return
-    rank = "It leads" if best.id == node_id else f"Node {best.id} leads, with {best.score:.10g}"
-    click.echo(f"Node {node_id} scores {outcome.validation.score:.10g} (higher is better). {rank}.")
+    subject = subject_of(store)
+    rank = "It leads" if best.id == node_id else f"Node {best.id} leads, with {subject.shown(best.score)}"
+    click.echo(
+        f"Node {node_id} scores {subject.shown(record.node.score)} ({subject.better} is better). {rank}."
+    )
     print_sections([("Refused", record.refusal), ("Feedback from training", outcome.train.feedback)])
 
 
@@ -89,10 +93,15 @@ def _json(node: Node) -> dict[str, Any]:
     return {name: getattr(node, name) for name in names}
 
 
-def _row(node: Node) -> tuple[str, ...]:
+def _print_nodes(nodes: list[Node], subject: Subject) -> None:
+    rows = (_row(node, subject) for node in nodes)
+    print_table(("node", "parent", "score", "origin", "change"), rows, text_columns=(3, 4))
+
+
+def _row(node: Node, subject: Subject) -> tuple[str, ...]:
     score = (
         f"failed: {node.failure}"
         if node.score is None
-        else f"{node.score:.10g}" + " (refused)" * bool(node.refusal)
+        else subject.shown(node.score) + " (refused)" * bool(node.refusal)
     )
     return (str(node.id), "" if node.parent is None else str(node.parent), score, node.origin, node.change)

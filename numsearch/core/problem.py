@@ -193,3 +193,8 @@ class Problem:
         """By the judge. A run builds one from `score` before it measures anything."""
         assert self.judge is not None
         return self.judge(program, cases)
+
+
+def shown_score(score: float | None, minimise: bool) -> str | None:
+    """The engine holds higher as better. This gives a score the sign that the user wrote."""
+    return None if score is None else f"{0.0 - score if minimise else score:.10g}"

@@ -6,11 +6,9 @@ import re
 import textwrap
 from collections import defaultdict
 
-from numsearch.programs.names import bound_by, bound_name, names_in, source_lines
-from numsearch.programs.source import parse
-
-_DEFINITIONS = (ast.FunctionDef, ast.ClassDef)
-_IMPORTS = (ast.Import, ast.ImportFrom)
+from numsearch.programs.modules import Importing, first_line
+from numsearch.programs.names import Definition, bound_by, bound_name, names_in, source_lines
+from numsearch.programs.source import PARSE_ERRORS, parse
 
 
 def leans_on(part: ast.Module, program: str) -> bool:
@@ -27,20 +25,20 @@ def merged(program: str, part: str) -> str | None:
     """
     try:
         new = parse(part).body
-        program = _parsable(program, [node.name for node in new if isinstance(node, _DEFINITIONS)])
+        program = _parsable(program, [node.name for node in new if isinstance(node, Definition)])
         old = parse(program).body
-    except (SyntaxError, ValueError, RecursionError, MemoryError):
+    except PARSE_ERRORS:
         return None
     places = {statement: _namesake(statement, old) for statement in new}
-    if not any(isinstance(place, _DEFINITIONS) for place in places.values()):
+    if not any(isinstance(place, Definition) for place in places.values()):
         return None
     lines, given = [*source_lines(program.rstrip() + "\n"), ""], source_lines(part.rstrip() + "\n")
-    imported = {ast.dump(statement) for statement in old if isinstance(statement, _IMPORTS)}
+    imported = {ast.dump(statement) for statement in old if isinstance(statement, Importing)}
     before: defaultdict[int, str] = defaultdict(str)
     imports, waiting, read = "", "", 0
     for statement, place in places.items():
         text, read = "".join(given[read : _rows(statement).stop]).lstrip("\n"), _rows(statement).stop
-        if isinstance(statement, _IMPORTS):
+        if isinstance(statement, Importing):
             imports += text * (ast.dump(statement) not in imported)
         elif place is None:
             waiting += f"{text}\n\n"
@@ -71,11 +69,11 @@ def _parsable(program: str, names: list[str]) -> str:
 def _namesake(statement: ast.stmt, body: list[ast.stmt]) -> ast.stmt | None:
     """A statement of the same sort if there is one, since `f = wrap(f)` may follow `def f`."""
     names = set(bound_by(statement))
-    if not names or not isinstance(statement, (*_DEFINITIONS, ast.Assign, ast.AnnAssign)):
+    if not names or not isinstance(statement, Definition | ast.Assign | ast.AnnAssign):
         return None
     if isinstance(statement, ast.FunctionDef) and [a.arg for a in statement.args.args[:1]] == ["self"]:
         body = [member for owner in body if isinstance(owner, ast.ClassDef) for member in owner.body]
-    same = [old for old in body if set(bound_by(old)) == names and not isinstance(old, _IMPORTS)]
+    same = [old for old in body if set(bound_by(old)) == names and not isinstance(old, Importing)]
     alike = [old for old in same if type(old) is type(statement)] or same
     return alike[0] if len(alike) == 1 else None
 
@@ -88,5 +86,4 @@ def _must_lead(statement: ast.stmt) -> bool:
 
 
 def _rows(statement: ast.stmt) -> range:
-    first = min(node.lineno for node in (statement, *getattr(statement, "decorator_list", ())))
-    return range(first - 1, statement.end_lineno or first)
+    return range(first_line(statement) - 1, statement.end_lineno or statement.lineno)

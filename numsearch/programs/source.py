@@ -14,7 +14,7 @@ from collections.abc import Iterator
 from numsearch.core import Failure, InputError, Problem
 
 LONGEST_SOURCE = 1_000_000
-_PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
+PARSE_ERRORS = (SyntaxError, ValueError, RecursionError, MemoryError)
 _DOCUMENTED = (ast.Module, ast.ClassDef, ast.FunctionDef, ast.AsyncFunctionDef)
 _parsing = threading.Lock()
 
@@ -48,7 +48,7 @@ def fingerprint(source: str) -> bytes:
             if isinstance(node, _DOCUMENTED) and ast.get_docstring(node, clean=False) is not None:
                 del node.body[0]
         source = ast.dump(module)
-    except _PARSE_ERRORS:
+    except PARSE_ERRORS:
         pass
     return hashlib.blake2b(source.encode(errors="surrogatepass"), digest_size=16).digest()
 
@@ -93,7 +93,7 @@ def static_failure(source: str, problem: Problem) -> Failure | None:
         return Failure("size", f"it is longer than {LONGEST_SOURCE} characters")
     try:
         module = parse(source)
-    except _PARSE_ERRORS as error:
+    except PARSE_ERRORS as error:
         return Failure("syntax", f"{type(error).__name__}: {error}")
     optional = Counter(name for node in guarded_imports(module) for name in imported_modules(node))
     for name in Counter(imported_modules(module)) - optional:

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any, Literal, Self
 
 from numsearch.core import Failure, Measurement, Problem
+from numsearch.core.problem import shown_score
 from numsearch.engine.packing import to_plain
 
 _CASES = {
@@ -53,9 +54,12 @@ class Subject:
     def cases(self) -> str:
         return _CASES[self.seen]
 
+    @property
+    def better(self) -> str:
+        return "lower" if self.minimise else "higher"
+
     def shown(self, score: float | None) -> str:
-        """A node's score with the sign that the user wrote."""
-        return "failed" if score is None else f"{0.0 - score if self.minimise else score:.10g}"
+        return shown_score(score, self.minimise) or "failed"
 
 
 @dataclass(frozen=True)

@@ -227,3 +227,20 @@ def test_a_model_sees_training_cases_only_and_nan_never_passes():
     assert "it gave NaN" in prompts
     assert nodes_in(result.folder)[result.best].features == {"first": 222.0}
     assert result.summary["test"]["winner"]["score"] == 1
+
+
+def test_a_minimised_score_keeps_its_sign_and_a_replaced_export_loses_its_caches(tmp_path):
+    (tmp_path / "mine.py").write_text(LINE)
+    (tmp_path / "draft.py").write_text("def line(x):\n    return 3 * x + 0.12345678\n")
+    assert invoke("run", "mine.py", "--iterations", 0, "--out", "run").exit_code == 0
+    assert "0.12345678 (lower is better)" in invoke("try", "run", "draft.py").output
+    assert "0.12345678 (lower is better)" in invoke("tell", "run", "draft.py").output
+    for command in ("ask", "show"):
+        told = invoke(command, "run").output
+        assert " 0.12345678" in told and "-0.123" not in told and "higher" not in told
+    (caches := tmp_path / "run" / "__pycache__").mkdir()
+    for name in ("solver.f-9.py311.nbi", "other.f-9.py311.nbi"):
+        (caches / name).touch()
+    assert invoke("export", "run").exit_code == 0
+    assert [path.name for path in caches.iterdir()] == ["other.f-9.py311.nbi"]
+    assert "-0.123" not in (tmp_path / "run" / "report.html").read_text()

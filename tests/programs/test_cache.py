@@ -1,11 +1,14 @@
 """An export's compiled code is cached where it can be, however the file is loaded."""
 
+import os
 import subprocess
 import sys
+import time
 
 import pytest
 
 from numsearch.programs.linking import inline
+from numsearch.seeds.caches import remove_stale
 
 SOURCE = "from numsearch.seeds.jit import kernel\n\n@kernel\ndef f(x):\n    return {} * x\n"
 BY_PATH = """
@@ -49,3 +52,18 @@ def test_it_imports_where_no_cache_can_be_written(folder, monkeypatch):
     for variable in ("HOME", "XDG_CACHE_HOME"):
         monkeypatch.setenv(variable, str(folder / "home"))
     assert python(folder, "from two import solver" + REPORT) == ["2.0", "0"]
+
+
+def test_only_the_librarys_long_unused_caches_are_removed(tmp_path, monkeypatch):
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    long_ago = time.time() - 40 * 24 * 3600
+    stale, *kept = (f"{'a' * 16}/s/f.nbi", f"{'b' * 16}/s/f.nbi", f"{'c' * 16}/s/notes.txt", "theirs/s/f.nbi")
+    for path in (tmp_path / name for name in (stale, *kept)):
+        path.parent.mkdir(parents=True)
+        path.touch()
+        for each in (path, path.parent.parent):
+            os.utime(each, (long_ago, long_ago))
+    os.utime(tmp_path / kept[0], (time.time(), long_ago))
+    remove_stale()
+    assert sorted(str(path.relative_to(tmp_path)) for path in tmp_path.glob("*/*/*")) == kept
+    assert not (tmp_path / ("a" * 16)).exists()

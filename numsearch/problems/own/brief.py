@@ -17,16 +17,15 @@ _EXAMPLES = 2
 
 
 def brief(problem: Problem, judge: CaseJudge, training: list[Any]) -> str:
-    better = "lower" if problem.minimise else "higher"
     if judge.alone:
         task = (
             f"Define `{problem.entry}`. It is called once, with no arguments, and must return the same kind "
-            f"of answer as the seed. That answer's score counts; {better} is better."
+            "of answer as the seed. That answer's score counts."
         ) + _source_of(problem.score)
     else:
         task = (
             f"Define `{problem.entry}` with the seed's parameters. It is called once for each case, and must "
-            f"return the same kind of answer. The mean score counts; {better} is better. For example:\n"
+            "return the same kind of answer. The mean score counts. For example:\n"
         ) + "\n".join(f"- {judge.wording.case(case)}" for case in training[:_EXAMPLES])
     timing = "The score also depends on the program's running time." * judge.grader.timed
     return "\n\n".join(filter(None, (problem.brief, task, timing, _MARKS)))

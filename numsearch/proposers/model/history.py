@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import Any
 
 from numsearch.core import Attempt, Node
+from numsearch.core.problem import shown_score
 
 # They name no technique, since they must suit any problem.
 APPROACHES = (
@@ -23,7 +24,7 @@ _YOUNG_UNTIL, _STALLED_AFTER = 3, 4
 _WRITERS = ("model", "agent")
 
 
-def history_of(attempt: Attempt) -> dict[str, Any]:
+def history_of(attempt: Attempt, minimise: bool) -> dict[str, Any]:
     """Variables of the templates."""
     parent = attempt.parent.node
     nodes = list(attempt.nodes)
@@ -35,18 +36,14 @@ def history_of(attempt: Attempt) -> dict[str, Any]:
     written = [node.id for node in nodes if node.origin in _WRITERS]
     since_best = sum(number > best.id for number in written)
     return {
-        "tried": list(map(_entry, tried)),
-        "line": list(map(_entry, line)) if len(line) > 1 else [],
-        "leaders": [_entry(node) for node in leaders if node.id not in listed],
-        "best": shown_score(best.score),
+        "tried": [_entry(node, minimise) for node in tried],
+        "line": [_entry(node, minimise) for node in line] if len(line) > 1 else [],
+        "leaders": [_entry(node, minimise) for node in leaders if node.id not in listed],
+        "best": shown_score(best.score, minimise),
         "young": len(written) < _YOUNG_UNTIL,
         "stalled": since_best if since_best >= _STALLED_AFTER else 0,
         **_division_of_work(attempt),
     }
-
-
-def shown_score(score: float | None) -> str | None:
-    return None if score is None else f"{score:.6g}"
 
 
 def _division_of_work(attempt: Attempt) -> dict[str, Any]:
@@ -69,6 +66,6 @@ def _ancestry(node: Node, nodes: Sequence[Node]) -> Iterator[Node]:
         node = nodes[node.parent]
 
 
-def _entry(node: Node) -> dict[str, Any]:
-    score = shown_score(node.score)
+def _entry(node: Node, minimise: bool) -> dict[str, Any]:
+    score = shown_score(node.score, minimise)
     return {"change": node.change, "score": score, "failure": node.failure, "refusal": node.refusal}

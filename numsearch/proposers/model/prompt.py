@@ -18,9 +18,10 @@ import jinja2
 import numsearch
 from numsearch.core import Attempt, Failure, InputError, Problem, Proposal, Record, suggestion
 from numsearch.core.options import parse
+from numsearch.core.problem import shown_score
 from numsearch.programs.blocks import blocks
 from numsearch.programs.files import split_files
-from numsearch.proposers.model.history import history_of, shown_score
+from numsearch.proposers.model.history import history_of
 from numsearch.proposers.model.library import describe_imported, describe_library
 from numsearch.proposers.model.settings import ModelSettings
 
@@ -47,7 +48,9 @@ class Prompts:
         allowed = [module for module in kind.library if module not in kind.withheld]
         offered = tuple(module for module in allowed if kind.offered is None or module in kind.offered)
         self._not_offered = set(allowed).difference(offered)
+        self._minimise = problem.minimise
         self._run: dict[str, Any] = {
+            "better": "lower" if problem.minimise else "higher",
             "brief": problem.brief.strip(),
             "entry": problem.entry,
             "imports": problem.imports,
@@ -77,16 +80,17 @@ class Prompts:
         return self._render("rewrite.md", situation=self._render("situation.md", **variables), **variables)
 
     def repair(self, source: str, failure: Failure) -> str:
-        return self._render("repair.md", program=_program(Record(0, (), Proposal(source), failure)))
+        record = Record(0, (), Proposal(source), failure)
+        return self._render("repair.md", program=_program(record, self._minimise))
 
     def _variables(self, attempt: Attempt) -> dict[str, Any]:
-        parent, *others = map(_program, attempt.parents)
+        parent, *others = (_program(record, self._minimise) for record in attempt.parents)
         used = (line for p in attempt.parents for line in describe_imported(p.source, self._not_offered))
         return {
             "parent": parent,
             "other": others[0] if others else None,
             "used": list(dict.fromkeys(used)),
-            **history_of(attempt),
+            **history_of(attempt, self._minimise),
         }
 
     def _render(self, name: str, **values: Any) -> str:
@@ -113,7 +117,7 @@ def _own_folder(templates: str | None) -> list[Path]:
     return [folder]
 
 
-def _program(record: Record) -> Mapping[str, Any]:
+def _program(record: Record, minimise: bool) -> Mapping[str, Any]:
     outcome = record.outcome
     feedback = (outcome.detail if isinstance(outcome, Failure) else outcome.train.feedback).strip()
     if len(feedback) > _LONGEST_FEEDBACK:
@@ -121,7 +125,7 @@ def _program(record: Record) -> Mapping[str, Any]:
     return {
         "source": record.source,
         "long": len(record.source) > _LONG_PROGRAM,
-        "score": shown_score(record.node.score),
+        "score": shown_score(record.node.score, minimise),
         "failure": record.node.failure,
         "feedback": feedback,
     }

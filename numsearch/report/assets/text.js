@@ -18,7 +18,9 @@ function element(tag, className, ...children) {
   return made;
 }
 
-function shown(number) {
+// A score with the sign that the user wrote.
+function shown(score) {
+  const number = "minimise" in document.body.dataset ? -score : score;
   return Math.abs(number) < 1e-4 && number ? number.toExponential(3) : String(Number(number.toPrecision(6)));
 }
 
