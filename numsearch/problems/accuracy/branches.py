@@ -1,0 +1,34 @@
+"""A program as the rules see it: a formula for all points, and others that replace it where a test holds."""
+
+import ast
+from dataclasses import dataclass
+
+from numsearch.scorers.accuracy.expression import Expression, from_plain
+
+
+@dataclass(frozen=True)
+class Branch:
+    formula: Expression
+    steps: tuple[str, ...] = ()
+    """How it was reached from the original, in words."""
+    unbounded: bool = False
+    """It is computed with no bound on the exponent wherever it must be."""
+    test: Expression | None = None
+    """None for the first branch. Of several that hold, the last counts."""
+
+
+Branches = tuple[Branch, ...]
+
+
+def key_of(branches: Branches) -> str:
+    """The key of the move that makes them, from which `branches_of` gets them back."""
+    return repr(
+        [(b.formula.to_plain(), b.steps, b.unbounded, b.test and b.test.to_plain()) for b in branches]
+    )
+
+
+def branches_of(key: str) -> Branches:
+    return tuple(
+        Branch(from_plain(formula), steps, unbounded, test and from_plain(test))
+        for formula, steps, unbounded, test in ast.literal_eval(key)
+    )

@@ -1,0 +1,73 @@
+"""Finds the test that sends a branch the points at which it does better."""
+
+import itertools
+import math
+from collections.abc import Iterator
+
+import numpy as np
+
+from numsearch.problems.accuracy.forecast import time_of
+from numsearch.scorers.accuracy.expression import Expression, Floats, call, variable
+
+_MOST_QUANTITIES = 24
+# In mean bits, for each addition's worth of time that a quantity takes.
+_PRICE_OF_TIME = 0.002
+# A gain of fewer bits at one point is mostly the luck of its roundings.
+_ROUNDING = 2.5
+
+
+class Regimes:
+    """Tests on the arguments, on the original's parts, and on which of two terms is the larger."""
+
+    def __init__(self, original: Expression, floats: Floats) -> None:
+        parts = [part for part in original.parts if part.variables and floats[part].dtype == float]
+        parts = sorted(parts, key=time_of)[:_MOST_QUANTITIES]
+        pairs = [
+            part.args for part in parts if part.op in ("+", "-") and all(arg.variables for arg in part.args)
+        ]
+        pairs += itertools.combinations(map(variable, sorted(original.variables)), 2)
+        sizes = [call("abs", part) for part in (*parts, *(a / b for a, b in pairs[:_MOST_QUANTITIES]))]
+        self._floats = floats
+        self._quantities = list(dict.fromkeys((*parts, *sizes)))
+        values = np.array([floats[quantity] for quantity in self._quantities])
+        self._order = np.argsort(values, axis=1)
+        self._sorted = np.take_along_axis(values, self._order, axis=1)
+        self._prices = _PRICE_OF_TIME * np.array([[time_of(quantity)] for quantity in self._quantities])
+
+    def tests(self, gains: np.ndarray) -> Iterator[Expression]:
+        """The comparison that collects most of these gains; then that and a second, and that or a second."""
+        gains = np.where(np.abs(gains) < _ROUNDING, gains / 4, gains)
+        if (first := self._comparison(gains)) is None:
+            return
+        yield first
+        holds = self._floats[first]
+        for joint, rest in (("&", gains * holds), ("|", gains * ~holds)):
+            if (second := self._comparison(rest)) is not None and second != first:
+                yield call(joint, first, second)
+
+    def _comparison(self, gains: np.ndarray) -> Expression | None:
+        # No comparison holds for NaN, which sorts last.
+        ordered = np.where(np.isnan(self._sorted), 0, gains[self._order]) / len(gains)
+        below = np.cumsum(ordered, axis=1)
+        collected = np.array([below, below[:, -1:] - below])[:, :, :-1]
+        worth = np.where(self._sorted[:, 1:] > self._sorted[:, :-1], collected - self._prices, -np.inf)
+        above, row, place = np.unravel_index(worth.argmax(), worth.shape)
+        if worth[above, row, place] <= 0:
+            return None
+        # Of the cuts that are nearly as good, the roundest.
+        near = np.flatnonzero(worth[above, row] < worth[above, row, place] - _ROUNDING / len(gains))
+        near = near[np.isfinite(worth[above, row, near])]
+        low, high = max(near[near < place], default=-1) + 1, min(near[near > place], default=worth.shape[2])
+        cuts = low + np.flatnonzero(np.isfinite(worth[above, row, low:high]))
+        threshold = _roundest(float(self._sorted[row, cuts[0]]), float(self._sorted[row, cuts[-1] + 1]))
+        return call(">" if above else "<", self._quantities[row], threshold)
+
+
+def _roundest(low: float, high: float) -> float:
+    """A short number between two others, near their middle in magnitude."""
+    if low < 0 < high or low < 1 < high or low < -1 < high:
+        return 0.0 if low < 0 < high else math.copysign(1.0, high if high > 1 else low)
+    ends = np.clip([abs(low), abs(high)], 5e-324, np.finfo(float).max)
+    middle = math.copysign(float(np.sqrt(ends).prod()), low + high)
+    roundings = (float(f"{middle:.{digits}g}") for digits in range(1, 17))
+    return next((short for short in roundings if low < short < high), middle)

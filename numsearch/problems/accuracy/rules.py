@@ -1,0 +1,116 @@
+"""The moves: rewrite a branch where it loses digits, split off a regime, and drop what no longer helps."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import partial
+from random import Random
+
+import numpy as np
+
+from numsearch.core import Attempt, Move
+from numsearch.problems.accuracy.branches import Branch, Branches, branches_of, key_of
+from numsearch.problems.accuracy.exploring import explored
+from numsearch.problems.accuracy.forecast import Forecast
+from numsearch.problems.accuracy.points import taken
+from numsearch.problems.accuracy.regimes import Regimes
+from numsearch.problems.accuracy.writing import Signature, described, program_of
+from numsearch.scorers.accuracy.expression import Expression
+from numsearch.scorers.accuracy.judge import Points
+from numsearch.scorers.accuracy.truth import Balls
+
+_MOST_BRANCHES = 7
+_FOCUS_POINTS, _PROVED_POINTS = 200, 8
+# Enough to find the culprit wherever no more than the square of the smallest float is left.
+_BITS = 2400
+_ROUNDS = 2
+_PRUNED, _OFFERED = 16, 5
+_Idea = tuple[str, Branches, str]
+"""A family, the branches, and what changed."""
+
+
+class AccuracyRules:
+    def __init__(self, original: Expression, signature: Signature, train: Points) -> None:
+        self._original = original
+        self._signature = signature
+        self._train = train
+
+    def moves(self, attempt: Attempt) -> Iterator[Move]:
+        """A model's program is no list of branches, so its children start from the original."""
+        key = attempt.parent.node.key
+        branches = branches_of(key) if key else (Branch(self._original),)
+        forecast = Forecast(self._original, self._signature.names, self._train)
+        regimes, bar = Regimes(self._original, forecast.floats), forecast.merit(branches)
+        for _ in range(_ROUNDS):
+            forms = self._forms(branches, forecast, attempt.rng)
+            ideas = [idea for form in forms for idea in _uses(form, branches, forecast, regimes)]
+            ideas += _retests(branches, forecast, regimes)
+            ideas.sort(key=lambda idea: -forecast.merit(idea[1]))
+            pruned = {
+                _pruned(changed, forecast): (family, change)
+                for family, changed, change in ideas[:_PRUNED][::-1]
+            }
+            better = [
+                changed
+                for changed in pruned
+                if forecast.merit(changed) > bar and len(changed) <= _MOST_BRANCHES
+            ]
+            for changed in sorted(better, key=forecast.merit, reverse=True)[:_OFFERED]:
+                family, change = pruned[changed]
+                yield Move(family, key_of(changed), change, partial(program_of, changed, self._signature))
+
+    def _forms(self, branches: Branches, forecast: Forecast, rng: Random) -> list[Branch]:
+        """Rewrites of the branch that answers a point at which much is lost, or of another."""
+        lost, owners = forecast.of_all(branches), forecast.owners(branches)
+        weights = (lost**2 + 1e-9).tolist()
+        owner = owners[rng.choices(range(len(lost)), weights)[0]]
+        rows = rng.choices(
+            np.flatnonzero(owners == owner), np.array(weights)[owners == owner], k=_FOCUS_POINTS
+        )
+        names, focus = self._signature.names, taken(self._train, np.array(rows))
+        proofs = [
+            Balls(dict(zip(names, row, strict=True)), _BITS) for row in focus["X"][:_PROVED_POINTS].tolist()
+        ]
+        start = branches[owner] if rng.random() < 0.6 else rng.choice((Branch(self._original), *branches))
+        forms = explored(start, Forecast(self._original, names, focus), lost[rows], proofs, rng)
+        return [*forms, Branch(self._original)]
+
+
+def _uses(form: Branch, branches: Branches, forecast: Forecast, regimes: Regimes) -> Iterator[_Idea]:
+    words = described(form)
+    for place, branch in enumerate(branches):
+        changed = (*branches[:place], replace(form, test=branch.test), *branches[place + 1 :])
+        yield "rewrite", changed, words
+    if form.formula.op == "where":  # A series has its own range.
+        test, series, _ = form.formula.args
+        yield "series", (*branches, replace(form, formula=series, test=test)), words
+    for test in regimes.tests(forecast.of_all(branches) - forecast.losses(form)):
+        yield "split", (*branches, replace(form, test=test)), f"in a regime, {words}"
+    first = (form, *branches[1:])
+    gains = (forecast.losses(form) - forecast.losses(branches[0])) * (forecast.owners(first) == 0)
+    for test in regimes.tests(gains):
+        yield "split", (form, replace(branches[0], test=test), *branches[1:]), f"outside a regime, {words}"
+
+
+def _retests(branches: Branches, forecast: Forecast, regimes: Regimes) -> Iterator[_Idea]:
+    for place, branch in enumerate(branches):
+        if place and not _is_series(branch):
+            rest = (*branches[:place], *branches[place + 1 :])
+            for test in regimes.tests(forecast.of_all(rest) - forecast.losses(branch)):
+                yield (
+                    "switch",
+                    (*rest, replace(branch, test=test)),
+                    f"move the switch to: {described(branch)}",
+                )
+
+
+def _is_series(branch: Branch) -> bool:
+    """Then its test gives its range, and must stay."""
+    return any(part.op == "polynomial" for part in branch.formula.parts)
+
+
+def _pruned(branches: Branches, forecast: Forecast) -> Branches:
+    for place in range(len(branches) - 1, 0, -1):
+        without = (*branches[:place], *branches[place + 1 :])
+        promoted = (replace(branches[place], test=None), *without[1:])
+        branches = max(branches, without, *[promoted] * (not _is_series(branches[place])), key=forecast.merit)
+    return branches

@@ -1,0 +1,108 @@
+"""Branches as a short numpy program."""
+
+import ast
+from collections import Counter
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass
+from itertools import count
+
+from numsearch.problems.accuracy.branches import Branch, Branches
+from numsearch.scorers.accuracy.expression import FUNCTIONS, Expression, rounded
+
+LIBRARY = ("numsearch.seeds.accuracy.rounding", "numsearch.seeds.accuracy.unbounded")
+_IMPORTS = {
+    "np": "import numpy as np",
+    "polyval": "from numpy.polynomial.polynomial import polyval",
+    "special": "from scipy import special",
+    "product_error": f"from {LIBRARY[0]} import product_error",
+    "sum_error": f"from {LIBRARY[0]} import sum_error",
+    "without_overflow": f"from {LIBRARY[1]} import without_overflow",
+}
+RESERVED = tuple(_IMPORTS)
+_LONGEST_TEXT = 70
+
+
+@dataclass(frozen=True)
+class Signature:
+    entry: str
+    names: list[str]
+    parameters: str
+    """As they stand in the `def`, with numbers for the defaults."""
+    docstring: str
+
+
+def text_of(expression: Expression, named: Mapping[Expression, str] | None = None) -> str:
+    return ast.unparse(ast.parse(_bracketed(expression, named or {}), mode="eval"))
+
+
+def _bracketed(part: Expression, named: Mapping[Expression, str]) -> str:
+    if part in named or part.op == "variable":
+        return named.get(part, part.name)
+    if not part.args:
+        value = rounded(part.number)
+        short = max(abs(part.number.numerator), part.number.denominator) <= 10**6
+        exact = short and (part.number.denominator == 1 or value != part.number)
+        return (
+            "np.pi"
+            if part.op == "pi"
+            else f"({part.number if exact else repr(value).replace('inf', 'np.inf')})"
+        )
+    args = [_bracketed(arg, named) for arg in part.args]
+    if part.op == "polynomial":
+        return f"polyval({args[0]}, [{', '.join(args[1:])}])"
+    if part.op in FUNCTIONS:
+        return f"{FUNCTIONS[part.op][0]}({', '.join(args)})"
+    return (
+        f"({'-' if part.op == 'neg' else '~'}{args[0]})"
+        if len(args) == 1
+        else f"({f' {part.op} '.join(args)})"
+    )
+
+
+def described(branch: Branch) -> str:
+    steps = (*branch.steps, *["keep the exponent apart"] * branch.unbounded)
+    return ", ".join(steps) or "use the formula as it was written"
+
+
+def program_of(branches: Branches, signature: Signature) -> str:
+    names, entry = signature.names, signature.entry
+    unused = (name for number in count(1) if (name := f"t{number}") not in names)
+    result, here = (f"{name}_" if name in names else name for name in ("result", "here"))
+    listed, arrays = ", ".join(names), ", ".join(f"np.asarray({name}, float)" for name in names)
+    lines = [f"def {entry}({signature.parameters}):"]
+    lines += [f"    {_quoted(signature.docstring)}"] * bool(signature.docstring)
+    lines += [f"    {listed} = {arrays if len(names) == 1 else f'np.broadcast_arrays({arrays})'}"]
+    lines += ['    with np.errstate(all="ignore"):']
+    helpers = []
+    for place, branch in enumerate(branches):
+        helper = f"_{entry}_{place + 1}"
+        helpers.append(_helper(helper, branch, names, unused))
+        if branch.test is None:
+            lines.append(f"        # {'First' if branches[1:] else 'Everywhere'}: {described(branch)}.")
+            copy = "asarray" if branch.formula.args else "array"  # An argument itself must not be written to.
+            lines.append(f"        {result} = np.{copy}({helper}({listed}))")
+        else:
+            lines.append(f"        # Where {text_of(branch.test).replace('np.', '')}: {described(branch)}.")
+            lines.append(f"        if np.any({here} := {text_of(branch.test)}):")
+            lines.append(
+                f"            {result}[{here}] = {helper}({', '.join(f'{name}[{here}]' for name in names)})"
+            )
+    code = "\n\n\n".join(["\n".join([*lines, f"    return {result}[()]"]), *helpers]) + "\n"
+    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
+    return "\n".join(line for name, line in _IMPORTS.items() if name in used) + "\n\n\n" + code
+
+
+def _helper(name: str, branch: Branch, names: list[str], unused: Iterator[str]) -> str:
+    """A part that recurs, or that is long, gets a name."""
+    uses = Counter(arg for part in branch.formula.parts for arg in part.args)
+    lines, named = ["@without_overflow"] * branch.unbounded + [f"def {name}({', '.join(names)}):"], {}
+    for part in branch.formula.parts[:-1]:
+        text = text_of(part, named)
+        if part.args and (uses[part] > 1 or len(text) > _LONGEST_TEXT):
+            named[part] = next(unused)
+            lines.append(f"    {named[part]} = {text}")
+    return "\n".join([*lines, f"    return {text_of(branch.formula, named)}"])
+
+
+def _quoted(docstring: str) -> str:
+    return ast.unparse(ast.Module([ast.Expr(ast.Constant(docstring))], []))

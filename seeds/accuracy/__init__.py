@@ -1,0 +1,1 @@
+"""The little arithmetic that a mended formula may need besides numpy's."""
