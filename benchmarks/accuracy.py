@@ -12,6 +12,7 @@ import sys
 import tempfile
 import time
 import timeit
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -37,9 +38,13 @@ def processor_seconds():
     return time.process_time() + sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
 
 
-def seconds_on(function, X):
-    columns = np.tile(X, (200_000 // len(X), 1)).T.copy()
-    return min(timeit.repeat(lambda: function(*columns), timer=time.process_time, number=1, repeat=5))
+def time_ratio(mended, plain, X):
+    """The two take turns, so that both meet the same state of the memory allocator."""
+    columns = np.tile(X, (100_000 // len(X), 1)).T.copy()
+    timers = [
+        timeit.Timer(partial(function, *columns), timer=time.process_time) for function in (mended, plain)
+    ]
+    return np.divide(*np.min([[timer.timeit(1) for timer in timers] for _ in range(9)], axis=0))
 
 
 def measured(problem, folder):
@@ -51,7 +56,7 @@ def measured(problem, folder):
     plain, mended = (runpy.run_path(str(path))["f"] for path in (folder / "f.py", result.solver))
     with np.errstate(all="ignore"):
         before, after = (bits_lost(function(*X.T), points["truth"]) for function in (plain, mended))
-        row["time"] = seconds_on(mended, X[strata == EVERYDAY]) / seconds_on(plain, X[strata == EVERYDAY])
+        row["time"] = time_ratio(mended, plain, X[strata == EVERYDAY])
     for name, stratum in (("bits", BITS), ("everyday", EVERYDAY)):
         row |= {f"{name} before": before[strata == stratum].mean(), name: after[strata == stratum].mean()}
     return row | {"% ruined": 100 * np.mean(after[strata <= EVERYDAY] > RUINED)}

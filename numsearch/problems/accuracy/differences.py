@@ -56,6 +56,8 @@ def _differences(a: Expression, b: Expression) -> Iterator[tuple[Expression, str
         yield call("log", tidied(inside * call("exp", -b))), "take the difference inside the logarithm"
     if a.op == "arctan" and b == Expression("pi") / 2:
         yield -call("arctan2", 1, a.args[0]), "use the complementary angle"
+    if a.op == "**" and a.args[0] == b and a.args[1].variables:
+        yield b * call("expm1", gap_between(a.args[1], _ONE) * logarithm(b)), "use expm1"
     if a.op == "exp" and a.op != b.op and not b.is_number(1):
         yield b * call("expm1", a.args[0] - call("log", b)), "use expm1"
 
