@@ -77,7 +77,7 @@ def test_a_formula_is_mended_for_scalars_and_arrays_with_no_warning():
     assert_stands_alone(result.solver)
     versine = runpy.run_path(str(result.solver))["versine"]
     assert (str(inspect.signature(versine)), versine.__doc__) == (
-        "(x, scale=2 * 0.5)",
+        "(x, scale=1.0)",
         "One less the cosine, over the square.",
     )
     with warnings.catch_warnings():
@@ -136,7 +136,8 @@ def test_wider_arithmetic_is_refused(tmp_path):
         ({"function": "model.py:drawn"}, r"line 37: `np.random.normal\(\)`"),
         ({"function": "model.py:nowhere"}, "hardly any point"),
         ({"function": "model.py:rot"}, "Did you mean 'root'"),
-        ({"function": "model.py"}, "Name your function"),
+        ({"function": "model.py"}, "must be FILE.py:NAME"),
+        ({}, "Name your function"),
         ({"function": "model.py:root", "range": "x=0:1"}, "not an argument"),
         ({"function": "model.py:root", "range": "a=1"}, "NAME=LOW:HIGH"),
         ({"function": "model.py:root", "range": "a=2:1"}, "low end"),

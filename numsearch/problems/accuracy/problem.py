@@ -4,7 +4,6 @@ import ast
 import copy
 from dataclasses import asdict
 from functools import partial
-from pathlib import Path
 
 import numpy as np
 
@@ -16,8 +15,9 @@ from numsearch.problems.accuracy.points import Sampler
 from numsearch.problems.accuracy.reading import Reader, parameters
 from numsearch.problems.accuracy.rules import AccuracyRules
 from numsearch.problems.accuracy.writing import LIBRARY, RESERVED, Signature, text_of
+from numsearch.programs.importing import located
+from numsearch.programs.linking import pruned
 from numsearch.programs.source import read_program
-from numsearch.programs.statements import pruned
 from numsearch.scorers.accuracy.expression import from_plain
 from numsearch.scorers.accuracy.judge import AccuracyJudge
 
@@ -35,10 +35,9 @@ with a stated range: fit no constant. Use neither arbitrary precision nor longdo
 
 
 def prepare(name: str, options: AccuracyOptions, rng: np.random.Generator, whole: bool) -> Setup:
-    file, _, entry = (options.function or "").strip().rpartition(":")
-    if not file or not entry.isidentifier():
+    if options.function is None:
         raise InputError("Name your function, as in: numsearch run accuracy --function model.py:versine")
-    path = Path(file).expanduser()
+    path, entry = located("--function", options.function)
     source = read_program(path)
     reader = Reader(source, path.name)
     function = reader.function(entry)
