@@ -101,8 +101,8 @@ class Conclusion:
             doubt = f" It {self.verdict.shortfall}." if self.improved and self.verdict.shortfall else ""
             return f"Node {leader} led the search but {fate}, so {instead} is exported.{doubt}"
         if not self.improved:
-            why = "Nothing beat the baseline" if self.attempts else "The run holds the baseline alone"
-            return f"{why}, so it is exported."
+            cause = "Nothing beat the baseline" if self.attempts else "The run holds the baseline alone"
+            return f"{cause}, so it is exported."
         if self.verdict.shortfall:
             return f"Node {self.best} led the search and is exported, but it {self.verdict.shortfall}."
         return f"Node {self.best} won."

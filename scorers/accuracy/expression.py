@@ -16,7 +16,8 @@ OPERATORS: Mapping[str, Callable[..., Any]] = {
     **{"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv, "**": operator.pow},
     **{"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge},
     **{"==": operator.eq, "!=": operator.ne, "&": operator.and_, "|": operator.or_},
-    **{"neg": operator.neg, "not": operator.invert},
+    "neg": operator.neg,
+    "not": operator.invert,
 }
 _OF_NUMPY = """abs sign floor sqrt cbrt exp expm1 log log1p sin cos tan arcsin arccos arctan sinh cosh
     tanh arcsinh arccosh arctanh hypot arctan2 logaddexp copysign where"""

@@ -33,7 +33,7 @@ def _within(low: float, high: float, function: Callable[[arb], arb]) -> Callable
 
 def _power(x: arb, y: arb) -> arb:
     if y.is_exact() and y.is_integer() and abs(y) < 2**62:
-        return x ** int(y.unique_fmpz())
+        return x ** int(y.unique_fmpz() or 0)
     if x < 0 and not y.contains_integer():
         raise Undefined
     if x < 0 and y.is_exact():

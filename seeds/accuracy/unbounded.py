@@ -62,9 +62,9 @@ class Unbounded(np.lib.mixins.NDArrayOperatorsMixin):
             common = np.maximum(a.exponent, b.exponent)
             result = function(a.over(common), b.over(common))
             return result if result.dtype == bool else Unbounded(result, common * (name != "arctan2"))
-        plain = Unbounded(function(*(_unbounded(x).value for x in arguments)))
+        plain: Any = Unbounded(function(*(_unbounded(x).value for x in arguments)))
         if name in _LIKE_X:
-            plain = np.where(a.exponent < -60, a, plain)  # type: ignore[assignment]
+            plain = np.where(a.exponent < -60, a, plain)
         return _beyond_range(name, a, b, plain)
 
 
@@ -87,7 +87,7 @@ def _beyond_range(name: str, a: Any, b: Any, plain: Any) -> Any:
         return np.where((abs(a.exponent) if name == "log" else a.exponent) > 1000, far, plain)
     if name == "power":
         whole = (b.value == np.rint(b.value)) & (abs(b.value) < 1000)
-        exact = Unbounded(a.mantissa**b.value, a.exponent * np.where(whole, b.value, 0).astype(int))
+        exact: Any = Unbounded(a.mantissa**b.value, a.exponent * np.where(whole, b.value, 0).astype(int))
         normal = np.isfinite(plain.mantissa) & (abs(plain.exponent) < 1000) & (abs(a.exponent) < 1000)
         return np.where(normal | (a.mantissa == 0), plain, np.where(whole, exact, np.exp(b * np.log(a))))
     return plain

@@ -71,7 +71,7 @@ class Sampler:
             ends = ordinals([side for side in sides if side[0] <= side[1]] or [(low, high)])
             widths = ends[:, 1] * 1.0 - ends[:, 0] + 1
             first, last = ends[rng.choice(len(ends), count, p=widths / widths.sum())].T
-            columns.append(_floats(rng.integers(first, last, endpoint=True)))
+            columns.append(_floats(rng.integers(first, last, count, endpoint=True)))
         return np.column_stack(columns)
 
     def _near(self, marks: Sequence[float], count: int, rng: np.random.Generator) -> np.ndarray:

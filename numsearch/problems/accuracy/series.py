@@ -126,8 +126,8 @@ def _computed(part: Expression, series_of: Callable[[Expression], _Laurent]) -> 
         raise _NoSeries
     a, b = series_of(part.args[0]), series_of(part.args[-1])
     if part.op == "+":
-        order = min(a.order, b.order)
-        return _Laurent.of(order, a.from_order(order) + b.from_order(order))
+        lowest = min(a.order, b.order)
+        return _Laurent.of(lowest, a.from_order(lowest) + b.from_order(lowest))
     if part.op == "*":
         return _Laurent.of(a.order + b.order, a.from_order(a.order) * b.from_order(b.order))
     if part.op == "**" and (order := a.order * (power := part.args[1].number)).denominator == 1:

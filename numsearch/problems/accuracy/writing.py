@@ -95,7 +95,8 @@ def program_of(branches: Branches, signature: Signature) -> str:
 def _helper(name: str, branch: Branch, names: list[str], unused: Iterator[str]) -> str:
     """A part that recurs, or that is long, gets a name."""
     uses = Counter(arg for part in branch.formula.parts for arg in part.args)
-    lines, named = ["@without_overflow"] * branch.unbounded + [f"def {name}({', '.join(names)}):"], {}
+    lines = ["@without_overflow"] * branch.unbounded + [f"def {name}({', '.join(names)}):"]
+    named: dict[Expression, str] = {}
     for part in branch.formula.parts[:-1]:
         text = text_of(part, named)
         if part.args and (uses[part] > 1 or len(text) > _LONGEST_TEXT):
