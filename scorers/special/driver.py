@@ -29,6 +29,9 @@ def use(program: Any, name: str, columns: Sequence[np.ndarray], outputs: int) ->
     function, with_error = getattr(program, name), getattr(program, f"{name}_with_error", None)
     if columns[-1].dtype.kind == "c" and with_error is None:
         function = getattr(program, f"{name}_complex", getattr(scipy.special, name))
+    if function is getattr(scipy.special, name) and _refuses(function, columns):
+        _timed[:] = [lambda: None]
+        return _untraced(np.full((len(columns[0]), outputs), np.nan), "")
     with warnings.catch_warnings(record=True) as caught:
         warnings.simplefilter("always")
         try:
@@ -46,6 +49,14 @@ def use(program: Any, name: str, columns: Sequence[np.ndarray], outputs: int) ->
 def repeat(program: Any, times: int) -> None:
     for _ in range(times):
         _timed[0]()
+
+
+def _refuses(function: Any, columns: Sequence[np.ndarray]) -> bool:
+    try:
+        function(*(column[:0] for column in columns))
+    except TypeError:
+        return True
+    return False
 
 
 def _untraced(values: np.ndarray, complaint: str) -> tuple[Any, ...]:

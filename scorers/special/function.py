@@ -17,13 +17,17 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+ALL_COMPLEX = "all_complex"
+"""The kind of argument beside "real" and "complex": any of the arguments may be complex."""
+
+Reference = Callable[..., complex | float | None]
 Stratum = Callable[[np.random.Generator, int], tuple[np.ndarray, ...]]
 """Draws that many cases, as one array for each argument."""
 
 
 @dataclass(frozen=True)
 class MethodFamily:
-    """The methods and cases for real arguments, or for a complex last argument."""
+    """The methods and cases for real arguments, for a complex last argument, or for all complex."""
 
     methods: tuple[str, ...]
     """Each as `module:name`, the module relative to `numsearch.seeds.special`."""
@@ -42,6 +46,11 @@ class MethodFamily:
     last_resorts: tuple[str, ...] = ()
     """Methods that an export for the whole domain tries where no step settles a point. They serve inputs so
     rare that the cases may hold none, so the search cannot be relied on to keep them."""
+    slow: tuple[str, ...] = ()
+    """Methods that take microseconds a point. They come last in a list, and an export calls them from
+    Python, so that each is compiled only if a point needs it."""
+    needs: Mapping[str, str] = field(default_factory=dict)
+    """For a method of rare use, an expression that is true wherever it applies. Exports test it first."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +62,15 @@ class SpecialFunction:
     """What each argument spans when `--range` names only the others."""
     domain: str
     """The default domain, in words."""
-    reference: Callable[..., complex | float | None]
+    reference: Reference
     """The correctly rounded value at scalar arguments, packed like a method's. None where it has no value,
     or where none can be proved in reasonable time. It is called from one thread at a time."""
     real: MethodFamily
     complex: MethodFamily | None = None
+    all_complex: MethodFamily | None = None
+    """For complex parameters, which scipy refuses. With no baseline there is nothing to search for, so an
+    export tries these methods in their order here."""
+    all_complex_reference: Reference | None = None
     outputs: int = 1
     """How many real results it has."""
     brief: str = ""

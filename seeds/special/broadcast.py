@@ -30,13 +30,13 @@ def as_rows(values: Any, count: int, outputs: int) -> np.ndarray:
 
 
 def traced(function: Callable[..., Any], columns: Sequence[np.ndarray], outputs: int) -> Trace:
-    """A cascade traces itself, a ufunc takes the arrays, and anything else is called point by point."""
+    """A cascade traces itself, any ufunc takes the arrays, and anything else is called point by point."""
     if hasattr(function, "trace"):
         return function.trace(columns)
     count, complaint = len(columns[0]), ""
     values = np.full((count, outputs), np.nan, columns[-1].dtype)
     with np.errstate(all="ignore"):
-        if isinstance(function, np.ufunc) or str(getattr(function, "__module__", "")).startswith(
+        if hasattr(function, "nout") or str(getattr(function, "__module__", "")).startswith(
             ("scipy", "numpy")
         ):
             values[:] = np.reshape(function(*columns), (outputs, count)).T

@@ -34,12 +34,6 @@ _ROOT_PI = ((1.772453850905516, -7.666586499825799e-17), 0.0, PAIR_ROUNDOFF)
 
 
 @compiled
-def d_undefined(v: float, x: float) -> bool:
-    """D is entire in both arguments."""
-    return False
-
-
-@compiled
 def _half_square(x: float) -> Pair:
     """x^2 / 2. Far out, where only the exponential matters, it stays finite."""
     x = min(abs(x), 1e150)

@@ -3,8 +3,7 @@
 from typing import Any
 
 import numpy as np
-
-from numsearch.seeds.special.compiled import compiled
+from numba.extending import register_jitable
 
 # A value with a smaller estimate has 12 digits with room to spare, and needs no second opinion.
 SETTLED = 3e-13
@@ -16,7 +15,7 @@ HOPELESS = 1e-3
 AGREEMENT = 10.0
 
 
-@compiled
+@register_jitable
 def better_of(best: tuple[Any, float], found: tuple[Any, float, float]) -> tuple[Any, float]:
     """The best (value, error) so far, given what one more method found."""
     return (found[0], found[1]) if found[1] < best[1] else best

@@ -39,8 +39,8 @@ from numsearch.seeds.special.elementary import (
     split_integer,
 )
 
-_HALF_LOG_TWO_PI = (0.9189385332046728, -3.8782941580672414e-17)
-_LOG_RESCALE = (128 * LOG_TWO[0], 128 * LOG_TWO[1])
+HALF_LOG_TWO_PI = (0.9189385332046728, -3.8782941580672414e-17)
+LOG_RESCALE = (128 * LOG_TWO[0], 128 * LOG_TWO[1])
 # B(2k) / (2k (2k - 1)), DLMF 5.11.1. The first one left out is below 2^-106 from x = 20.
 STIRLING = pair_table(
     Fraction(bernoulli) / (2 * k * (2 * k - 1))
@@ -71,7 +71,7 @@ def reciprocal_gamma(x: Pair) -> tuple[Pair, Pair]:
         y = add_float(y, 1.0)
     inverse = divide((1.0, 0.0), y)
     tail = multiply(inverse, polynomial(STIRLING, multiply(inverse, inverse)))
-    logarithm = add(subtract(multiply(add_float(y, -0.5), log(y)), y), add(tail, _HALF_LOG_TWO_PI))
+    logarithm = add(subtract(multiply(add_float(y, -0.5), log(y)), y), add(tail, HALF_LOG_TWO_PI))
     below = (1.0, 0.0)
     if reflected:  # DLMF 5.5.3
         whole, rest = split_integer(x)
@@ -79,7 +79,7 @@ def reciprocal_gamma(x: Pair) -> tuple[Pair, Pair]:
         sine = multiply_float(rest, parity(whole)) if abs(rest[0]) < 1e-20 else divide(sinpi(x), PI)
         logarithm, factor, below = negate(logarithm), sine, factor
     while 0.0 < abs(factor[0]) < 2.0**-100:
-        logarithm, factor = add(logarithm, _LOG_RESCALE), (factor[0] * 2.0**128, factor[1] * 2.0**128)
+        logarithm, factor = add(logarithm, LOG_RESCALE), (factor[0] * 2.0**128, factor[1] * 2.0**128)
     return logarithm, divide(factor, below)
 
 
@@ -102,8 +102,8 @@ def _quick_stirling(y: float, low: float) -> Pair:
     log_high, log_low = quick_log((y, 0.0))
     product = (y - 0.5) * (log_high - 1.0)
     small = fma(y - 0.5, log_high - 1.0, -product) + fma(y - 0.5, log_low, low * (log_high - 0.5 * inverse))
-    high, lost = ordered_sum(product, fma(tail, inverse, _HALF_LOG_TWO_PI[0] - 0.5))
-    return high, lost + small + _HALF_LOG_TWO_PI[1]
+    high, lost = ordered_sum(product, fma(tail, inverse, HALF_LOG_TWO_PI[0] - 0.5))
+    return high, lost + small + HALF_LOG_TWO_PI[1]
 
 
 @compiled(forceinline=True)
@@ -154,7 +154,7 @@ def quick_gamma_ratios(arguments: tuple[Pair, ...]) -> tuple[tuple[Pair, float],
         if abs(x) < 1e-18:
             highs[k], lows[k], factors[k], divisors[k] = 0.0, 0.0, x, 1.0
         while 0.0 < abs(factors[k]) < 2.0**-100:
-            highs[k], lows[k] = add((highs[k], lows[k]), _LOG_RESCALE)
+            highs[k], lows[k] = add((highs[k], lows[k]), LOG_RESCALE)
             factors[k] *= 2.0**128
     earlier = latest = ((0.0, 0.0), 0.0)
     for k in (0, 4):

@@ -6,6 +6,8 @@ terms g[n] u^n obey (as in DLMF 31.3.2-4)
 
     (n + 1) (n + c) g[n + 1] = 2 (2 b - c) (n + a) g[n] + (n + 2 a - 1) (n + 2 a - c) g[n - 1].
 
+With a complex z the parameters may be complex too.
+
 There is no gamma function, so whole-number differences of the parameters need no care. |u| is 0.27 at
 z = exp(i pi / 3), where no other series converges, 0.52 at z = 0.9, and 0.73 at z = -40.
 """
@@ -28,8 +30,15 @@ from numsearch.seeds.special.double_double import (
     two_sum,
 )
 from numsearch.seeds.special.elementary import square_root, times_power_of_two
-from numsearch.seeds.special.gauss_forms import degree
-from numsearch.seeds.special.powers import is_complex, one_minus, quick_exponential, quick_principal_log, size
+from numsearch.seeds.special.gauss_forms import is_pole_of_series
+from numsearch.seeds.special.powers import (
+    is_complex,
+    modulus,
+    one_minus,
+    quick_exponential,
+    quick_principal_log,
+    size,
+)
 from numsearch.seeds.special.wide import MOST_LIMBS, Wide, new_wide, wide_log2, wide_multiply, wide_set
 from numsearch.seeds.special.wide_recurrence import (
     MOST_WORK,
@@ -63,12 +72,12 @@ def _majorant(parameters: Parameters, c: float, u: float, bits: float) -> tuple[
     n = earlier = twos = lowest = peak = floor = 0.0
     term = crest = 1.0
     while n < _MOST_TERMS and term < math.inf:
-        p, q, r = abs(n + a + a_low), abs(n - 1.0 + 2.0 * a + 2.0 * a_low), abs(n + e + e_low)
-        gap, n = n + c, n + 1.0
-        inverse = 1.0 / (abs(gap) * n)
+        p, q, r = modulus(n + a + a_low), modulus(n - 1.0 + 2.0 * a + 2.0 * a_low), modulus(n + e + e_low)
+        gap, n = modulus(n + c), n + 1.0
+        inverse = 1.0 / (gap * n)
         # Beyond the pole, each quotient of two factors moves steadily towards one.
         room = 1.0 - (slope * max(p, n) + u * u * max(q, n) * max(r, gap)) * inverse
-        if gap > 0.0 and 2.0 * (term + earlier) < room * max(floor, crest * negligible):
+        if n - 1.0 + c.real > 0.0 and 2.0 * (term + earlier) < room * max(floor, crest * negligible):
             return max(peak, math.log2(crest) + twos), lowest, n
         earlier, term = term, slope * p * inverse * term + u * u * q * r * inverse * earlier
         crest = max(crest, term)
@@ -93,7 +102,7 @@ def _plan(a: float, b: float, c: float, z: Any) -> tuple[Parameters, Pair, Pair,
     half = multiply_float(add_float(square_root(gap), 1.0), 0.5)
     u = divide((0.25 * z, 0.0 * z), multiply(half, half))
     best = (((a, 0.0), (a, 0.0), (a, 0.0)), (0.0 * z + math.inf, 0.0 * z))
-    if not 1e-30 < abs(u[0]) < _REACH or degree((c, 0.0)) < math.inf or abs(c) < 1e-60:
+    if not 1e-30 < abs(u[0]) < _REACH or is_pole_of_series(c) or abs(c) < 1e-60:
         return best[0], u, best[1], 50.0
     log_half, log_gap = quick_principal_log(half), quick_principal_log(gap)
     smallest, work = math.inf, 300.0
@@ -136,7 +145,7 @@ def conformal_series(a: float, b: float, c: float, z: Any) -> tuple[Any, float, 
         return z * math.nan, math.inf, work
     peak, lowest, terms = _majorant(parameters, c, abs(u[0]), 106.0)
     # The terms would overflow, or underflow before they rise again.
-    if peak > 900.0 or (lowest < -600.0 and c < 0.0):
+    if peak > 900.0 or (lowest < -600.0 and c.real < 0.0):
         return z * math.nan, math.inf, work
     leading, other, slope = parameters
     doubled, square, linear = multiply_float(leading, 2.0), multiply(u, u), multiply(u, slope)

@@ -1,6 +1,7 @@
 """The Gauss function 2F1(a, b; c; z) continued from z = 0 along its differential equation, in wide floats.
 
-It has no gamma function and no special case, so it serves wherever the quicker formulas fail.
+It has no gamma function and no special case, so it serves wherever the quicker formulas fail. With a
+complex z the parameters may be complex too.
 """
 
 import math
@@ -11,7 +12,7 @@ import numpy as np
 from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import ROUNDOFF, Pair, multiply_float, subtract, two_sum
 from numsearch.seeds.special.elementary import times_power_of_two
-from numsearch.seeds.special.gauss_forms import degree
+from numsearch.seeds.special.gauss_forms import is_pole_of_series
 from numsearch.seeds.special.generic import generic
 from numsearch.seeds.special.powers import is_complex, one_minus, size
 from numsearch.seeds.special.wide import MOST_LIMBS, new_wide, wide_add, wide_multiply, wide_negate, wide_set
@@ -141,7 +142,7 @@ def continuation_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float,
     DLMF 15.10.1 and 15.19(ii). The problem is linear, so the error at one precision, measured against the
     next, tells the error at that next one.
     """
-    if z == 0.0 or z == 1.0 or degree((c, 0.0)) < math.inf or (not is_complex(z) and z.real > 1.0):
+    if z == 0.0 or z == 1.0 or is_pole_of_series(c) or (not is_complex(z) and z.real > 1.0):
         return z * math.nan, math.inf, 2.0
     allowed = 4.0 * MOST_WORK
     limbs = np.int64(2)

@@ -7,6 +7,7 @@ A `Form` is the first five of these.
 """
 
 import math
+from typing import Any
 
 import numpy as np
 
@@ -21,6 +22,12 @@ Form = tuple[Pair, Pair, Pair, Pair, Pair]
 def degree(a: Pair) -> float:
     """The degree of a series that has `a` above the line: infinite unless `a` is one of 0, -1, -2, ..."""
     return -a[0] if (a[0] <= 0.0) & (a[1] == 0.0) & (a[0] == np.rint(a[0])) else math.inf
+
+
+@compiled
+def is_pole_of_series(c: Any) -> bool:
+    """Whether a real or complex c is one of 0, -1, -2, ..."""
+    return c.imag == 0.0 and degree((c.real, 0.0)) < math.inf
 
 
 @compiled

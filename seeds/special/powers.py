@@ -31,14 +31,28 @@ from numsearch.seeds.special.generic import generic
 
 
 @compiled
-def is_complex(x: Any) -> bool:
-    return isinstance(x, complex)
+def _yes(x: complex) -> bool:
+    return True
+
+
+@compiled
+def _no(x: float) -> bool:
+    return False
+
+
+is_complex = generic(_no, _yes)
 
 
 @compiled
 def size(x: Any) -> float:
     """|x| within a factor of sqrt(2), with no square root."""
     return abs(x.real) + abs(x.imag) if is_complex(x) else abs(x.real)
+
+
+@compiled
+def modulus(x: Any) -> float:
+    """|x|, quicker than `abs` for a complex number, which must be between 1e-150 and 1e150 in size."""
+    return math.sqrt(x.real * x.real + x.imag * x.imag) if is_complex(x) else abs(x.real)
 
 
 @compiled
@@ -61,9 +75,9 @@ def _complex_log(x: Pair) -> Pair:
     # Scaled and turned back by the rough angle, x is all but real and near one.
     scaled = (times_power_of_two(x[0], -twos), times_power_of_two(x[1], -twos))
     high, low = multiply(scaled, _unit_circle((-rough, 0.0)))
-    modulus = add(log((high.real, low.real)), multiply_float(LOG_TWO, twos))
+    radial = add(log((high.real, low.real)), multiply_float(LOG_TWO, twos))
     angle = add_float(multiply_float(PI, rough), (high.imag + low.imag) / high.real)
-    return complex(modulus[0], angle[0]), complex(modulus[1], angle[1])
+    return complex(radial[0], angle[0]), complex(radial[1], angle[1])
 
 
 @compiled
@@ -78,8 +92,8 @@ def _quick_real_log(x: Pair) -> Pair:
 
 @compiled
 def _complex_exp(x: Pair) -> tuple[Pair, float]:
-    modulus, twos = scaled_exp((x[0].real, x[1].real))
-    return multiply(_unit_circle(divide((x[0].imag, x[1].imag), PI)), modulus), twos
+    radius, twos = scaled_exp((x[0].real, x[1].real))
+    return multiply(_unit_circle(divide((x[0].imag, x[1].imag), PI)), radius), twos
 
 
 @compiled
@@ -90,11 +104,11 @@ def _quick_real_exp(x: Pair) -> tuple[float, float]:
 
 @compiled
 def _quick_complex_exp(x: Pair) -> tuple[complex, float]:
-    modulus, twos = _quick_real_exp((x[0].real, x[1].real))
+    radius, twos = _quick_real_exp((x[0].real, x[1].real))
     turns = np.rint(x[0].imag / (2.0 * math.pi))
     angle, low = subtract((x[0].imag, x[1].imag), multiply_float(PI, 2.0 * turns))
     cosine, sine = math.cos(angle), math.sin(angle)
-    return modulus * complex(cosine - low * sine, sine + low * cosine), twos
+    return radius * complex(cosine - low * sine, sine + low * cosine), twos
 
 
 # log x for a complex pair and log |x| for a real one: in double-double, and to within 3e-21.

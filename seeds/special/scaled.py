@@ -1,7 +1,8 @@
-"""Real double-double numbers with an exponent of their own and a running error.
+"""Real or complex double-double numbers with an exponent of their own and a running error.
 
 `(pair, twos, error)` stands for (pair +- error) 2^twos. A formula written with these neither overflows nor
-underflows, and its error estimate comes with it. An exact result keeps an error of zero.
+underflows, and its error estimate comes with it. An exact result keeps an error of zero. The
+elementary functions here are real; `complex_factors` has the others.
 """
 
 import math

@@ -7,12 +7,12 @@ from tests.solvers import load
 
 
 @pytest.fixture(scope="session")
-def default_run(tmp_path_factory):
-    """The result and the loaded solver of a problem's default run, which is made once."""
+def whole_run(tmp_path_factory):
+    """The result and the loaded solver of a short run on a function's whole domain, which is made once."""
 
     @functools.cache
     def run(name):
-        result = numsearch.search(name, out=tmp_path_factory.mktemp(name), workers=1)
+        result = numsearch.search(name, out=tmp_path_factory.mktemp(name), workers=1, iterations=8)
         return result, load(result.solver)
 
     return run

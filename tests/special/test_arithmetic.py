@@ -9,6 +9,8 @@ import pytest
 from numsearch.seeds.special import double_double as dd
 from numsearch.seeds.special import elementary, gamma
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def precise():

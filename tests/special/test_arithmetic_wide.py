@@ -17,6 +17,8 @@ from numsearch.seeds.special.wide import (
     wide_set,
 )
 
+pytestmark = pytest.mark.slow
+
 
 @numba.njit
 def horner(coefficients, x, limbs):

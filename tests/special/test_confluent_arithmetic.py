@@ -18,6 +18,8 @@ from numsearch.seeds.special.scaled import (
 )
 from numsearch.seeds.special.three_term import members, newest, recur, rising
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(autouse=True)
 def many_digits():

@@ -10,6 +10,7 @@ import pytest
 
 from numsearch.problems.special.functions import hyp1f1, hyperu, pbdv
 
+pytestmark = pytest.mark.slow
 FUNCTIONS = {module.FUNCTION.name: module.FUNCTION for module in (hyp1f1, hyperu, pbdv)}
 SMALLEST_NORMAL = np.finfo(float).tiny
 
@@ -17,6 +18,11 @@ SMALLEST_NORMAL = np.finfo(float).tiny
 def load(path):
     module, name = path.split(":")
     return getattr(importlib.import_module(f"numsearch.seeds.special.{module}"), name)
+
+
+def undefined_for(name):
+    path = FUNCTIONS[name].real.undefined
+    return load(path) if path else lambda *point: False
 
 
 def methods(name):
@@ -48,7 +54,7 @@ def solved(name):
 
 @pytest.mark.parametrize("name", FUNCTIONS)
 def test_a_case_has_a_reference_unless_it_is_undefined(name):
-    undefined = load(FUNCTIONS[name].real.undefined)
+    undefined = undefined_for(name)
     assert [point for point, truth in solved(name) if undefined(*point) != (truth is None)] == []
 
 
@@ -160,7 +166,7 @@ def test_twelve_digits_at_the_float_next_to_a_zero(name, parameters, low, high):
 def test_any_finite_input_ends_with_an_estimate_and_bounded_work(name):
     sizes = [0.0, 5e-324, 1e-200, 2.5, 3.0, 2.0**53, 1.7e308]
     values = sizes + [-size for size in sizes[1:]]
-    undefined = load(FUNCTIONS[name].real.undefined)
+    undefined = undefined_for(name)
     for point in itertools.product(values, repeat=len(FUNCTIONS[name].arguments)):
         if undefined(*point):
             continue

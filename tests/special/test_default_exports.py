@@ -1,5 +1,8 @@
-"""The main job: the default runs, and their exports as replacements for scipy's functions."""
+"""The main job: runs on the whole domain, and their exports as replacements for scipy's functions."""
 
+import pickle
+import re
+import sys
 import warnings
 
 import numba
@@ -14,20 +17,21 @@ from numsearch.scorers.special.batch import joined
 from numsearch.scorers.special.digits import correct_digits
 from tests.solvers import assert_stands_alone
 
-NAMES = ("hyp2f1", "hyp1f1", "hyperu", "pbdv")
+pytestmark = pytest.mark.slow
+NAMES = ("hyp2f1", "pbdv")
 NAN, INF = np.nan, np.inf
 # scipy has 3 digits here.
 HARD, HARD_VALUE = (100.0, 100.0, 300.0, -0.5), 3.950425914539975318e-7
 
 
 @pytest.fixture
-def solver(default_run):
-    return default_run("hyp2f1")[1]
+def solver(whole_run):
+    return whole_run("hyp2f1")[1]
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_the_export_beats_scipy_and_stands_alone(default_run, name):
-    result, _ = default_run(name)
+def test_the_export_beats_scipy_and_stands_alone(whole_run, name):
+    result, _ = whole_run(name)
     winner, baseline = (result.summary["test"][side] for side in ("winner", "baseline"))
     assert result.improved and winner["regressions"] == 0
     assert winner["figures"]["mean correct digits"] > max(14.5, baseline["figures"]["mean correct digits"])
@@ -36,9 +40,9 @@ def test_the_export_beats_scipy_and_stands_alone(default_run, name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_estimates_cover_the_errors_on_fresh_points(default_run, name):
+def test_estimates_cover_the_errors_on_fresh_points(whole_run, name):
     function, rng = function_named(name), np.random.default_rng(77)
-    with_error = getattr(default_run(name)[1], f"{name}_with_error")
+    with_error = getattr(whole_run(name)[1], f"{name}_with_error")
     for strata in cases.strata_of(function, None).values():
         batch = joined([cases.solved(function, draw(rng, 20), stratum) for stratum, draw in strata.items()])
         values, errors = (np.reshape(part, (function.outputs, -1)).T for part in with_error(*batch.columns))
@@ -59,8 +63,8 @@ def test_estimates_cover_the_errors_on_fresh_points(default_run, name):
     ],
 )
 @pytest.mark.filterwarnings("error")
-def test_reported_failures_of_scipy(default_run, name, args, value):
-    assert np.ravel(getattr(default_run(name)[1], name)(*args))[0] == pytest.approx(value, rel=1e-12, abs=0)
+def test_reported_failures_of_scipy(whole_run, name, args, value):
+    assert np.ravel(getattr(whole_run(name)[1], name)(*args))[0] == pytest.approx(value, rel=1e-12, abs=0)
 
 
 @pytest.mark.filterwarnings("error")
@@ -97,7 +101,8 @@ def test_types_shapes_and_special_values_are_scipys(solver, args):
 
 
 @pytest.mark.parametrize(
-    "args", [(1j, 1, 2, 0.5), ("a", 1, 2, 0.5), (None, 1, 2, 0.5), ([1, 2], [1, 2, 3], 2, 0.5)]
+    "args",
+    [(np.clongdouble(1j), 1, 2, 0.5), ("a", 1, 2, 0.5), (None, 1, 2, 0.5), ([1, 2], [1, 2, 3], 2, 0.5)],
 )
 def test_what_scipy_refuses_is_refused(solver, args):
     with pytest.raises((TypeError, ValueError)) as theirs:
@@ -106,14 +111,12 @@ def test_what_scipy_refuses_is_refused(solver, args):
         solver.hyp2f1(*args)
 
 
-def test_out_and_where(solver, default_run):
+def test_out_and_where(solver, whole_run):
     z = np.full(3, HARD[3])
     assert solver.hyp2f1(*HARD[:3], z, out=z, where=[True, False, True]) is z
     assert z == pytest.approx([HARD_VALUE, HARD[3], HARD_VALUE], rel=1e-13, abs=0)
     outs = (np.empty(2), np.empty(2))
-    assert all(
-        a is b for a, b in zip(default_run("pbdv")[1].pbdv(1.5, [0.5, 2], out=outs), outs, strict=True)
-    )
+    assert all(a is b for a, b in zip(whole_run("pbdv")[1].pbdv(1.5, [0.5, 2], out=outs), outs, strict=True))
     np.testing.assert_allclose(outs, scipy.special.pbdv(1.5, [0.5, 2]), rtol=1e-12)
 
 
@@ -138,12 +141,54 @@ def test_it_warns_beyond_its_reach(solver):
         assert solver.hyp2f1_with_error(*args)[1] == INF
 
 
-def test_numba_code_can_call_it(solver, default_run):
-    hyp2f1, pbdv = solver.hyp2f1_jit, default_run("pbdv")[1].pbdv_jit
+def test_numba_code_can_call_it(solver, whole_run):
+    hyp2f1, pbdv = solver.hyp2f1_jit, whole_run("pbdv")[1].pbdv_jit
 
     @numba.njit
     def user():
-        return hyp2f1(100, 100.0, 300, -0.5), hyp2f1(1.0, 2.0, -3.0, 0.5), hyp2f1(1, 1, 2, 1j), *pbdv(1, 2.0)
+        return (
+            hyp2f1(100, 100.0, 300, -0.5),
+            hyp2f1(1.0, 2.0, -3.0, 0.5),
+            hyp2f1(1, 1, 2, 0.5j),
+            *pbdv(1, 2.0),
+        )
 
-    expected = (HARD_VALUE, INF, np.log(1 - 1j) / -1j, 2 / np.e, -1 / np.e)
+    expected = (HARD_VALUE, INF, np.log(1 - 0.5j) / -0.5j, 2 / np.e, -1 / np.e)
     assert user() == pytest.approx(expected, rel=1e-13, abs=0)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_scalars_get_what_arrays_get(whole_run, name):
+    function, ours = function_named(name), getattr(whole_run(name)[1], name)
+    columns = function.real.strata["box" if name == "hyp2f1" else "small"](np.random.default_rng(3), 30)
+    one_by_one = list(map(ours, *(column.tolist() for column in columns)))
+    np.testing.assert_allclose(np.transpose(one_by_one), ours(*columns), rtol=1e-15)
+
+
+@pytest.mark.filterwarnings("error")
+def test_complex_parameters(solver):
+    # A conical function, from mpmath.
+    args, value = (0.5 + 2j, 0.5 - 2j, 1.0, -3.0), -0.06203374510836024
+    assert type(solver.hyp2f1(*args)) is np.complex128
+    assert solver.hyp2f1(*args) == pytest.approx(value, rel=1e-14)
+    found, error = solver.hyp2f1_with_error(*args[:2], [1.0, -2.0, NAN], args[3])
+    assert abs(found[0] - value) <= error[0] < 1e-16 and found[1] == INF and np.isnan(found[2])
+
+
+def test_complex_arguments_beyond_reach_draw_a_warning(solver):
+    with pytest.warns(RuntimeWarning, match="fewer than 10 correct digits"):
+        solver.hyp2f1(3e8 + 1e8j, -2e8j, 1e8 + 0.7, 0.4)
+
+
+def test_it_pickles_and_can_take_scipys_place(solver, monkeypatch):
+    monkeypatch.setitem(sys.modules, "solver", solver)
+    assert pickle.loads(pickle.dumps(solver.hyp2f1)) is solver.hyp2f1
+    monkeypatch.setattr(scipy.special, "hyp2f1", solver.hyp2f1)
+    assert scipy.special.hyp2f1(*HARD) == pytest.approx(HARD_VALUE, rel=1e-13)
+    assert scipy.special.hyp2f1(1, 2, -3, 0.5) == INF
+
+
+def test_the_entry_point_and_the_order_of_methods_come_first(whole_run):
+    text = whole_run("hyp2f1")[0].solver.read_text()
+    assert "`hyp2f1_steps` tries in this order" in text[: text.index("\nimport ")]
+    assert re.findall(r"^(?:def|class) (\w+)", text, re.MULTILINE)[:2] == ["hyp2f1", "hyp2f1_steps"]

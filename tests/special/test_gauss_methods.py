@@ -12,6 +12,7 @@ import scipy.optimize
 from numsearch.problems.special.functions.hyp2f1 import FUNCTION
 from numsearch.scorers.special.hyp2f1 import reference
 
+pytestmark = pytest.mark.slow
 METHODS = {
     name: getattr(importlib.import_module(f"numsearch.seeds.special.{module}"), name)
     for module, name in (method.split(":") for method in FUNCTION.real.methods)

@@ -16,6 +16,7 @@ from numsearch.seeds.special.gauss_domain import undefined
 STRATA = {**FUNCTION.real.strata, **FUNCTION.complex.strata}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", [name for name in STRATA if "3000" not in name])
 def test_mpmath_agrees(name):
     for a, b, c, z in zip(

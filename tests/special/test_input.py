@@ -106,6 +106,14 @@ def test_complex_cases(tmp_path):
     )
 
 
+def test_complex_parameters_are_read(tmp_path):
+    (tmp_path / "cases.csv").write_text("a,b,x\n1,2,0.5\n1,2,2i\n1+1i,1+1i,3\n")
+    found = read_cases(function_named("hyp1f1"), read_table(tmp_path / "cases.csv"))
+    expected = {"real": np.expm1(0.5) / 0.5, "complex": np.expm1(2j) / 2j, "all_complex": np.exp(3)}
+    assert {kind: batch.truth.item() for kind, batch in found.items()} == pytest.approx(expected, rel=1e-15)
+    assert found["complex"].baseline > 12 and found["all_complex"].baseline == 0
+
+
 @pytest.mark.parametrize(
     ("text", "cause"),
     [
@@ -114,6 +122,7 @@ def test_complex_cases(tmp_path):
         ("a,b,c,z\n1,1,2,0.5\n1,1,-2,0.5\n", "line 3.*undefined"),
         ("a,b,c,z\n1,1,2,inf\n", "finite"),
         ("a,b,c,z\n1,1,2,0.5\n", "at least 3"),
+        ("a,b,c,z\n1i,1,2,0.5\n", "numsearch score"),
     ],
 )
 def test_a_malformed_file_names_the_place(tmp_path, text, cause):

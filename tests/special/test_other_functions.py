@@ -39,6 +39,7 @@ def test_a_reference_is_the_function_that_scipy_means(name):
     assert np.mean(batch.baseline >= 6) >= 0.8
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", WITH_SERIES)
 def test_a_series_is_right_and_its_estimate_honest(name):
     function = function_named(name)

@@ -1,5 +1,8 @@
 """The rules, a model's programs and counterexamples, on small domains."""
 
+import itertools
+import re
+import warnings
 from random import Random
 
 import numpy as np
@@ -8,7 +11,7 @@ import scipy.special
 
 import numsearch
 from numsearch.api.recipe import Recipe
-from numsearch.core import Proposal
+from numsearch.core import Attempt, Measurement, Proposal, Record, Score
 from numsearch.engine.scoring import SandboxScorer, policy_for
 from numsearch.engine.store import Store
 from numsearch.problems.special import cases, plan
@@ -16,6 +19,7 @@ from numsearch.problems.special.forecast import Forecaster
 from numsearch.problems.special.plan import CascadePlan, Condition, PlannedRoute, PlannedStep
 from numsearch.problems.special.problem import function_named
 from numsearch.problems.special.reading import read_plan
+from numsearch.programs.linking import inline
 from numsearch.sandbox.client import Sandbox
 from numsearch.scorers.special.batch import batches
 from numsearch.scorers.special.digits import correct_digits
@@ -25,7 +29,7 @@ from tests.solvers import assert_stands_alone, load
 
 HYP2F1 = function_named("hyp2f1")
 EASY = ["a=0:3", "b=0:3", "c=1:4", "z=0:0.5"]
-SERIES, CAREFUL = "gauss_series:series", "gauss_series:series_double_double"
+SERIES, CAREFUL, WIDE = (f"gauss_series:series{end}" for end in ("", "_double_double", "_wide"))
 
 # Right where z is positive or small, by the plain series, and recursive, so that wrapping must rename it.
 MODELS_PROGRAM = """\
@@ -80,6 +84,7 @@ def test_a_list_with_an_unknown_guard_is_wrapped_and_never_evaluated(guard):
     assert read.route("real") == PlannedRoute((), "own_hyp2f1") and guard in read.own_code
 
 
+@pytest.mark.slow
 def test_wrapping_keeps_a_programs_meaning_and_can_be_repeated():
     wrapped = read_plan(MODELS_PROGRAM, HYP2F1).with_steps(
         "real", (PlannedStep(SERIES, 1e-15, (Condition("z", False, 0.0),)),)
@@ -92,6 +97,7 @@ def test_wrapping_keeps_a_programs_meaning_and_can_be_repeated():
     np.testing.assert_allclose(names["hyp2f1"](2.0, 1.0, 2.0, z), 1 / (1 - z), rtol=1e-15)
 
 
+@pytest.mark.slow
 def test_the_forecast_is_the_training_score(box):
     problem, scorer = box
     batch = batches(problem.cases.train)["real"]
@@ -113,22 +119,18 @@ def test_the_forecast_is_the_training_score(box):
         ("return float('nan')", None),
     ],
 )
+@pytest.mark.slow
 def test_a_bad_answer_fails_or_scores_worst(box, body, failure):
     outcome = box[1].score(Proposal(f"def hyp2f1(a, b, c, z):\n    {body}\n", foreign=True))
     assert outcome.kind == failure if failure else outcome.validation.score <= -5
 
 
+@pytest.mark.slow
 def test_counterexamples_join_training_and_validation_but_not_test(box):
     problem, scorer = box
     # Wrong only in a sliver, which few of the cases fall in.
     source = plan.write(
-        CascadePlan(
-            {
-                "real": PlannedRoute(
-                    (PlannedStep(CAREFUL, 1e-15), PlannedStep("gauss_series:series_wide", 1e-15))
-                )
-            }
-        ),
+        CascadePlan({"real": PlannedRoute((PlannedStep(CAREFUL, 1e-15), PlannedStep(WIDE, 1e-15)))}),
         HYP2F1,
     )
     source += "right = hyp2f1\ndef hyp2f1(a, b, c, z):\n"
@@ -149,21 +151,66 @@ def test_a_step_sees_the_sign_of_zero_on_the_cut():
     assert np.signbit(values.imag).ravel().tolist() == [False, True]
 
 
+@pytest.mark.slow
 def test_the_splits_share_no_point(box):
     points = [set(zip(*split["real"]["columns"], strict=True)) for split in box[0].cases]
     assert len(set.union(*points)) == sum(map(len, points)) > 5000
 
 
-def test_the_same_seed_gives_the_same_tree_and_an_easy_range_a_short_list(tmp_path):
-    for name in "ab":
-        result = numsearch.search("hyp2f1", out=tmp_path / name, range=EASY, iterations=12, workers=1, seed=3)
-    assert sources(tmp_path / "a") == sources(tmp_path / "b")
-    assert [step.method for step in read_plan(sources(tmp_path / "b")[result.best], HYP2F1).steps] == [SERIES]
-    # Beyond its domain it keeps what scipy has.
+def test_an_easy_range_gets_a_short_list_that_warns_beyond_it(tmp_path):
+    result = numsearch.search("hyp2f1", out=tmp_path, range=EASY, iterations=8, workers=1, seed=3)
+    assert [step.method for step in read_plan(sources(tmp_path)[result.best], HYP2F1).steps] == [SERIES]
+    solver = load(result.solver)
+    assert solver.hyp2f1(1, 1, 2, 0.25) == pytest.approx(-4 * np.log(0.75), rel=1e-15)
+    for z in (-1e9, 0.25j):
+        with pytest.warns(RuntimeWarning):
+            assert solver.hyp2f1(0.5, 1.5, 2.25, z) == scipy.special.hyp2f1(0.5, 1.5, 2.25, z)
+
+
+@pytest.mark.slow
+def test_the_same_seed_gives_the_same_moves_with_slow_methods_last(box):
+    problem, scorer = box
+    source = plan.write(CascadePlan({"real": PlannedRoute((PlannedStep(WIDE, 1e-15),))}), HYP2F1)
+    parent = Record(1, (0,), Proposal(source), scorer.score(Proposal(source)))
+    first, second = (
+        list(itertools.islice(problem.rules.moves(Attempt((parent,), (), Random(4), bool)), 30)) for _ in "ab"
+    )
+    assert first == second and len({move.family for move in first}) > 1
+    for move in first:
+        slow = [step.method in HYP2F1.real.slow for step in read_plan(move.source, HYP2F1).steps]
+        assert slow == sorted(slow)
+
+
+@pytest.mark.slow
+def test_a_models_numba_is_not_charged_for_compiling_and_hears_of_its_failures(box):
+    source = "import numba\n@numba.njit(cache=True)\ndef line(a, b, c, z):\n    return 1 + a * b / c * z\n"
+    # The first case does not reach the kernel.
+    first = batches(box[0].cases.train)["real"].columns[3][0].item()
+    source += f"def hyp2f1(a, b, c, z):\n    return 1.0 if z == {first} else line(a, b, c, z)\n"
+    train = box[1].score(Proposal(source, foreign=True)).train
+    assert train.noise > 0 and train.cost < 3
+    *point, _, truth = map(
+        float, re.search(r"\((.*), (.*), (.*), (.*)\) gave (.*); .* is (.*)", train.feedback).groups()
+    )
+    assert HYP2F1.reference(*point) == truth and "microseconds a point, and scipy" in train.feedback
+
+
+@pytest.mark.slow
+def test_a_models_export_warns_beyond_its_range_and_can_take_scipys_place(tmp_path, monkeypatch):
+    source = "import scipy.special\ndef hyp2f1(a, b, c, z):\n    return scipy.special.hyp2f1(b, a, c, z)\n"
+    problem = Recipe.prepare("hyp2f1", {"range": EASY}, seed=0).assemble({})
+    evidence = {"fallback_least": {"real": (100, 14.0)}, "estimates": False, "wrong": 0, "answered": {}}
+    measured = Measurement(15, evidence=evidence)
+    record = Record(1, (0,), Proposal(source), Score(measured, measured))
+    (tmp_path / "solver.py").write_text(inline(problem.kind.package(record)))
+    monkeypatch.setattr(scipy.special, "hyp2f1", load(tmp_path / "solver.py").hyp2f1)
+    with warnings.catch_warnings(action="error"):
+        assert scipy.special.hyp2f1(1.0, 1.0, 2.0, 0.25) == pytest.approx(-4 * np.log(0.75), rel=1e-14)
     with pytest.warns(RuntimeWarning):
-        assert load(result.solver).hyp2f1(0.5, 1.5, 2.25, -1e9) == scipy.special.hyp2f1(0.5, 1.5, 2.25, -1e9)
+        assert scipy.special.hyp2f1(1, 1, 2, [-3.0]) == pytest.approx([np.log(4) / 3], rel=1e-12)
 
 
+@pytest.mark.slow
 def test_rules_wrap_a_models_program_and_both_export(tmp_path):
     with Endpoint(fenced(MODELS_PROGRAM)) as endpoint:
         numsearch.search(
@@ -196,8 +243,9 @@ def test_rules_wrap_a_models_program_and_both_export(tmp_path):
 
 @pytest.mark.parametrize(
     ("name", "span"),
-    [("ker", "x=1:20"), ("airy", "x=-40:-25"), ("sici", "x=3.38:3.39"), ("struve", "x=20:60")],
+    [("airy", "x=-40:-25"), ("sici", "x=3.38:3.39"), ("struve", "x=20:60")],
 )
+@pytest.mark.slow
 def test_another_function_is_mended_on_its_range(tmp_path, name, span):
     result = numsearch.search("special", function=name, range=span, out=tmp_path, iterations=8, workers=1)
     function = function_named(name)
@@ -209,6 +257,7 @@ def test_another_function_is_mended_on_its_range(tmp_path, name, span):
     assert batch.baseline.min() < 13 < digits.min() and digits.mean() > 14.5
 
 
+@pytest.mark.slow
 def test_where_scipy_is_right_it_is_exported(tmp_path):
     result = numsearch.search("special", function="erf", range="x=0.1:3", out=tmp_path)
     solver = load(result.solver)

@@ -20,7 +20,7 @@ REFERENCES = threading.Lock()
 """python-flint and mpmath keep their precision in a global."""
 
 _UNIFORM = "uniform"
-_PER_STRATUM = 220
+_PER_STRATUM = 120
 _IN_A_RANGE = 2400
 # A range is refused when this many draws give no value at all, or its references cost this much.
 _TRIES = 200
@@ -30,14 +30,21 @@ _MOST_PROCESSOR_SECONDS = 240.0
 def with_truth(
     function: SpecialFunction, columns: Sequence[np.ndarray], truth: np.ndarray, stratum: str
 ) -> Batch:
-    scipy_values = traced(getattr(scipy.special, function.name), columns, function.outputs).values
+    try:
+        scipy_values = traced(getattr(scipy.special, function.name), columns, function.outputs).values
+    except TypeError:  # It takes no such complex arguments.
+        scipy_values = np.full_like(truth, np.nan)
     return Batch(tuple(columns), truth, np.full(len(truth), stratum), correct_digits(scipy_values, truth))
 
 
 def references(function: SpecialFunction, columns: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
     """Where the function has a value that can be proved, and the values there."""
+    reference = function.reference
+    is_complex = list(map(np.iscomplexobj, columns))
+    if function.all_complex_reference and any(is_complex[:-1] if function.complex else is_complex):
+        reference = function.all_complex_reference
     with REFERENCES:
-        values = list(map(function.reference, *(column.tolist() for column in columns)))
+        values = list(map(reference, *(column.tolist() for column in columns)))
     known = [value for value in values if value is not None]
     truth = as_rows(known, len(known), function.outputs).astype(columns[-1].dtype)
     return np.array([value is not None for value in values], bool), truth
@@ -83,6 +90,11 @@ def dealt(found: Mapping[str, Batch], rng: np.random.Generator) -> Splits:
         for index, split in enumerate(splits):
             split[kind] = batch[order[index :: len(splits)]].to_plain()
     return Splits(*splits)
+
+
+def bounding_box(function: SpecialFunction, batch: Batch) -> Box:
+    spans = ((float(column.real.min()), float(column.real.max())) for column in batch.columns)
+    return dict(zip(function.arguments, spans, strict=True))
 
 
 def describe(box: Box) -> str:

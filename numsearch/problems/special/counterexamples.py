@@ -21,9 +21,12 @@ Probe = Callable[[Columns], Trace]
 # The program is cheap to run and a reference is dear, so many points are drawn and the suspects checked.
 _DRAWN = 6000
 _DRAWN_IF_FOREIGN = 1500
-_CHECKED = 300
+_CHECKED = 120
+# Where the program works this hard, about a fifth of a millisecond, a reference can take seconds.
+_DEAR_WORK = 2e5
+_DEAR_CHECKED = 10
 _HALVINGS = 12
-_ADDED = 40
+_ADDED = 20
 # A leader that fails this often in training has enough to learn from already.
 _READY = 0.02
 
@@ -93,7 +96,9 @@ class Challenger:
         doubted = order[np.argsort(-np.nan_to_num(trace.errors[order], nan=0.0), kind="stable")]
         chosen = np.concatenate([doubted[:_CHECKED], order[:_CHECKED]])
         parts = [tuple(column[chosen] for column in columns), *self._switches(probe, columns, trace.steps)]
-        return tuple(map(np.concatenate, zip(*parts, strict=True)))
+        suspects = tuple(map(np.concatenate, zip(*parts, strict=True)))
+        dear = probe(suspects).work > _DEAR_WORK
+        return tuple(column[~dear | (np.cumsum(dear) <= _DEAR_CHECKED)] for column in suspects)
 
     def _switches(self, probe: Probe, columns: Columns, steps: np.ndarray) -> list[Columns]:
         """Move the last argument toward a neighbour's, and close in on where another step takes over."""

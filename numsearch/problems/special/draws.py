@@ -51,5 +51,33 @@ def up_to(size: float) -> Draw:
     return one_of(uniform(0, size / 40), uniform(0, size / 6), uniform(0, size))
 
 
+def complex_box(size: float) -> Draw:
+    """Real and imaginary parts each up to that size."""
+    return lambda rng, count: rng.uniform(-size, size, count) + 1j * rng.uniform(-size, size, count)
+
+
+def any_direction(draw: Draw) -> Draw:
+    """Complex numbers of that modulus. A fifth of them are on an axis."""
+
+    def turned(rng: np.random.Generator, count: int) -> np.ndarray:
+        on_axis, free = rng.choice([1, 1j, -1, -1j], count), np.exp(2j * np.pi * rng.random(count))
+        return draw(rng, count) * np.where(rng.random(count) < 0.2, on_axis, free)
+
+    return turned
+
+
 TINY = one_of(log_uniform(1e-20, 1e-2), log_uniform(1e-8, 1.0), log_uniform(1e-300, 1e-20))
 FAR = one_of(log_uniform(200, 2000), log_uniform(200, 1e5), log_uniform(200, 1e12))
+
+_SMALL, _MODERATE = uniform(-5, 5), uniform(-30, 30)
+_ANYWHERE = any_direction(one_of(uniform(0, 40), log_uniform(1e-3, 200)))
+CONFLUENT_COMPLEX = {
+    "complex parameters to 30": stratum(complex_box(30), complex_box(30), complex_box(30)),
+    "complex parameters to 5": stratum(complex_box(5), complex_box(5), _ANYWHERE),
+    "complex a, whole b": stratum(complex_box(30), multiples(1, uniform(0.5, 30)), _ANYWHERE),
+    "complex parameters, z far out": stratum(complex_box(30), complex_box(30), any_direction(FAR)),
+    "real parameters to 30": stratum(_MODERATE, _MODERATE, _ANYWHERE),
+    "integers and halves": stratum(*[multiples(0.5, one_of(_SMALL, _MODERATE))] * 2, _ANYWHERE),
+    "real parameters to 200": stratum(*[either_sign(up_to(200))] * 2, any_direction(up_to(200))),
+}
+"""The strata of hyp1f1 and hyperu for complex arguments."""

@@ -63,6 +63,11 @@ def prepare(name: str, options: SpecialOptions, rng: np.random.Generator, whole:
         return Setup(cases.dealt(cases.draw(function, box, rng), rng), facts)
     table = read_table(options.cases, expect=function.arguments)
     found = user_input.read_cases(function, table)
+    if not whole and not found.keys() <= function.families.keys():
+        raise InputError(
+            f"{table.path} has complex arguments for which an export of {name} uses fixed methods, so there "
+            "is nothing to search. Remove those rows, or test an export on them with `numsearch score`."
+        )
     domain = "cases of your own" if whole else "a third of your own cases"
     if box is not None and options.range:
         found, domain = (
@@ -70,7 +75,7 @@ def prepare(name: str, options: SpecialOptions, rng: np.random.Generator, whole:
             f"{cases.describe(box)} and {domain}",
         )
     else:
-        box = user_input.bounding_box(function, found.get("real") or found["complex"])
+        box = cases.bounding_box(function, next(iter(found.values())))
         domain += f", with {cases.describe(box)}"
     facts = {
         "function": name,
@@ -107,7 +112,7 @@ def assemble(setup: Setup) -> Problem:
             challenge=Challenger(
                 function, cases.strata_of(function, box) if setup.facts["drawn"] else {}, box
             ),
-            package=functools.partial(package, function, box),
+            package=functools.partial(package, function, box, train),
             replaces=f"scipy.special.{function.name}",
             domain=domain,
             picture=functools.partial(picture.draw, function),

@@ -83,6 +83,7 @@ def _fresh_names(statements: list[ast.stmt], function: SpecialFunction) -> dict[
         "DropIn",
         "through_python",
         "Route",
+        "no_fallback",
         "AccuracyWarning",
         "SETTLED",
         function.name,

@@ -73,11 +73,17 @@ class Reviser:
     def _some(self, count: int, total: int) -> list[int]:
         return self._rng.sample(range(total), min(count, total))
 
+    def _places(self, steps: tuple[PlannedStep, ...], method: str, wanted: list[int]) -> set[int]:
+        """The nearest positions that keep the slow methods last, as an export has them."""
+        slow = self._forecaster.family.slow
+        quick = sum(step.method not in slow for step in steps)
+        return {max(position, quick) if method in slow else min(position, quick) for position in wanted}
+
     def _additions(self) -> Iterator[Idea]:
         steps = self._steps
         methods = [method for method in self._forecaster.family.methods if method not in FITTED.values()]
         for index in self._some(8, len(methods)):
-            for position in {len(steps), *self._some(2, len(steps))}:
+            for position in self._places(steps, methods[index], [len(steps), *self._some(2, len(steps))]):
                 with contextlib.suppress(TooCostly):
                     step = self._fitted(
                         steps, position, PlannedStep(methods[index], self._rng.choice(ACCEPTS[1:5]))
@@ -99,7 +105,7 @@ class Reviser:
     def _reorderings(self) -> Iterator[Idea]:
         for position in self._some(4, len(self._steps)):
             rest, step = _without(self._steps, position), self._steps[position]
-            for target in self._some(2, len(self._steps)):
+            for target in self._places(rest, step.method, self._some(2, len(self._steps))):
                 if target != position:
                     yield _inserted(rest, target, step), f"move {step.name} to step {target + 1}"
                     with contextlib.suppress(TooCostly):

@@ -81,7 +81,8 @@ class CascadeRules:
         for kind in self._forecasters:
             ours, theirs, share = plan.route(kind).steps, mate.route(kind).steps, rng.random()
             steps = (*ours[: round(share * len(ours))], *theirs[int(share * len(theirs)) :])
-            plan = plan.with_steps(kind, tuple(dict.fromkeys(steps)))
+            slow = self._function.families[kind].slow
+            plan = plan.with_steps(kind, tuple(sorted(dict.fromkeys(steps), key=lambda s: s.method in slow)))
         return plan
 
 

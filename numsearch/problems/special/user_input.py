@@ -9,7 +9,7 @@ import numpy as np
 from numsearch.core import InputError, suggestion
 from numsearch.problems.special.cases import Box, references, with_truth
 from numsearch.scorers.special.batch import Batch, joined
-from numsearch.scorers.special.function import SpecialFunction
+from numsearch.scorers.special.function import ALL_COMPLEX, SpecialFunction
 from numsearch.tables.reading import Table
 
 MOST_CASES = 200_000
@@ -68,18 +68,16 @@ def read_cases(function: SpecialFunction, table: Table) -> dict[str, Batch]:
     found = {}
     # 2+0j is complex: it lies on the branch cut, where the real function has no value.
     cells = table.text("args" if "args" in table else function.arguments[-1])
-    is_complex = np.array([bool(_IMAGINARY.search(cells[row])) and bool(function.complex) for row in rows])
-    for kind, chosen in (("real", ~is_complex), ("complex", is_complex)):
-        if chosen.any():
-            points = [column[chosen].real for column in columns[:-1]]
-            points.append(columns[-1][chosen] if kind == "complex" else columns[-1][chosen].real)
+    is_complex = np.array([bool(_IMAGINARY.search(cells[row]) and function.all_complex) for row in rows])
+    in_parameters = np.iscomplex(columns[:-1]).any(axis=0)
+    kinds = np.where(in_parameters, ALL_COMPLEX, np.where(is_complex, "complex", "real"))
+    for kind, count_real in (("real", len(columns)), ("complex", len(columns) - 1), (ALL_COMPLEX, 0)):
+        if (chosen := kinds == kind).any():
+            points = [
+                c[chosen].real if n < count_real else c[chosen].astype(complex) for n, c in enumerate(columns)
+            ]
             found[kind] = _batch(function, table, rows[chosen], points, [column[chosen] for column in given])
     return found
-
-
-def bounding_box(function: SpecialFunction, batch: Batch) -> Box:
-    spans = ((float(column.real.min()), float(column.real.max())) for column in batch.columns)
-    return dict(zip(function.arguments, spans, strict=True))
 
 
 def merged(first: dict[str, Batch], second: dict[str, Batch]) -> dict[str, Batch]:
@@ -91,8 +89,8 @@ def _arguments(function: SpecialFunction, table: Table, rows: np.ndarray) -> lis
         columns = list(np.array([_listed(function, table, row) for row in rows]).T)
     else:
         columns = [_column(table, name)[rows] for name in function.arguments]
+    may_be_complex = function.all_complex is not None
     for name, column in zip(function.arguments, columns, strict=True):
-        may_be_complex = function.complex is not None and name == function.arguments[-1]
         for row in rows[~np.isfinite(column) | ((column.imag != 0) & (not may_be_complex))][:1]:
             raise InputError(
                 f"{table.where(row)}: {name} must be a finite{'' if may_be_complex else ', real'} number."

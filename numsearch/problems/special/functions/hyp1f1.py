@@ -3,6 +3,7 @@
 import numpy as np
 
 from numsearch.problems.special.draws import (
+    CONFLUENT_COMPLEX,
     FAR,
     TINY,
     either_sign,
@@ -14,11 +15,12 @@ from numsearch.problems.special.draws import (
     uniform,
     up_to,
 )
-from numsearch.scorers.special import confluent
+from numsearch.scorers.special import all_complex, confluent
 from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 
 _ANY = either_sign(up_to(200))
 _WHOLE = multiples(1, _ANY)
+_COMPLEX_SLOW = ("complex_kummer:m_complex_asymptotic_wide", "complex_kummer:m_complex_series_wide")
 
 
 def _terminating(rng: np.random.Generator, count: int) -> tuple[np.ndarray, ...]:
@@ -71,7 +73,23 @@ FUNCTION = SpecialFunction(
         undefined="kummer_m:m_undefined",
         last_resorts=("kummer_wide:m_wide_series",),
         shares={"moderate": 2.0, "large": 2.0},
+        slow=("kummer_wide:m_wide_series",),
     ),
+    all_complex=MethodFamily(
+        methods=(
+            "complex_kummer:m_complex_asymptotic",
+            "complex_kummer:m_complex_series",
+            "complex_kummer:m_complex_recurrence",
+            *_COMPLEX_SLOW,
+        ),
+        strata=CONFLUENT_COMPLEX,
+        shares={"complex parameters to 30": 3, "real parameters to 200": 0.3},
+        traits=(),
+        undefined="complex_kummer:kummer_undefined",
+        needs={"complex_kummer:m_complex_asymptotic": "abs(x) > 50"},
+        slow=_COMPLEX_SLOW,
+    ),
+    all_complex_reference=all_complex.hyp1f1,
     brief=(
         "Kummer's function M(a, b, x), the sum of (a)_k x^k / ((b)_k k!). Where b is zero or a negative "
         "integer, it is the polynomial if a is an integer with b <= a < 0, and otherwise infinity."

@@ -6,6 +6,7 @@ from numpy.random import Generator
 from numsearch.problems.special.draws import (
     TINY,
     Draw,
+    complex_box,
     either_sign,
     log_uniform,
     near_integers,
@@ -14,6 +15,7 @@ from numsearch.problems.special.draws import (
     stratum,
     uniform,
 )
+from numsearch.scorers.special import all_complex
 from numsearch.scorers.special.function import MethodFamily, SpecialFunction, Stratum
 from numsearch.scorers.special.hyp2f1 import reference
 
@@ -46,6 +48,7 @@ _FAR_BELOW = negative(log_uniform(40, 1e12))
 _LINE = one_of(uniform(-40, -2), uniform(-2, 1), uniform(-1, 1))
 _WHOLE_LINE = one_of(_LINE, _LINE, _LINE, _NEAR_ONE, _FAR_BELOW)
 _PLANE = one_of(_ring(0, 0.1, 40), _ring(0, 0.5, 3))
+_HARD_RING = _ring(np.exp(1j * np.pi / 3), 1e-3, 0.3)
 _EDGES = one_of(_ring(1, 1e-15, 0.1), _ring(0, 40, 1e10))
 
 
@@ -136,6 +139,21 @@ def _extreme_values(rng: Generator, count: int) -> Cases:
     )
 
 
+def _related(rng: Generator, count: int) -> Cases:
+    """As formulas give them: b conjugate to a, b - a or c - a - b whole, or a series that ends."""
+    a, b, c = (np.round(8 * complex_box(15)(rng, count)) / 8 for _ in range(3))
+    whole, choice = np.round(b.real), rng.integers(4, size=count)
+    b = np.choose(choice, [a.conj(), a + whole, c - a - whole, -abs(whole)])
+    return a, b, c, one_of(_PLANE, _WHOLE_LINE)(rng, count)
+
+
+_COMPLEX_SLOW = (
+    "gauss_conformal:conformal_series",
+    "gauss_conformal:conformal_series_wide",
+    "complex_gauss:complex_connection_wide",
+    "complex_gauss:complex_series_wide",
+    "gauss_continuation:continuation_wide",
+)
 _METHODS = (
     "gauss_series:series",
     "gauss_connection:connection",
@@ -149,6 +167,8 @@ _METHODS = (
     "gauss_conformal:conformal_series_wide",
     "gauss_continuation:continuation_wide",
 )
+_SLOW = _METHODS[4:6] + _METHODS[7:]
+_NEEDS = {"gauss_connection:gauss_sum": "z == 1"}
 # The distance to the nearer of exp(+-i pi / 3), about which every classical series converges slowly.
 _FROM_HARD_POINT = "abs(z.real - 0.5) + abs(abs(z.imag) - 0.866)"
 _PARAMETER_TRAITS = ("abs(a) + abs(b) + abs(c)", "c")
@@ -183,6 +203,8 @@ FUNCTION = SpecialFunction(
         traits=("z", "abs(z)", "abs(1 - z)", *_PARAMETER_TRAITS),
         undefined="gauss_domain:undefined",
         last_resorts=("gauss_continuation:continuation_wide",),
+        slow=_SLOW,
+        needs=_NEEDS,
     ),
     complex=MethodFamily(
         methods=_METHODS,
@@ -191,7 +213,7 @@ FUNCTION = SpecialFunction(
             "complex, parameters to 5": _box(5, _PLANE),
             "complex, parameters to 200": _box(200, _PLANE),
             "complex, parameters to 3000": _thousands(_PLANE),
-            "complex, near exp(i pi / 3)": _any_size(_ring(np.exp(1j * np.pi / 3), 1e-3, 0.3)),
+            "complex, near exp(i pi / 3)": _any_size(_HARD_RING),
             "complex, on or near the cut": _any_size(_real_axis),
             "complex, z = 1": _at_one(1 + 0j),
             "complex, near 1 and far out": _any_size(_EDGES),
@@ -216,7 +238,30 @@ FUNCTION = SpecialFunction(
         ),
         undefined="gauss_domain:undefined",
         last_resorts=("gauss_continuation:continuation_wide",),
+        slow=_SLOW,
+        needs=_NEEDS,
     ),
+    all_complex=MethodFamily(
+        methods=(
+            "complex_gauss:complex_series",
+            "complex_gauss:complex_connection",
+            "complex_gauss:complex_long_series",
+            *_COMPLEX_SLOW,
+        ),
+        strata={
+            "complex parameters to 30": stratum(*[complex_box(30)] * 3, _PLANE),
+            "complex parameters to 5": stratum(*[complex_box(5)] * 3, _PLANE),
+            "complex parameters, real z": stratum(*[complex_box(30)] * 3, one_of(_LINE, _real_axis)),
+            "complex parameters, z near 1 and far out": stratum(*[complex_box(30)] * 3, _EDGES),
+            "complex parameters, z near exp(i pi / 3)": stratum(*[complex_box(30)] * 3, _HARD_RING),
+            "conjugates, whole differences and polynomials": _related,
+        },
+        shares={"complex parameters to 30": 3, "complex parameters, z near exp(i pi / 3)": 0.2},
+        traits=(),
+        undefined="complex_gauss:gauss_undefined",
+        slow=_COMPLEX_SLOW,
+    ),
+    all_complex_reference=all_complex.hyp2f1,
     brief=(
         "hyp2f1(a, b, c, z) is the Gauss function, the sum over n of (a)_n (b)_n z^n / ((c)_n n!), continued "
         "analytically (DLMF 15.2). a, b and c are real; z is real or complex. If a or b is 0, -1, -2, ... it "

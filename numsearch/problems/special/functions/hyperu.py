@@ -3,6 +3,7 @@
 import numpy as np
 
 from numsearch.problems.special.draws import (
+    CONFLUENT_COMPLEX,
     FAR,
     TINY,
     either_sign,
@@ -15,11 +16,17 @@ from numsearch.problems.special.draws import (
     uniform,
     up_to,
 )
-from numsearch.scorers.special import confluent
+from numsearch.scorers.special import all_complex, confluent
 from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 
 _ANY = either_sign(up_to(200))
 _WHOLE = multiples(1, _ANY)
+_COMPLEX_SLOW = (
+    "complex_tricomi:u_complex_recurrence",
+    "complex_tricomi:u_complex_asymptotic_wide",
+    "complex_tricomi:u_complex_connection_wide",
+    "complex_tricomi:u_complex_recurrence_wide",
+)
 _ARGUMENT = one_of(up_to(200), log_uniform(1e-3, 200))
 
 
@@ -70,7 +77,22 @@ FUNCTION = SpecialFunction(
         undefined="kummer_u:u_undefined",
         last_resorts=("kummer_u:u_at_zero", "kummer_u:u_recurrence"),
         shares={"moderate": 2.0, "large": 2.0},
+        needs={"kummer_u:u_at_zero": "x == 0", "kummer_u:u_limit_series": "abs((b + 0.5) % 1 - 0.5) < 0.01"},
     ),
+    all_complex=MethodFamily(
+        methods=(
+            "complex_tricomi:u_complex_asymptotic",
+            "complex_tricomi:u_complex_connection",
+            "complex_tricomi:u_complex_wronskian",
+            *_COMPLEX_SLOW,
+        ),
+        strata=CONFLUENT_COMPLEX,
+        shares={"complex parameters to 30": 3, "real parameters to 200": 0.3},
+        traits=(),
+        undefined="complex_tricomi:tricomi_undefined",
+        slow=_COMPLEX_SLOW,
+    ),
+    all_complex_reference=all_complex.hyperu,
     brief=(
         "Tricomi's function U(a, b, x), the solution of x w'' + (b - x) w' - a w = 0 that behaves like x^-a "
         "at infinity. It is NaN for x < 0, and as a rule infinite at x = 0 unless b < 1."

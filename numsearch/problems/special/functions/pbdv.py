@@ -54,7 +54,7 @@ FUNCTION = SpecialFunction(
             "near overflow": stratum(uniform(-200, 200), either_sign(uniform(25, 80))),
         },
         traits=("x", "abs(x)", "v", "abs(v)", "v * x * x", "x * x / (1 + abs(v))"),
-        undefined="cylinder:d_undefined",
+        undefined=None,
         last_resorts=("cylinder:d_miller", "cylinder:d_kummer_recurrence"),
         shares={"moderate": 2.0, "large": 2.0},
     ),
