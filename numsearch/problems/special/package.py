@@ -151,7 +151,8 @@ def _usage(function: SpecialFunction, routes: list[ExportedRoute], evidence: Map
     if not evidence["estimates"]:
         notes.append("No method here estimates its own error, so it warns only beyond the tested ranges.")
     if evidence["wrong"]:
-        notes.append(f"It has under 10 digits on {evidence['wrong']} training cases and counterexamples.")
+        had = "Without its last tries, it had" if any(route.retries for route in routes) else "It has"
+        notes.append(f"{had} under 10 digits on {evidence['wrong']} training cases and counterexamples.")
     idle = [
         step.name
         for route in routes
