@@ -3,7 +3,6 @@
 import json
 import os
 import statistics
-import time
 from collections.abc import Iterator, Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -14,10 +13,13 @@ import numpy as np
 from numsearch.api.discovery import discover
 from numsearch.api.files import write_whole
 from numsearch.core import InputError, suggestion
+from numsearch.engine.budget import Budget
+from numsearch.problems.symreg import SymregOptions
 from numsearch.problems.symreg.laws import Law, disturbed, laws_of, official_laws
 from numsearch.problems.symreg.pysr import require_pysr
 from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg.expression import substituted
+from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of
 
@@ -66,7 +68,7 @@ def summary(conditions: Conditions, results: Sequence[dict[str, Any]]) -> dict[s
     }
     if conditions.pysr:
         totals["recovered_by_pysr"] = sum(result["recovered_by_pysr"] for result in results)
-    if conditions.suite == "lsr-transform" or conditions.official:
+    if conditions.suite.startswith("lsr-") or conditions.official:
         rows = "The rows are the official ones" if conditions.official else "The rows are regenerated"
         totals["caveat"] = f"{rows}, and the methods were developed with these equations in view."
     return {"conditions": asdict(conditions), **totals, "results": list(results)}
@@ -105,9 +107,8 @@ def _result(law: Law, rows: Sequence[np.ndarray], conditions: Conditions) -> dic
     ranges = list(zip(X.min(axis=0).tolist(), X.max(axis=0).tolist(), strict=True))
     for place, (name, bounds) in zip(places, law.ranges.items(), strict=True):
         names[place], ranges[place] = name, bounds
-    began = time.monotonic()
-    found = discover(X, y, conditions.time, conditions.seed, conditions.iterations, conditions.pysr)
-    seconds = time.monotonic() - began
+    budget = Budget(conditions.iterations, processor_seconds=conditions.time)
+    found = discover(Readings(X, y), budget, conditions.seed, SymregOptions(pysr=conditions.pysr))
     truth = substituted(parse(law.formula, 0, list(law.ranges)), list(places))
     rounding = max(_ROUNDING, conditions.noise)
     result: dict[str, Any] = {"name": law.name, "law": law.formula, "found": text_of(found.formula, names)}
@@ -115,4 +116,4 @@ def _result(law: Law, rows: Sequence[np.ndarray], conditions: Conditions) -> dic
     if conditions.pysr:
         result["pysr"] = text_of(found.baseline, names)
         result |= {"recovered_by_pysr": recovery(found.baseline, truth, ranges, rounding).recovered}
-    return result | {"seconds": round(seconds, 3), "attempts": found.attempts}
+    return result | {"seconds": round(found.processor_seconds, 3), "attempts": found.attempts}

@@ -1,22 +1,33 @@
-"""What may be claimed for a formula, from what its errors look like."""
+"""What may be claimed for a formula, from what its errors look like. `rivals` may then take a law back."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
+from scipy.special import chdtrc
 
-from numsearch.seeds.symreg.expression import Sum, all_terms, columns_of, evaluate, fitted_count
-from numsearch.seeds.symreg.merit import length, noise_of
+from numsearch.scorers.symreg.patterns import pattern
+from numsearch.scorers.symreg.study import Study
+from numsearch.seeds.symreg.expression import Number, Sum, all_terms, columns_of, evaluate, fitted_count
+from numsearch.seeds.symreg.merit import ROUNDING, Readings, carried_rounding, length
+from numsearch.seeds.symreg.poles import has_hidden_pole
 
-EXACT, NOISY, APPROXIMATE, NOTHING = "exact law", "law within noise", "approximation", "no law"
+EXACT, NOISY, UNDECIDED = "exact law", "law within noise", "undecided"
+APPROXIMATE, NOTHING = "approximation", "no law"
 
-_TESTED_ROWS = 3000
+TESTED_ROWS = 3000
 # Standard deviations at which a pattern in the errors is believed. Four tests are made on each formula.
 _PATTERN = 3.5
-# Single precision rounds at 6e-8, and a law's powers multiply that. Double precision leaves far less.
-_SINGLE, _DOUBLE = 4e-7, 1e-11
+# A chi-squared that is less likely than this does not come from the error bars.
+UNLIKELY = 1e-3
+# Errors, in units of what single precision leaves: those of double precision, the most that any row of an
+# exact law has, and the least that is a slip in the table and not a flaw in the formula.
+_DOUBLE, _ROUNDED, _SLIP = 1e-4, 10.0, 1000.0
+_MOST_OUTLIERS = 0.05
 # Heron's formula, multiplied out, takes about this many nats.
 _SHORT = 75.0
+# That of the Lennard-Jones potential.
+_STEEPEST = 12
 
 
 @dataclass(frozen=True)
@@ -29,49 +40,113 @@ class FormulaFinding:
     absolute: bool
     """The errors are of one size, and do not grow with the value."""
     reason: str = ""
+    outliers: tuple[int, ...] = ()
 
     def sentence(self, target: str) -> str:
-        error = f"{100 * self.error:.2g}%"
+        error, but = f"{100 * self.error:.2g}%", " on every row but the outliers" * bool(self.outliers)
         if self.kind == EXACT:
-            return "This law is exact: it holds to the rounding of the numbers."
+            return f"This law is exact: it holds to the rounding of the numbers{but}."
         if self.kind == NOISY:
-            return f"This is not an exact fit. Its errors, typically {error}, look like noise{self.reason}."
+            return (
+                f"This is not an exact fit. Its errors, typically {error}, look like noise{but}{self.reason}."
+            )
+        if self.kind == UNDECIDED:
+            return f"No law is established. This formula fits to about {error}, but {self.reason}."
         if self.kind == NOTHING:
             return f"No law was found: {self.reason}. On these columns, {target} looks like noise."
         return f"No short law was found. This only approximates {target}, to about {error}: {self.reason}."
 
 
-def finding_of(formula: Sum, X: np.ndarray, y: np.ndarray) -> FormulaFinding:
-    X, y = X[:_TESTED_ROWS], y[:_TESTED_ROWS]
+def finding_of(formula: Sum, readings: Readings, study: Study) -> FormulaFinding:
+    X, y, _ = readings
     predicted = evaluate(formula, X)
-    noise, errors, fitted = noise_of(y, predicted), relative_errors(y, predicted), fitted_count(formula)
-    error, absolute = float(np.median(errors)), noise.knee > np.abs(y).max()
+    absolute = readings.noise(predicted).knee > np.abs(y).max()
+    rough = FormulaFinding(APPROXIMATE, float(np.median(relative_errors(y, predicted))), None, bool(absolute))
     if not np.isfinite(predicted).all():
-        return FormulaFinding(APPROXIMATE, error, None, absolute, "on some rows it has no value")
-    size, odd = length(formula, 0.0), sum(_is_odd(e) for term in all_terms(formula) for _, e in term.factors)
-    short = size <= _SHORT and fitted <= 6 and odd <= 3
-    if error < _SINGLE and np.quantile(errors, 0.95) < 100 * _SINGLE and len(y) >= 2 * fitted + 3:
-        # Enough constants match any smooth curve to single precision, but not to double.
-        if error < _DOUBLE or fitted <= 3:
-            return FormulaFinding(EXACT, error, 0, absolute)
-        return FormulaFinding(
-            NOISY if short else APPROXIMATE, error, 10, absolute, "" if short else "it is long"
-        )
-    if _pattern(X, columns_of(formula), predicted, (y - predicted) / noise.scales(predicted)) > _PATTERN:
-        return FormulaFinding(APPROXIMATE, error, None, absolute, "its errors still follow a pattern")
+        return replace(rough, reason="on some rows it has no value")
+    rounding = 4 * np.hypot(ROUNDING * y, carried_rounding(formula, X)) + 1e-15 * np.abs(y).max() + 1e-300
+    with np.errstate(over="ignore"):
+        misses = np.abs(y - predicted) / rounding
+    rounded = np.median(misses) < 1 and not np.any((misses > _ROUNDED) & (misses < _SLIP))
+    wild = misses > _ROUNDED if rounded else readings.wild(formula)
+    if wild.sum() > max(1, _MOST_OUTLIERS * len(y)) or _are_together(X, wild):
+        return replace(rough, reason=f"it fails on {wild.sum():,} of the rows")
+    rough = replace(rough, outliers=tuple(np.flatnonzero(wild).tolist()))
+    tame, fitted = readings.at(~wild).first(TESTED_ROWS), study.constants_in(formula)
+    if any(has_hidden_pole(formula, series.X, series.y) for series in study.series(tame)):
+        return replace(rough, reason="it has a pole that the rows do not show")
+    exact, short = rounded and len(tame.y) >= 2 * fitted + 3, _is_short(formula, study)
+    # Enough constants match any smooth curve to single precision, but not to double.
+    if exact and (np.max(misses[~wild]) < _DOUBLE * _ROUNDED or (short and fitted <= 3 and _is_single(y))):
+        return replace(rough, kind=EXACT, patience=0)
+    finding = _within_noise(formula, tame, study, rough)
+    return replace(finding, kind=EXACT, patience=4) if exact and finding.kind == NOISY else finding
+
+
+def _within_noise(formula: Sum, readings: Readings, study: Study, rough: FormulaFinding) -> FormulaFinding:
+    X, y, _ = readings
+    predicted, scales, fitted = evaluate(formula, X), readings.scales(formula), study.constants_in(formula)
+    errors, spare = (y - predicted) / scales, len(y) - fitted
+    if pattern(X, columns_of(formula), predicted, errors) > _PATTERN:
+        return replace(rough, reason="its errors still follow a pattern")
+    weights = np.square(scales.min() / scales)
+    level = (y - np.average(y, weights=weights)) / scales
+    gain = max(spare - 1, 0) / 2 * math.log((level @ level + 1e-300) / (errors @ errors + 1e-300))
+    # There are about e**n formulas of n nats, so the best of them gains that much on pure noise.
+    plain = study.plain(formula)
+    size = 0.0 if study.is_own(formula) else length(plain, 0.0)
     # An oscillation that the formula misses also looks like noise, so large errors earn a longer search.
-    gain = noise_of(y, np.full(len(y), np.median(y))).nats - noise.nats
-    if not columns_of(formula) or gain < 0.05:
-        return FormulaFinding(NOTHING, error, 24, absolute, "no formula does much better than a constant")
-    if not short:
-        return FormulaFinding(APPROXIMATE, error, 24, absolute, "it is long, so it may only be a curve fit")
-    patience = 24 if gain < 1.5 else 12 if odd or fitted > 2 else 5
+    if min(columns_of(plain), default=math.inf) >= len(study.names) or gain < max(size / 2, 0.05 * len(y), 3):
+        return replace(rough, kind=NOTHING, patience=24, reason="no formula does much better than a constant")
+    reduced = reduced_chi_squared(predicted, readings, fitted)
+    if reduced is not None and not study.weighted and chdtrc(spare, reduced * spare) < UNLIKELY:
+        return replace(rough, patience=24, reason="its errors are larger than the error bars allow")
+    if not _is_short(formula, study):
+        return replace(rough, patience=24, reason="it is long, so it may only be a curve fit")
+    patience = 24 if gain < 1.5 * len(y) else 12 if _odd_exponents(plain) or fitted > 2 else 5
+    if gain < size + 3 or spare < max(fitted, 4):
+        reason = "among so many formulas, one could fit so few rows by chance"
+        return replace(rough, kind=UNDECIDED, patience=patience, reason=reason)
     few = f", but {len(y)} rows are too few to be sure" if len(y) < 30 else ""
-    return FormulaFinding(NOISY, error, patience, absolute, few)
+    return replace(rough, kind=NOISY, patience=patience, reason=few)
 
 
-def _is_odd(exponent: object) -> bool:
-    return isinstance(exponent, float) or getattr(exponent, "denominator", 1) > 3
+def reduced_chi_squared(predicted: np.ndarray, readings: Readings, constants: int) -> float | None:
+    if readings.sigma is None or len(predicted) <= constants:
+        return None
+    with np.errstate(all="ignore"):
+        return float(
+            np.sum(np.square((readings.y - predicted) / readings.sigma)) / (len(predicted) - constants)
+        )
+
+
+def _is_short(formula: Sum, study: Study) -> bool:
+    plain = study.plain(formula)
+    steepest = max((abs(float(e)) for term in all_terms(plain) for _, e in term.factors), default=0)
+    modest = fitted_count(plain) <= 10 and len(_odd_exponents(plain)) <= 3 and steepest <= _STEEPEST
+    return study.is_own(formula) or (modest and length(plain, 0.0) <= _SHORT)
+
+
+def _odd_exponents(formula: Sum) -> list[Number]:
+    exponents = (e for term in all_terms(formula) for _, e in term.factors)
+    return [e for e in exponents if isinstance(e, float) or e.denominator > 3]
+
+
+def _is_single(y: np.ndarray) -> bool:
+    """Whether the numbers were stored in single precision, or typed with no more digits than that has."""
+    with np.errstate(over="ignore"):
+        return all(float(f"{v:.9g}") == v or float(np.float32(v)) == v for v in y[:50].tolist())
+
+
+def _are_together(X: np.ndarray, wild: np.ndarray) -> bool:
+    """Slips are scattered. Wild rows that are each other's neighbours mark where the formula fails."""
+    from scipy.spatial import KDTree
+
+    if wild.sum() < 2:
+        return False
+    points = X / (np.ptp(X, axis=0) + 1e-300)
+    neighbours = KDTree(points).query(points[wild][:200], 2)[1]
+    return bool(wild[neighbours].all(axis=1).mean() > 0.5)
 
 
 def relative_errors(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:
@@ -89,60 +164,3 @@ def explained(y: np.ndarray, predicted: np.ndarray) -> float:
     with np.errstate(all="ignore"):
         left = float(np.mean(np.square((y - predicted)[defined] / unit))) if defined.any() else math.inf
     return 1 - left / spread if (spread := float(np.var(y / unit))) else float(left < 1e-20)
-
-
-def _pattern(X: np.ndarray, used: list[int], predicted: np.ndarray, errors: np.ndarray) -> float:
-    """The strongest sign that the errors depend on the inputs, in standard deviations."""
-    rows = len(errors)
-    if rows < 20:
-        return _bend_test(predicted, errors)
-    errors = np.clip(errors, -3, 3)
-    errors = (errors - errors.mean()) / (errors.std() or 1.0)
-    ranks = np.column_stack([_ranks(column) for column in (*X.T, predicted)])
-    inputs = ranks[:, [*used, -1]]
-    pairs = [inputs[:, i] * inputs[:, j] for i in range(min(inputs.shape[1], 10)) for j in range(i)]
-    waves = [np.cos(np.pi * k * (column + 0.5)) for k in range(1, 5) for column in ranks.T]
-    return max(
-        _regression_test(np.array(waves[: rows // 4]), errors),
-        _regression_test(np.array([*ranks.T, *pairs][: rows // 4]), errors),
-        _neighbour_test(ranks[:1200, :-1], errors[:1200]),
-        _neighbour_test(inputs[:1200], errors[:1200]),
-    )
-
-
-def _bend_test(predicted: np.ndarray, errors: np.ndarray) -> float:
-    """For few rows: Fisher's test of whether the errors follow a smooth curve along the predictions."""
-    from scipy.special import betainc, ndtri
-
-    if len(errors) < 10 or not errors.std():
-        return 0.0
-    curves = np.vander(_ranks(predicted), 4)
-    solution, _, rank, _ = np.linalg.lstsq(curves, errors)
-    left = min(np.var(errors - curves @ solution) / np.var(errors), 1.0)
-    return float(-ndtri(betainc((len(errors) - rank) / 2, (rank - 1) / 2, left))) if rank > 1 else 0.0
-
-
-def _ranks(values: np.ndarray) -> np.ndarray:
-    return np.searchsorted(np.sort(values), values) / len(values) - 0.5
-
-
-def _regression_test(features: np.ndarray, errors: np.ndarray) -> float:
-    """Chi-squared for the features, made normal by Wilson and Hilferty's cube root."""
-    features = features - features.mean(axis=1, keepdims=True)
-    moments = features @ errors
-    solution, _, rank, _ = np.linalg.lstsq(features @ features.T, moments, rcond=1e-9)
-    if not rank:
-        return 0.0
-    return float((np.cbrt(solution @ moments / rank) - 1 + 2 / (9 * rank)) / math.sqrt(2 / (9 * rank)))
-
-
-def _neighbour_test(points: np.ndarray, errors: np.ndarray) -> float:
-    """Whether each row's error resembles that of the nearest row with other inputs."""
-    from scipy.spatial import KDTree
-
-    points, first = np.unique(points, axis=0, return_index=True)
-    if len(points) < 10:
-        return 0.0
-    nearest = KDTree(points).query(points, 2)[1][:, 1]
-    # Most rows are each other's nearest, which counts their product twice.
-    return float(np.mean(errors[first] * errors[first][nearest]) * math.sqrt(len(points) / 1.7))

@@ -8,7 +8,7 @@ from typing import Any
 import sympy
 
 from numsearch.seeds.symreg.expression import Base, Call, Number, Sum
-from numsearch.seeds.symreg.printing import variable_power
+from numsearch.seeds.symreg.printing import extremum, variable_power, with_extrema
 
 
 def to_sympy(base: Base, symbols: Sequence[Any]) -> Any:
@@ -18,11 +18,13 @@ def to_sympy(base: Base, symbols: Sequence[Any]) -> Any:
         return sympy.Add(
             *(
                 sympy.Mul(_number(c), *(to_sympy(part, symbols) ** _number(e) for part, e in factors))
-                for c, factors in base.terms
+                for c, factors in with_extrema(base).terms
             )
         )
     if not isinstance(base, Call):
         return sympy.pi
+    if sides := extremum(base):
+        return getattr(sympy, sides[0].title())(to_sympy(sides[1], symbols), to_sympy(sides[2], symbols))
     if found := variable_power(base):
         return to_sympy(found[0], symbols) ** to_sympy(found[1], symbols)
     return getattr(sympy, "Abs" if base.name == "abs" else base.name)(to_sympy(base.argument, symbols))

@@ -1,23 +1,31 @@
 """Formulas in one normal form: a sum of terms, each a coefficient times powers of bases.
 
 A base is a column's index, pi, a function of a sum, or a sum again. A variable exponent is written
-exp(b*log(a)). An int or a Fraction is an exact number; a float is a constant that a fit may move.
+exp(b*log(a)), and min and max are written with ramp(u) = max(u, 0).
+An int or a Fraction is an exact number; a float is a constant that a fit may move.
 """
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from fractions import Fraction
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
+from scipy.special import erf
 
 Number: TypeAlias = int | Fraction | float
 Base: TypeAlias = "int | str | Call | Sum"
 Factor: TypeAlias = "tuple[Base, Number]"
 
 PI = "pi"
-FUNCTIONS: dict[str, np.ufunc] = {
-    name: getattr(np, name)
-    for name in "abs exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()  # noqa: SIM905
+# Each takes complex numbers too, since `forms` differentiates by a complex step.
+FUNCTIONS: dict[str, Callable[[Any], Any]] = {
+    "abs": lambda u: np.where(u.real < 0, -u, u),
+    **{
+        name: getattr(np, name)
+        for name in "exp log sin cos tan asin acos atan sinh cosh tanh asinh acosh atanh".split()  # noqa: SIM905
+    },
+    "erf": erf,
+    "ramp": lambda u: np.where(u.real < 0, 0.0, u),
 }
 PERIODIC = ("sin", "cos", "tan")
 
@@ -153,16 +161,46 @@ def columns_of(expression: Sum) -> list[int]:
     return sorted({base for base in bases(expression) if isinstance(base, int)})
 
 
+def functions_of(expression: Sum) -> set[str]:
+    return {base.name for base in bases(expression) if isinstance(base, Call)}
+
+
+def is_shift(base: Base) -> bool:
+    """Whether it is a column less a fitted constant, as in x - 451.5."""
+    if not (isinstance(base, Sum) and len(base.terms) == 2):
+        return False
+    level, (sign, factors) = sorted(base.terms, key=lambda term: len(term.factors))
+    plain = len(factors) == 1 and isinstance(factors[0][0], int) and _is_bare(factors)
+    return plain and is_whole(sign) and sign in (1, -1) and not level.factors and fitted_count(base) == 1
+
+
+def skeleton(base: Base) -> str:
+    """Equal for formulas that differ only in their fitted constants and in the order of their parts."""
+    if isinstance(base, Call):
+        return base.name + skeleton(base.argument)
+    if not isinstance(base, Sum):
+        return str(base)
+    terms = []
+    for coefficient, factors in base.terms:
+        parts = [f"{skeleton(part)}^{'?' if isinstance(e, float) else e}" for part, e in factors]
+        terms.append(f"{'?' if isinstance(coefficient, float) else coefficient} {'*'.join(sorted(parts))}")
+    return f"({'+'.join(sorted(terms))})"
+
+
 def is_constant(base: Base) -> bool:
     inner = inside(base)
     return base == PI if inner is None else not any(isinstance(part, int) for part in bases(inner))
 
 
 def fitted_count(expression: Sum) -> int:
-    return sum(
-        isinstance(term.coefficient, float) + sum(isinstance(power, float) for _, power in term.factors)
-        for term in all_terms(expression)
-    )
+    count = 0
+    for coefficient, factors in expression.terms:
+        count += isinstance(coefficient, float)
+        for base, exponent in factors:
+            count += isinstance(exponent, float)
+            if not isinstance(base, int | str):
+                count += fitted_count(base.argument if isinstance(base, Call) else base)
+    return count
 
 
 def rewritten(expression: Sum, change: Callable[[Term], Term]) -> Sum:
@@ -203,20 +241,22 @@ def expanded(expression: Sum) -> Sum:
 def evaluate(base: Base, X: np.ndarray) -> np.ndarray:
     """The value on each row of X, or NaN where there is no real one."""
     with np.errstate(all="ignore"):
-        return np.zeros(len(X)) + _value(base, X)
+        return np.zeros(len(X)) + value_of(base, list(X.T))
 
 
-def _value(base: Base, X: np.ndarray) -> np.ndarray | np.float64:
+def value_of(base: Base, columns: Sequence[np.ndarray]) -> Any:
+    """The columns may have any shapes that broadcast."""
     if isinstance(base, int):
-        return X[:, base]
+        return columns[base]
     if isinstance(base, str):
         return np.float64(np.pi)
     if isinstance(base, Call):
-        return FUNCTIONS[base.name](_value(base.argument, X))
-    result: np.ndarray | np.float64 = np.float64(0.0)
+        return FUNCTIONS[base.name](value_of(base.argument, columns))
+    result = np.float64(0.0)
     for coefficient, factors in base.terms:
-        value: np.ndarray | np.float64 = np.float64(coefficient)
+        value = np.float64(coefficient)
         for part, exponent in factors:
-            value = value * _value(part, X) ** float(exponent)
+            inner = value_of(part, columns)
+            value = value * (inner if exponent == 1 else inner ** float(exponent))
         result = result + value
     return result

@@ -6,7 +6,7 @@ columns, or of a difference or sum of two. None is a formula of its own: a fit m
 
 import itertools
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 from typing import Any
@@ -21,6 +21,7 @@ from numsearch.seeds.symreg.expression import (
     call,
     constant,
     evaluate,
+    functions_of,
     plus,
     power,
     product,
@@ -81,7 +82,7 @@ ANGULAR = [kind for kind, family in enumerate(FAMILIES) if family.periodic][:2]
 # The kinds of 1 + u, 1 - u and exp(u), which nearly every law could hold.
 COMMON = (0, 1, 2)
 # Blocks that belong to no family above.
-MONOMIAL, VARIABLE_POWER, WAVE = range(len(FAMILIES), len(FAMILIES) + 3)
+MONOMIAL, VARIABLE_POWER = len(FAMILIES), len(FAMILIES) + 1
 
 
 def short_products(atoms: int, most: int, rng: np.random.Generator) -> list[Powers]:
@@ -113,9 +114,12 @@ class Blocks:
         *,
         atoms: Sequence[Base] = (),
         directions: Sequence[Base] = (),
-        functions: bool = True,
+        functions: Collection[str] | None = None,
     ) -> None:
-        """`size` bounds the number of arguments, to which `directions` are added. `atoms` enter monomials."""
+        """`size` bounds the number of arguments, to which `directions` are added. `atoms` enter monomials.
+
+        Without a collection of the `functions` that blocks may use, they are all monomials.
+        """
         count = X.shape[1]
         self._atoms: list[Base] = [*range(count), *atoms]
         self._makers: list[Callable[[int], Sum]] = []
@@ -123,7 +127,9 @@ class Blocks:
         self._kinds: list[int] = []
         monomials = [(), *short_products(len(self._atoms), 2 * size, rng)]
         arguments = (
-            short_products(count, size, rng) + self._with_pairs(count, size // 2, rng) if functions else []
+            short_products(count, size, rng) + self._with_pairs(count, size // 2, rng)
+            if functions is not None
+            else []
         )
         arguments += [((len(self._atoms) + k, e),) for k in range(len(directions)) for e in (1, -1)]
         self._atoms += directions
@@ -135,10 +141,10 @@ class Blocks:
                 table / np.abs(table).max(axis=1, keepdims=True),
                 lambda i: self._product(monomials[i]),
             )
-            if functions:
-                self._add_families(arguments)
-                self._add_variable_powers(count, size, rng)
-                self._add_waves(count)
+            if functions is not None:
+                self._add_families(arguments, set(functions))
+                if "exp" in functions and "log" in functions:
+                    self._add_variable_powers(count, size, rng)
             values = np.concatenate(self._tables)
             self._usable = np.flatnonzero(np.isfinite(values.sum(axis=1)) & values.any(axis=1))
         sizes = [len(table) for table in self._tables]
@@ -185,7 +191,7 @@ class Blocks:
             self._atoms.append(plus(times(a, b), scaled(times(c, d), Term(-1))))
         return (alone + [joined[i] for i in rng.permutation(len(joined))])[:most]
 
-    def _add_families(self, arguments: Sequence[Powers]) -> None:
+    def _add_families(self, arguments: Sequence[Powers], functions: set[str]) -> None:
         table = self._tabulated(arguments)
         ordered = np.sort(np.abs(table), axis=1)
         smallest, median, largest = ordered[:, 0], ordered[:, table.shape[1] // 2], ordered[:, -1]
@@ -197,6 +203,8 @@ class Blocks:
         )
         short = np.array([len(p) <= 2 for p in arguments])
         for kind, family in enumerate(FAMILIES):
+            if not functions_of(family.build(power(0))) <= functions:
+                continue
             for scales, wanted, exact in _scales(family, side, smallest, median, largest):
                 if family.periodic:
                     wanted = (
@@ -241,24 +249,6 @@ class Blocks:
                 return call("exp", times(self._product(b, float(scales[i])), call("log", self._product(a))))
 
             self._add(VARIABLE_POWER, np.exp((exponents * scales[:, None]).astype(np.float32)), make)
-
-    def _add_waves(self, count: int) -> None:
-        """Sines of one column, at every frequency that the rows resolve and at four phases."""
-        highest = min(self._values.shape[1] // 2, 240 // count + 16)
-        grid = list(itertools.product(range(count), range(2, highest), range(4)))
-        if grid:
-            column, half_turns, phase = np.array(grid).T
-            frequency = half_turns * (math.pi / 2) / np.ptp(self._values[:count], axis=1)[column]
-            shift = phase * (math.pi / 4) - frequency * self._values[:count].mean(axis=1)[column]
-
-            def make(i: int) -> Sum:
-                return call(
-                    "sin",
-                    plus(power(self._atoms[column[i]], 1, float(frequency[i])), constant(float(shift[i]))),
-                )
-
-            angles = frequency[:, None] * self._values[column] + shift[:, None]
-            self._add(WAVE, np.sin(angles.astype(np.float32)), make)
 
 
 def _scales(

@@ -1,8 +1,10 @@
 """Fits the constants of a formula to weighted rows."""
 
 import functools
+import itertools
 import math
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -19,7 +21,7 @@ from numsearch.seeds.symreg.expression import (
     total,
 )
 from numsearch.seeds.symreg.kernels import COLUMN, FIRST_FUNCTION, PRODUCT, SUM, linearise, minimise
-from numsearch.seeds.symreg.merit import RESOLUTION, constant_length, length
+from numsearch.seeds.symreg.merit import RESOLUTION, ROUNDING, constant_length, length
 
 _NAMES = list(FUNCTIONS)
 
@@ -146,15 +148,34 @@ class Target:
 
     def fit(self, expression: Sum, steps: int = 30) -> Fit:
         tape = Tape(expression, self.X.shape[1])
-        weights, loss = minimise(tape.arrays, tape.weights, self._columns, self.y, self.scale, steps)
-        if not (math.isfinite(loss) and np.isfinite(weights).all()):
+        if not math.isfinite(error := self._descend(tape, steps)):
             return Fit(math.inf, math.inf, expression)
-        fitted, error = tape.rebuilt(tape.with_weights(weights)), math.sqrt(loss)
-        errors = len(self.y) * math.log(math.hypot(error, RESOLUTION))
-        return Fit(errors + self.cheapness * length(fitted, self.per_constant(error)), error, fitted)
+        fitted = tape.rebuilt(tape.with_weights(tape.weights))
+        return Fit(self._nats(fitted, error), error, fitted)
+
+    def best_fits(self, starts: Iterable[Sum], count: int) -> list[Fit]:
+        """Gives each start a few steps, and fits well the best of each number of constants, by turns."""
+        by_size: dict[int, list[tuple[float, Tape]]] = defaultdict(list)
+        steps = min(max(7, 800 // len(self.y)), 30)  # With few rows, a step costs less than a tape does.
+        for start in starts:
+            tape = Tape(start, self.X.shape[1])
+            if math.isfinite(error := self._descend(tape, steps)):
+                by_size[int(tape.free.sum())].append((self._nats(start, error), tape))
+        turns = itertools.zip_longest(*(sorted(each, key=lambda e: e[0]) for each in by_size.values()))
+        chosen = itertools.islice(filter(None, itertools.chain(*turns)), count)
+        return [self.fit(tape.rebuilt(tape.with_weights(tape.weights)), 60) for _, tape in chosen]
+
+    def _descend(self, tape: Tape, steps: int) -> float:
+        """Moves the tape's weights, and returns the error that is left."""
+        tape.weights, loss = minimise(tape.arrays, tape.weights, self._columns, self.y, self.scale, steps)
+        return math.sqrt(loss) if np.isfinite(tape.weights).all() else math.inf
+
+    def _nats(self, expression: Sum, error: float) -> float:
+        errors = len(self.y) * math.log(math.hypot(error, ROUNDING))
+        return errors + self.cheapness * length(expression, self.per_constant(error))
 
     def per_constant(self, error: float) -> float:
-        return constant_length(len(self.y), max(0.0, -math.log(math.hypot(error, RESOLUTION))))
+        return constant_length(len(self.y), max(0.0, -math.log(math.hypot(error, ROUNDING))))
 
     def residual(self, tape: Tape, weights: np.ndarray) -> np.ndarray:
         values = linearise(tape.arrays, weights, self._columns, self.scale, False)[0]
@@ -175,7 +196,8 @@ def shortest(fits: Sequence[Fit], count: int) -> list[Fit]:
     """The best few, without those that are the same function written again."""
     kept: list[Fit] = []
     for fit in sorted(fits, key=lambda fit: fit.nats):
-        new = all(abs(fit.error - other.error) > 1e-4 * fit.error for other in kept)
-        if len(kept) < count and math.isfinite(fit.nats) and new:
+        if len(kept) == count or not math.isfinite(fit.nats):
+            break
+        if all(abs(fit.error - other.error) > 1e-4 * fit.error for other in kept):
             kept.append(fit)
     return kept

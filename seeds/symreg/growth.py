@@ -193,7 +193,8 @@ def _term_variations(term: Term, values: np.ndarray) -> Iterator[Sum]:
     for base, exponent in term.factors:
         rest = Term(term.coefficient, tuple(factor for factor in term.factors if factor[0] != base))
         if isinstance(base, Call) and base.name != "abs":
-            swaps = [Call(name, base.argument) for name in FUNCTIONS if name not in ("abs", base.name)]
+            others = [name for name in FUNCTIONS if name not in ("abs", "ramp", base.name)]
+            swaps = [Call(name, base.argument) for name in others]
             swaps.append(Call(base.name, plus(scaled(base.argument, Term(1.0)), constant(0.01))))
             yield from (scaled(power(swap, exponent), rest) for swap in swaps)
         elif isinstance(base, Sum):

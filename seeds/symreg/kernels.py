@@ -45,6 +45,10 @@ def _function(code: int, u: float) -> tuple[float, float]:
         return math.asinh(u), 1 / math.sqrt(1 + u * u)
     if code == 13:
         return (math.acosh(u), 1 / math.sqrt(u * u - 1)) if u > 1 else (u - 1, 1.0)
+    if code == 15:
+        return math.erf(u), 2 / math.sqrt(math.pi) * math.exp(-u * u)
+    if code == 16:
+        return max(u, 0.0), 1.0 if u > 0 else 0.0
     v = min(max(u, -_EDGE), _EDGE)
     if code == 14:
         return math.atanh(v) + u - v, 1 / (1 - v * v) if u == v else 1.0

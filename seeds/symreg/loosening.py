@@ -63,7 +63,7 @@ def loosened(expression: Sum, target: Target, *, widely: bool = True) -> Sum:
         return product(float(coefficient), loose)
 
     def loose_call(base: Call) -> Sum:
-        if base.name != "abs":
+        if base.name not in ("abs", "ramp"):  # The scale of those two is that of the term around them.
             return loose_sum(base.argument)
         first, *others = base.argument.terms
         return total([first, *map(loose_term, others)])

@@ -2,10 +2,10 @@
 
 import itertools
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import replace
 
 import numpy as np
 
+from numsearch.seeds.symreg.assembling import MOST_CONSTANTS
 from numsearch.seeds.symreg.expression import (
     Base,
     Call,
@@ -26,16 +26,16 @@ from numsearch.seeds.symreg.expression import (
 from numsearch.seeds.symreg.factors import factor_fits, power_law, rough_starts, telling_angles
 from numsearch.seeds.symreg.features import short_products
 from numsearch.seeds.symreg.fitting import Fit, shortest, sign_of
+from numsearch.seeds.symreg.forms import Form, FormFit
 from numsearch.seeds.symreg.growth import Grower, variations
 from numsearch.seeds.symreg.loosening import loosened
-from numsearch.seeds.symreg.merit import wild_rows
 from numsearch.seeds.symreg.parsing import parse
-from numsearch.seeds.symreg.polishing import finished
+from numsearch.seeds.symreg.polishing import finished, finished_by_group, weighted
 from numsearch.seeds.symreg.polynomials import relations, sparse_sum
 from numsearch.seeds.symreg.printing import text_of
 from numsearch.seeds.symreg.rows import LINKS, Rows
-from numsearch.seeds.symreg.snapping import simplified
 from numsearch.seeds.symreg.steps import (
+    assembly,
     blocks_for,
     climbed,
     exact_calls,
@@ -43,14 +43,16 @@ from numsearch.seeds.symreg.steps import (
     plain_angles,
     simplest,
     unwrapped,
+    well_spread,
 )
-from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns, separable_group
+from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns
 
 __all__ = [
     "Rows",
+    "assembled",
     "best",
+    "best_by_group",
     "by_scaling",
-    "by_separation",
     "by_symmetry",
     "crossed",
     "grown",
@@ -58,6 +60,7 @@ __all__ = [
     "long_sums",
     "nested",
     "on_columns",
+    "one_series",
     "products",
     "refitted",
     "sums_of_powers",
@@ -70,6 +73,8 @@ __all__ = [
 
 Method = Callable[[Rows], list[Sum]]
 _POWERS = ("y", "1/y", "y**2", "1/y**2", "log(y)")
+# The rows from which a well spread sample is taken.
+_SPREAD_FROM = 4000
 
 
 def best(rows: Rows, *found: Iterable[Sum]) -> list[str]:
@@ -78,14 +83,48 @@ def best(rows: Rows, *found: Iterable[Sum]) -> list[str]:
         return [text_of(form) for form in finished(rows, itertools.chain(*found))]
 
 
+def best_by_group(rows: Rows, *found: Iterable[Sum | str]) -> list[str]:
+    """As `best`, for several series. A text is a form with the constants c0, c1..."""
+    return [text_of(form) for form in finished_by_group(rows, itertools.chain(*found))]
+
+
+def one_series(rows: Rows) -> Rows:
+    """The rows of one of the longer series, without the columns that mark the series."""
+    counts = rows.X[:, -rows.groups :].sum(axis=0)
+    mark = rows.rng.choice(np.flatnonzero(counts >= 0.7 * counts.max())) - rows.groups
+    X, y, sigma = rows.readings.at(rows.X[:, mark] > 0)
+    return rows.with_table(X[:, : -rows.groups], y, sigma)
+
+
 def refitted(rows: Rows, *formulas: str) -> list[Sum]:
     """Formulas such as "c0*sin(c1*x0) + 2.5*x1". Decimals are refitted; c0, c1... are fitted from scratch."""
     target, found = rows.plain(), []
-    for formula in formulas:
-        starts = dict.fromkeys(_with_guesses(formula, rows, attempt) for attempt in range(40))
-        fits = [target.fit(start, 15) for start in starts]
-        found += [target.fit(fit.expression, 50).expression for fit in shortest(fits, 1)]
+    for form in (Form.with_unknowns(formula, rows.width) for formula in formulas):
+        sigmas = (1 / target.scale, np.full(len(target.y), rows.typical))[: 2 if rows.sigma is None else 1]
+        for sigma in sigmas if form.count else ():
+            found.append(form.formula(FormFit(form, target.X, target.y, sigma).from_nothing(rows.rng)))
+        if not form.count:
+            found.append(target.fit(form.expression, 50).expression)
     return found
+
+
+def assembled(rows: Rows, formula: str = "0", link: str = "y", sweeps: int = 4) -> list[Sum]:
+    """Sums and products of shapes with constants inside: decays, peaks, steps, waves, kinks and powers.
+
+    It starts afresh, and from the formula if one is given. With a link such as "1/y" it fits that.
+    """
+    given, view = parse(formula, rows.width), rows.view(link, _SPREAD_FROM)
+    if view is None:
+        return []
+    target = view.target
+    if link == "y":
+        target = (
+            weighted(given, rows.readings.first(_SPREAD_FROM)) if given.terms else rows.whole(_SPREAD_FROM)
+        )
+    target = well_spread(target, rows.sample)
+    search = assembly(rows, target, [given] if link == "y" else [], sweeps)
+    front = [fit for size in range(MOST_CONSTANTS + 1) for fit in search.of_size(size)[:1]]
+    return [view.restore(fit.expression) for fit in (*shortest(search.fits, 6), *front)]
 
 
 def products(rows: Rows, *links: str, depth: int = 3) -> list[Sum]:
@@ -252,16 +291,19 @@ def by_scaling(rows: Rows, *methods: Method) -> list[Sum]:
     factors = rows.curvature.plain_factors()
     rest = [c for c in range(rows.width) if c not in dict(factors)]
     carrier = total([product(1, factors)])
-    reduced = rows.y / evaluate(carrier, rows.X)
+    sizes = evaluate(carrier, rows.X)
+    reduced, sigma = rows.y / sizes, None if rows.sigma is None else rows.sigma / np.abs(sizes)
     if not (factors and rest and np.isfinite(reduced).all()):
         return []
-    return [times(carrier, form) for form in on_columns(rows.with_table(rows.X, reduced), rest, *methods)]
+    return [
+        times(carrier, form) for form in on_columns(rows.with_table(rows.X, reduced, sigma), rest, *methods)
+    ]
 
 
 def without_outliers(rows: Rows, formula: str, *methods: Method) -> list[Sum]:
     """Runs methods without the rows that lie wildly far from the formula."""
-    tame = ~wild_rows(rows.y, evaluate(parse(formula, rows.width), rows.X))
-    return [form for method in methods for form in method(rows.with_table(rows.X[tame], rows.y[tame]))]
+    tame = rows.readings.at(~rows.readings.wild(parse(formula, rows.width)))
+    return [form for method in methods for form in method(rows.with_table(*tame))]
 
 
 def on_columns(rows: Rows, columns: Sequence[int], *methods: Method) -> list[Sum]:
@@ -273,7 +315,7 @@ def _on_atoms(rows: Rows, atoms: list[Base], methods: Sequence[Method]) -> list[
     X = np.column_stack([evaluate(atom, rows.X) for atom in atoms])
     if not np.isfinite(X).all():
         return []
-    fewer = rows.with_table(X, rows.y)
+    fewer = rows.with_table(X, rows.y, rows.sigma)
     return [substituted(form, atoms) for method in methods for form in method(fewer)]
 
 
@@ -282,7 +324,7 @@ def by_symmetry(rows: Rows, *methods: Method) -> list[Sum]:
     atoms: list[Base] = list(range(rows.width))
     X = rows.X
     for _ in range(4):
-        stand_in = _stand_ins(X, rows.y)[0]
+        stand_in = StandIn(X, rows.y)
         columns = relevant_columns(stand_in)
         pair = merged_pair(stand_in, columns)
         kept: list[Base] = [c for c in columns if pair is None or c not in pair[:2]]
@@ -291,41 +333,6 @@ def by_symmetry(rows: Rows, *methods: Method) -> list[Sum]:
         if pair is None or len(atoms) == 1 or not np.isfinite(X).all():
             break
     return _on_atoms(rows, atoms, methods)
-
-
-def by_separation(rows: Rows, *methods: Method) -> list[Sum]:
-    """Splits the law into a sum or product of two with separate columns, and runs the methods on each."""
-    splits = []
-    for stand_in in _stand_ins(rows.X, rows.y):
-        if len(columns := relevant_columns(stand_in)) > 1:
-            coupling, group = separable_group(stand_in, columns, rows.rng)
-            splits.append((coupling, stand_in, [group, [c for c in columns if c not in group]]))
-    if not splits:
-        return []
-    _, stand_in, groups = min(splits, key=lambda split: split[0])
-    parts = []
-    for group in groups:
-        part = rows.with_table(stand_in.X[:, group], stand_in.section(group))
-        part.absolute = not stand_in.logarithmic
-        target = replace(part.plain(), cheapness=12.0)  # The stand-in's own errors are not worth describing.
-        fits = shortest([target.fit(form) for method in methods for form in method(part)], 2)
-        parts.append([substituted(simplified(fit, target).expression, list(group)) for fit in fits])
-    join = times if stand_in.logarithmic else lambda *pair: plus(constant(0.0), *pair)
-    target = rows.plain()
-    fits = [target.fit(loosened(join(*pair), target), 50) for pair in itertools.product(*parts)]
-    return simplest(rows, "y", fits, 2)
-
-
-def _stand_ins(X: np.ndarray, y: np.ndarray) -> list[StandIn]:
-    scales = (True, False) if y.min() * y.max() > 0 else (False,)
-    return [StandIn(X, y, logarithmic=logarithmic) for logarithmic in scales]
-
-
-def _with_guesses(formula: str, rows: Rows, attempt: int) -> Sum:
-    guesses = rows.rng.choice([1, 1, -1], 64) * np.exp(rows.rng.normal(0, 0.5 + attempt / 12, 64))
-    return parse(
-        formula, rows.width, unknown=lambda name: float(guesses[int(name[1:]) % 64]) if attempt else 1.0
-    )
 
 
 def warm() -> None:

@@ -2,11 +2,10 @@
 
 import ast
 import math
-import re
 import threading
 import unicodedata
 import warnings
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from fractions import Fraction
 
 from numsearch.seeds.symreg.expression import (
@@ -18,6 +17,7 @@ from numsearch.seeds.symreg.expression import (
     all_terms,
     call,
     constant,
+    fitted_count,
     is_constant,
     plus,
     power,
@@ -31,6 +31,9 @@ _MOST_TERMS = 400
 _LARGEST_EXACT = 10**15
 _ALIASES = {"Abs": "abs", "ln": "log"} | {f"arc{name[1:]}": name for name in FUNCTIONS if name[0] == "a"}
 _ROOTS = {"sqrt": Fraction(1, 2), "cbrt": Fraction(1, 3)}
+_EXTREMA = {"max": 1, "maximum": 1, "min": -1, "minimum": -1}
+# The functions as people name them.
+VOCABULARY = (*(name for name in FUNCTIONS if name != "ramp"), "min", "max")
 _parsing = threading.Lock()
 
 
@@ -38,10 +41,8 @@ class FormulaError(ValueError):
     """The text is not a formula."""
 
 
-def parse(
-    text: str, width: int, names: Sequence[str] = (), unknown: Callable[[str], float] | None = None
-) -> Sum:
-    """A formula over `names`, or over x0, x1... `unknown` gives a first value to the constants c0, c1..."""
+def parse(text: str, width: int, names: Sequence[str] = ()) -> Sum:
+    """A formula over `names`, or over x0, x1..."""
     if len(text) > LONGEST_TEXT:
         raise FormulaError(f"the formula is longer than {LONGEST_TEXT} characters")
     columns = {f"x{index}": index for index in range(width)}
@@ -50,7 +51,7 @@ def parse(
     try:
         with _parsing, warnings.catch_warnings(action="ignore"):
             tree = ast.parse(text.strip(), mode="eval")
-        expression = _FormulaReader(columns, unknown).read(tree.body, 0)
+        expression = _FormulaReader(columns).read(tree.body, 0)
         terms = list(all_terms(expression))
         numbers = [n for term in terms for n in (term.coefficient, *(e for _, e in term.factors))]
         if len(terms) > _MOST_TERMS or not all(map(_is_moderate, numbers)):
@@ -69,9 +70,8 @@ def _is_moderate(number: Number) -> bool:
 
 
 class _FormulaReader:
-    def __init__(self, columns: dict[str, int], unknown: Callable[[str], float] | None) -> None:
+    def __init__(self, columns: dict[str, int]) -> None:
         self._columns = columns
-        self._unknown = unknown
 
     def read(self, node: ast.expr, depth: int) -> Sum:
         if depth > _DEEPEST_BRACKETS:
@@ -87,6 +87,12 @@ class _FormulaReader:
                 return power(PI)
             case ast.Call(ast.Name(id=name) | ast.Attribute(ast.Name(), name), [argument], []):
                 return _applied(_ALIASES.get(name, name), self.read(argument, depth + 1))
+            case ast.Call(ast.Name(id=name) | ast.Attribute(ast.Name(), name), [first, second], []) if (
+                name.lower() in _EXTREMA
+            ):
+                return _extremum(
+                    _EXTREMA[name.lower()], self.read(first, depth + 1), self.read(second, depth + 1)
+                )
             case ast.UnaryOp(ast.USub() | ast.UAdd() as sign, operand):
                 return scaled(self.read(operand, depth + 1), Term(-1 if isinstance(sign, ast.USub) else 1))
             case ast.BinOp(left, ast.Pow(), right):
@@ -112,8 +118,6 @@ class _FormulaReader:
             return power(PI)
         if name in self._columns:
             return power(self._columns[name])
-        if self._unknown is not None and re.fullmatch(r"c\d+", name):
-            return constant(self._unknown(name))
         raise FormulaError(f"{name[:80]!r} is not a column; the columns are {', '.join(self._columns)}")
 
 
@@ -121,8 +125,17 @@ def _applied(name: str, argument: Sum) -> Sum:
     if name in _ROOTS:
         return power(argument, _ROOTS[name])
     if name not in FUNCTIONS:
-        raise FormulaError(f"there is no function {name[:80]!r}; use sqrt, {', '.join(FUNCTIONS)}")
+        raise FormulaError(f"there is no function {name[:80]!r}; use sqrt, {', '.join(VOCABULARY)}")
     return call(name, argument)
+
+
+def _extremum(side: int, first: Sum, second: Sum) -> Sum:
+    """max(a, b) is b + ramp(a - b), and min(a, b) is b - ramp(b - a). So b is to be the plainer one."""
+    b, a = sorted((first, second), key=lambda operand: (fitted_count(operand), not is_constant(operand)))
+    if sum(1 for _ in all_terms(b)) > _MOST_TERMS:  # Each level of nesting doubles it.
+        raise FormulaError("the formula has too many terms")
+    excess = scaled(plus(a, scaled(b, Term(-1))), Term(side))
+    return plus(b, scaled(call("ramp", excess), Term(side)))
 
 
 def _raised(base: Sum, exponent: Sum) -> Sum:

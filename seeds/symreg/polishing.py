@@ -7,18 +7,37 @@ from typing import NamedTuple
 
 import numpy as np
 
-from numsearch.seeds.symreg.expression import Sum, all_terms, constant, evaluate, expanded, fitted_count
+from numsearch.seeds.symreg.expression import (
+    Sum,
+    all_terms,
+    constant,
+    evaluate,
+    expanded,
+    fitted_count,
+    skeleton,
+)
 from numsearch.seeds.symreg.fitting import Target
+from numsearch.seeds.symreg.forms import Form, FormFit
+from numsearch.seeds.symreg.groups import across_series
 from numsearch.seeds.symreg.limits import with_logarithms
 from numsearch.seeds.symreg.loosening import loosened, with_fitted_coefficients
-from numsearch.seeds.symreg.merit import RESOLUTION, description_length, length, noise_of, trust
+from numsearch.seeds.symreg.merit import Readings, description_length, length, trust
+from numsearch.seeds.symreg.poles import has_hidden_pole
 from numsearch.seeds.symreg.rows import Rows
-from numsearch.seeds.symreg.snapping import reductions, rounded, simplified, with_exact_coefficients
-from numsearch.seeds.symreg.tidying import tidied, under_one_root, with_squares
+from numsearch.seeds.symreg.snapping import (
+    reductions,
+    rounded,
+    simplified,
+    with_doubtful_exponents_freed,
+    with_exact_coefficients,
+)
+from numsearch.seeds.symreg.tidying import tidied
+from numsearch.seeds.symreg.writing import as_written, in_vocabulary, under_one_root, with_squares
 
 _FIRST_ROWS, _LAST_ROWS = 800, 4000
 # A formula with more constants is seldom a law, and is finished with less care.
 _FEW_CONSTANTS = 10
+_GROUPED_FORMS = 10
 
 
 class Rated(NamedTuple):
@@ -27,62 +46,88 @@ class Rated(NamedTuple):
     expression: Sum
 
 
-def rated(expression: Sum, X: np.ndarray, y: np.ndarray) -> Rated:
-    noise = noise_of(y, evaluate(expression, X))
-    crowded = fitted_count(expression) > max(1, len(y) / 2)
-    return Rated(
-        math.inf if crowded else description_length(expression, noise, len(y)), noise.nats, expression
-    )
+def rated(expression: Sum, readings: Readings) -> Rated:
+    rows, noise = len(readings.y), readings.noise(evaluate(expression, readings.X))
+    crowded = fitted_count(expression) > max(1, rows / 2)
+    return Rated(math.inf if crowded else description_length(expression, noise, rows), noise.nats, expression)
 
 
-def weighted(expression: Sum, X: np.ndarray, y: np.ndarray) -> Target:
-    """The rows, weighted by the noise that this formula leaves, with the wild ones weighing less."""
-    predicted = evaluate(expression, X)
-    noise = noise_of(y, predicted)
-    predicted = np.where(np.isfinite(predicted), predicted, y)
-    # Rounded inputs add an error of their own, which near a pole or a zero is much the larger.
-    nudges = np.random.default_rng(0).normal(0, RESOLUTION / 2, (3, *X.shape))
-    moved = np.nan_to_num([evaluate(expression, X * (1 + nudge)) - predicted for nudge in nudges])
-    scales = np.hypot(noise.scales(predicted), np.abs(moved).max(axis=0))
-    typical = noise.level * math.exp(noise.precision)
-    # Doubling the scale spares ordinary rows, whose weights would otherwise favour the present formula.
-    confidence = np.sqrt(trust(np.square((y - predicted) / (2 * scales))) / trust(np.zeros(1)))
-    return Target(X, y, confidence * noise.level / (scales * typical))
+def weighted(expression: Sum, readings: Readings, *, plainly: bool = False) -> Target:
+    """The rows, weighted by the noise that this formula leaves.
+
+    The far ones weigh less. If `plainly`, it is least squares on all rows but the wild ones.
+    """
+    X, y, _ = readings
+    predicted, scales = evaluate(expression, X), readings.scales(expression)
+    if plainly:
+        confidence = 1.0 - readings.wild(expression)
+    else:  # Doubling the scale spares ordinary rows, whose weights would favour the present formula.
+        squares = np.square(np.nan_to_num((y - predicted) / (2 * scales)).clip(-1e100, 1e100))
+        confidence = np.sqrt(trust(squares) / trust(np.zeros(1)))
+    return Target(X, y, confidence / (scales * math.exp(readings.noise(predicted).precision)))
 
 
 def finished(rows: Rows, candidates: Iterable[Sum]) -> list[Sum]:
     """The shortest description of the rows, then simpler formulas, each the best of its length."""
-    X, y = rows.X[:_LAST_ROWS], rows.y[:_LAST_ROWS]
-    first = rows.plain(_FIRST_ROWS)
-    given = [*candidates, constant(float(np.median(y)))]
+    few, many, first = (
+        rows.readings.first(_FIRST_ROWS),
+        rows.readings.first(_LAST_ROWS),
+        rows.plain(_FIRST_ROWS),
+    )
+
+    def sound(forms: Iterable[Sum]) -> list[Sum]:
+        allowed = filter(rows.allows, (in_vocabulary(form, rows.functions) for form in forms))
+        return [form for form in dict.fromkeys(allowed) if not has_hidden_pole(form, few.X, few.y)]
+
+    given = [*candidates, constant(float(np.median(many.y)))]
     forms = dict.fromkeys([*given, *map(with_logarithms, given)])
-    rough = [rated(tidied(form, first), first.X, first.y) for form in forms]
+    rough = [rated(form, few) for form in sound(tidied(form, first) for form in forms)]
     rough.sort(key=lambda entry: entry.nats)
     # A rival is worth finishing if its errors are about as small, since its length may yet shrink.
-    rivals = [entry for entry in rough[:4] if entry.per_row < rough[0].per_row + 0.05 + 10 / len(y)]
+    rivals = [entry for entry in rough[:4] if entry.per_row < rough[0].per_row + 0.05 + 10 / len(many.y)]
     rivals = rivals[:1] + [entry for entry in rivals[1:] if fitted_count(entry.expression) <= _FEW_CONSTANTS]
-    entries = [polished(entry.expression, X, y) for entry in rivals]
-    limits = [(with_logarithms(entry.expression), entry.expression) for entry in entries]
-    entries += [polished(limit, X, y) for limit, before in limits if limit != before]
-    best = min(entries, key=lambda entry: entry.nats).expression
-    last = weighted(best, rows.X, rows.y)
-    best = under_one_root(with_squares(rounded(last.fit(best, 5).expression, last), last))
+    leaders = [polished(entry.expression, many) for entry in rivals]
+    leaders += [polished(limit, many) for form in leaders if (limit := with_logarithms(form)) != form]
+    best = min([*sound(leaders), rough[0].expression], key=lambda form: rated(form, many).nats)
+    last = weighted(best, rows.readings, plainly=True)
+    best = with_doubtful_exponents_freed(best, weighted(best, many, plainly=True))
+    best = under_one_root(with_squares(rounded(last.fit(as_written(best, last), 8).expression, last), last))
     if not np.isfinite(evaluate(best, rows.X)).all():
         best = tidied(best, last)
-    simpler = [*rough, *(rated(form, first.X, first.y) for form in _prunings(best, first))]
-    front = _front(simpler, length(best, 0.0), rated(best, first.X, first.y).per_row)
-    return [best, *(under_one_root(rounded(form, first)) for form in front)]
+    simpler = [*rough, *(rated(form, few) for form in sound(_prunings(best, first)))]
+    front = _front(simpler, length(best, 0.0), rated(best, few).per_row)
+    shown = [best, *(under_one_root(rounded(form, first)) for form in front)]
+    return [in_vocabulary(form, rows.functions) for form in shown]
 
 
-def polished(expression: Sum, X: np.ndarray, y: np.ndarray) -> Rated:
-    count = len(y) if fitted_count(expression) <= _FEW_CONSTANTS else _FIRST_ROWS
-    fit = weighted(expression, X[:count], y[:count]).fit(expression, 10)
-    if count < len(y):
-        target = weighted(fit.expression, X[:count], y[:count])
+def finished_by_group(rows: Rows, candidates: Iterable[Sum | str]) -> list[Sum]:
+    """Each candidate, a formula for one series or a form, fitted to all the series. The best comes first."""
+    readings, target = rows.readings.first(_LAST_ROWS), rows.whole(_LAST_ROWS)
+    found: dict[str, Sum] = {}
+    for candidate in [*itertools.islice(candidates, _GROUPED_FORMS), constant(1.0)]:
+        if isinstance(candidate, str):
+            form, start = Form.with_unknowns(candidate, rows.width), None
+        else:
+            form, start = Form.of(as_written(tidied(candidate, target), target), rows.width)
+        if (key := skeleton(form.expression)) not in found and form.count * rows.groups < len(target.y):
+            grouped = across_series(
+                FormFit(form, target.X, target.y, 1 / target.scale), rows.groups, rows.rng, start
+            )
+            found[key] = in_vocabulary(grouped.form.formula(grouped.constants), rows.functions)
+    sound = [f for f in found.values() if rows.allows(f) and np.isfinite(evaluate(f, rows.X)).all()]
+    ranked = sorted([*sound, constant(float(np.median(rows.y)))], key=lambda form: rated(form, readings).nats)
+    return [rounded(form, weighted(form, readings, plainly=True)) for form in ranked]
+
+
+def polished(expression: Sum, readings: Readings) -> Sum:
+    some = readings if fitted_count(expression) <= _FEW_CONSTANTS else readings.first(_FIRST_ROWS)
+    fit = weighted(expression, some).fit(expression, 10)
+    if len(some.y) < len(readings.y):
+        target = weighted(fit.expression, some)
         fit = simplified(target.fit(fit.expression, 10), target)
         if fitted_count(fit.expression) > _FEW_CONSTANTS + 4:
-            return rated(tidied(fit.expression, target), X, y)
-    target = weighted(fit.expression, X, y)
+            return tidied(fit.expression, target)
+    target = weighted(fit.expression, readings)
     loose = target.fit(loosened(fit.expression, target, widely=False), 10)
     fit = min(
         (simplified(each, target) for each in (loose, target.fit(fit.expression, 10))), key=lambda f: f.nats
@@ -97,7 +142,7 @@ def polished(expression: Sum, X: np.ndarray, y: np.ndarray) -> Rated:
         forms += [with_fitted_coefficients(tidy, target, pivot) for pivot in (*pivots, None)]
         forms.append(tidied(expanded(tidy), target))
     fits = [with_exact_coefficients(target.fit(form, 5), target) for form in dict.fromkeys(forms)]
-    return min((rated(tidied(fit.expression, target), X, y) for fit in fits), key=lambda entry: entry.nats)
+    return min((tidied(fit.expression, target) for fit in fits), key=lambda form: rated(form, readings).nats)
 
 
 def _prunings(expression: Sum, target: Target) -> Iterator[Sum]:

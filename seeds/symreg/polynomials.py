@@ -12,6 +12,7 @@ from numsearch.seeds.symreg.expression import (
     Base,
     Sum,
     Term,
+    constant,
     evaluate,
     expanded,
     magnitude,
@@ -188,3 +189,23 @@ def _solved(c: Sum, b: Sum, a: Sum) -> Iterator[Sum]:
     )
     for (_, factors), sign in itertools.product(outside, (0.5, -0.5)):
         yield times(plus(scaled(b, Term(-0.5)), scaled(root, Term(sign, factors))), power(a, -1))
+
+
+def quotient(target: Target, column: int, above: Sequence[int], below: int) -> Sum:
+    """A polynomial with the powers `above`, over one of degree `below` that starts with 1.
+
+    Multiplied out, that is linear. Each pass weights the rows by the last denominator (Sanathanan and
+    Koerner, 1963), which makes its errors those of y.
+    """
+    unit = float(np.abs(target.X[:, column]).max())
+    x, lower = target.X[:, column, None] / unit, np.arange(1, below + 1)
+    table, weights = np.hstack([x ** np.array(above), -(x**lower) * target.y[:, None]]), target.scale
+    for _ in range(5):
+        solution = np.linalg.lstsq(table * weights[:, None], target.y * weights)[0]
+        denominator = np.abs(1 + x**lower @ solution[len(above) :])
+        weights = target.scale / (denominator + 1e-3 * np.median(denominator) + 1e-100)
+    degrees = [*above, *lower.tolist()]
+    terms = [
+        power(column, e, float(c / np.float64(unit) ** e)) for c, e in zip(solution, degrees, strict=True)
+    ]
+    return times(plus(*terms[: len(above)]), power(plus(constant(1), *terms[len(above) :]), -1))

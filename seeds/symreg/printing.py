@@ -4,6 +4,8 @@ from collections import defaultdict
 from collections.abc import Sequence
 from fractions import Fraction
 
+import numpy as np
+
 from numsearch.seeds.symreg.expression import (
     Base,
     Call,
@@ -11,8 +13,11 @@ from numsearch.seeds.symreg.expression import (
     Number,
     Sum,
     Term,
+    is_shift,
     is_whole,
+    power,
     product,
+    scaled,
     size_of,
     total,
 )
@@ -20,7 +25,7 @@ from numsearch.seeds.symreg.expression import (
 
 def text_of(expression: Sum, names: Sequence[str] = (), prefix: str = "") -> str:
     """`names` stand for the columns, by default x0, x1... `prefix`, such as "np.", goes before functions."""
-    return _Printer(names, prefix).sum(expression)
+    return _Printer(names, prefix).sum(expression, inner=False)
 
 
 class _Printer:
@@ -28,17 +33,20 @@ class _Printer:
         self._names = names
         self._prefix = prefix
 
-    def sum(self, expression: Sum) -> str:
+    def sum(self, expression: Sum, *, inner: bool = True) -> str:
         parts = sorted(
-            (term.coefficient < 0, not term.factors, self._term(term)) for term in expression.terms
+            (term.coefficient < 0, not term.factors, self._term(term, inner))
+            for term in with_extrema(expression).terms
         )
         text = "".join(f" {'-' if negative else '+'} {part}" for negative, _, part in parts)
         return (text[3:] if text[1] == "+" else "-" + text[3:]) if parts else "0"
 
-    def _term(self, term: Term) -> str:
+    def _term(self, term: Term, inner: bool) -> str:
         """Without its sign."""
         size = size_of(term.coefficient)
-        above, below = ([repr(float(size))], []) if isinstance(size, float) else _digits(size)
+        above, below = ([decimal_text(size)], []) if isinstance(size, float) else _digits(size)
+        if inner and has_width(term):
+            above, below = [], [decimal_text(float(f"{1 / float(size):.14g}"))]
         factors = sorted(term.factors, key=_order)
         for base, exponent in factors:
             (below if exponent < 0 else above).append(self._power(base, size_of(exponent)))
@@ -65,14 +73,30 @@ class _Printer:
         if isinstance(base, str):
             return self._prefix + base
         if isinstance(base, Sum):
-            return f"({self.sum(base)})"
+            shown = with_extrema(base)
+            lone = len(shown.terms) == 1 < len(base.terms) and shown == power(shown.terms[0].factors[0][0])
+            return self.sum(base) if lone else f"({self.sum(base)})"
+        if found := extremum(base):
+            name = found[0] + ("imum" if self._prefix else "")
+            return f"{self._prefix}{name}({self.sum(found[1])}, {self.sum(found[2])})"
         if found := variable_power(base):
             return "**".join(map(self._operand, found))
-        return f"{self._prefix}{base.name}({self.sum(base.argument)})"
+        prefix = "" if base.name == "erf" else self._prefix  # It is scipy's.
+        return f"{prefix}{base.name}({self.sum(base.argument)})"
 
     def _operand(self, expression: Sum) -> str:
         text = self.sum(expression)
         return text if text.isidentifier() or text.isdigit() else f"({text})"
+
+
+def decimal_text(number: float) -> str:
+    """With a point or an exponent, by which it is read back as a fitted constant."""
+    text = repr(float(number))
+    return (
+        np.format_float_scientific(number, trim="-")
+        if text.endswith("000.0") and abs(number) >= 1e5
+        else text
+    )
 
 
 def _digits(size: int | Fraction) -> tuple[list[str], list[str]]:
@@ -101,3 +125,42 @@ def variable_power(base: Call) -> tuple[Sum, Sum] | None:
                 cofactors[part.argument].append(product(coefficient, [*factors, (part, -1)]))
     shared = (item for item in cofactors.items() if len(item[1]) == len(base.argument.terms))
     return next(((argument, total(terms)) for argument, terms in shared), None)
+
+
+def has_width(term: Term) -> bool:
+    """Whether, inside a function, it is written with its constant below, as in (x - 451.5)**2/40.0."""
+    size, factors = term
+    shifted = len(factors) == 1 and is_shift(factors[0][0]) and factors[0][1] in (1, 2)
+    return shifted and isinstance(size, float) and 1e-200 < abs(size) < 1e200
+
+
+def with_extrema(expression: Sum) -> Sum:
+    """Writes b + ramp(a - b) as max(a, b), and a - ramp(a - b) as min(a, b). Only `extremum` reads those."""
+    for term in expression.terms:
+        for base, exponent in term.factors:
+            if isinstance(base, Call) and base.name == "ramp" and exponent == 1:
+                rest = tuple(factor for factor in term.factors if factor[0] != base)
+                a, b = _sides(base.argument)
+                for name, outside, size in (("max", b, term.coefficient), ("min", a, -term.coefficient)):
+                    taken = {_unordered(each) for each in scaled(outside, Term(size, rest)).terms}
+                    others = [t for t in expression.terms if t is not term and _unordered(t) not in taken]
+                    if taken and len(others) + len(taken) + 1 == len(expression.terms):
+                        joined = Term(size, (*rest, (Call(name, base.argument), 1)))
+                        return with_extrema(Sum((*others, joined)))
+    return expression
+
+
+def extremum(base: Call) -> tuple[str, Sum, Sum] | None:
+    """ "min" or "max", and the two operands."""
+    if base.name == "ramp":
+        return "max", base.argument, Sum(())
+    return (base.name, *_sides(base.argument)) if base.name in ("min", "max") else None
+
+
+def _sides(difference: Sum) -> tuple[Sum, Sum]:
+    above = tuple(term for term in difference.terms if term.coefficient > 0)
+    return Sum(above), Sum(tuple(Term(-c, factors) for c, factors in difference.terms if c <= 0))
+
+
+def _unordered(term: Term) -> tuple[Number, frozenset[Factor]]:
+    return term.coefficient, frozenset(term.factors)

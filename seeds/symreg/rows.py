@@ -2,13 +2,14 @@
 
 import functools
 import itertools
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from numsearch.seeds.symreg.expression import (
+    FUNCTIONS,
     Base,
     Number,
     Sum,
@@ -16,12 +17,14 @@ from numsearch.seeds.symreg.expression import (
     call,
     constant,
     evaluate,
+    functions_of,
     plus,
     power,
     scaled,
     times,
 )
 from numsearch.seeds.symreg.fitting import Target
+from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.scaling import Curvature
 
 # No row may weigh more than one whose error is this share of the usual: early errors are not yet noise.
@@ -81,25 +84,44 @@ class View:
 
 
 class Rows:
-    """The table to fit. `seed` picks the rows and blocks that are tried, `sample` is how many rows a search
-    uses, and `absolute` says that errors are of one size, where otherwise they grow with y."""
+    """The table to fit.
+
+    `seed` picks the rows and blocks that are tried, and `sample` is how many rows a search uses. `sigma`
+    holds the error bars; without them, `absolute` says that errors do not grow with y.
+    `functions` are the only ones that formulas may use. The last `groups` columns mark each row's series.
+    """
 
     def __init__(
-        self, X: np.ndarray, y: np.ndarray, seed: int = 0, sample: int = 160, absolute: bool = False
+        self,
+        X: np.ndarray,
+        y: np.ndarray,
+        seed: int = 0,
+        sample: int = 160,
+        absolute: bool = False,
+        sigma: np.ndarray | None = None,
+        functions: Collection[str] = tuple(FUNCTIONS),
+        groups: int = 0,
     ) -> None:
         self.rng = np.random.default_rng(seed)
-        order = self.rng.permutation(len(y))
-        self.X, self.y = np.asarray(X, float)[order], np.asarray(y, float)[order]
-        self.sample, self.absolute = sample, absolute
+        self.readings = Readings(np.asarray(X, float), np.asarray(y, float), sigma).at(
+            self.rng.permutation(len(y))
+        )
+        self.X, self.y, self.sigma = self.readings
+        self.sample, self.absolute, self.functions, self.groups = sample, absolute, set(functions), groups
         self.width = self.X.shape[1]
         self.typical = float(np.median(np.abs(self.y[self.y != 0]))) if self.y.any() else 1.0
 
-    def with_table(self, X: np.ndarray, y: np.ndarray) -> "Rows":
-        return Rows(X, y, int(self.rng.integers(2**32)), self.sample, self.absolute)
+    def with_table(self, X: np.ndarray, y: np.ndarray, sigma: np.ndarray | None) -> "Rows":
+        return Rows(X, y, int(self.rng.integers(2**32)), self.sample, self.absolute, sigma, self.functions)
+
+    def allows(self, formula: Sum) -> bool:
+        return functions_of(formula) <= self.functions
 
     def spreads(self, count: int) -> np.ndarray:
-        """The size of each row's error, up to a common factor."""
+        """The size of each row's error, up to a common factor that makes it about that of y."""
         y = self.y[:count]
+        if self.sigma is not None:
+            return self.sigma[:count] * (self.typical / np.median(self.sigma))
         return np.full(len(y), self.typical) if self.absolute else np.hypot(y, 1e-30 * self.typical)
 
     def view(self, link: str = "y", count: int | None = None) -> View | None:
@@ -108,6 +130,8 @@ class Rows:
         X, y, spread = self.X[:count], self.y[:count], self.spreads(count)
         carrier = constant(1) if chosen.signed else self._carrier
         if carrier is None or not chosen.bounds[0] <= self.y.min() <= self.y.max() <= chosen.bounds[1]:
+            return None
+        if not self.allows(chosen.restore(power(0))):
             return None
         with np.errstate(all="ignore"):
             divisor = evaluate(carrier, X)
@@ -124,6 +148,13 @@ class Rows:
         return Target(
             self.X[:count], self.y[:count], 1 / np.hypot(self.spreads(count), _LEAST_SPREAD * self.typical)
         )
+
+    def whole(self, count: int) -> Target:
+        """As `plain`, but with error bars as they are, and fixed errors as a share of the larger values."""
+        if self.sigma is None and not self.absolute:
+            return self.plain(count)
+        y, scale = self.y[:count], 1 / self.spreads(count)
+        return Target(self.X[:count], y, scale / (np.sqrt(np.mean(np.square(y * scale))) or 1.0))
 
     @functools.cached_property
     def curvature(self) -> Curvature:

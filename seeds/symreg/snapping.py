@@ -8,6 +8,7 @@ import functools
 import math
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import Any
 
 import numpy as np
 
@@ -19,13 +20,17 @@ from numsearch.seeds.symreg.expression import (
     Sum,
     Term,
     constant,
+    fitted_count,
     is_constant,
+    is_whole,
     product,
+    size_of,
     total,
 )
 from numsearch.seeds.symreg.fitting import Fit, Tangent, Tape, Target
 from numsearch.seeds.symreg.kernels import PRODUCT, stepped
-from numsearch.seeds.symreg.merit import RESOLUTION, exponent_length
+from numsearch.seeds.symreg.merit import ROUNDING, exponent_length
+from numsearch.seeds.symreg.printing import has_width
 
 _DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 10])
 _MOST_REFUSALS = 5
@@ -72,10 +77,12 @@ def _first_shorter(fit: Fit, target: Target) -> Fit | None:
 
 
 def _covariance(tangent: Tangent, fit: Fit) -> np.ndarray:
-    norms = np.linalg.norm(tangent.jacobian, axis=1) + 1e-150
+    norms = np.linalg.norm(tangent.jacobian, axis=1) + 1e-100
     unit = tangent.jacobian / norms[:, None]
     inverse = np.linalg.inv(unit @ unit.T + 1e-12 * np.eye(len(norms)))
-    return inverse / norms[:, None] / norms * (fit.error**2 + RESOLUTION**2)
+    rows = len(tangent.residual)
+    variance = fit.error**2 * rows / max(rows - len(norms), 1)
+    return inverse / norms[:, None] / norms * (variance + ROUNDING**2)
 
 
 def _with_exact_exponents(fit: Fit, target: Target) -> Fit:
@@ -121,6 +128,10 @@ def _exponent_plan(
         lengths = np.where(tops == 0, 0, 2 + 1.2 * np.log(np.maximum(np.abs(tops), 1) * bottoms**1.5))
         costs = (value - tops / bottoms) ** 2 / (2 * variance) + target.cheapness * lengths
         costs[:, 1:][(np.gcd(tops, bottoms)[:, 1:] > 1) | (tops[:, 1:] == 0)] = np.inf
+        # So many fractions such as 7/10 lie about that one is near by chance, unless the rows pin it down.
+        unusual = (bottoms > 2) | (np.abs(tops) > 5)
+        costs[unusual & (np.sqrt(variance) * bottoms**2 > 0.12)] = np.inf
+        costs[(bottoms > 1) & (np.abs(tops) > 11)] = np.inf
         ranked = np.sort(costs, axis=1)
         margins = np.where(ranked[:, 0] < unsnapped, np.minimum(ranked[:, 1], unsnapped) - ranked[:, 0], -1)
         row = int(np.argmax(margins))
@@ -138,6 +149,39 @@ def _exponent_plan(
         covariance = covariance - np.outer(gain, covariance[place])
         plan.append((int(links[place]), exact.numerator if exact.denominator == 1 else exact, step))
     return plan
+
+
+def _deviations_allowed(deviation: Any, spacing: Any) -> Any:
+    """The square of how many standard errors an exact value may lie from the fitted one.
+
+    It is two of them, and more only where they are so small, beside the `spacing` of values as simple, that
+    to come even that near is no coincidence.
+    """
+    return 4 + 2 * np.log(np.maximum(1.0, spacing / deviation))
+
+
+def with_doubtful_exponents_freed(expression: Sum, target: Target) -> Sum:
+    """Takes back each exact power of a column that lies outside its uncertainty, or is a vague fraction."""
+    for index, term in enumerate(expression.terms):
+        for base, exponent in term.factors:
+            if isinstance(base, int) and not isinstance(exponent, float) and target.sign(base) > 0:
+                others = expression.terms[:index] + expression.terms[index + 1 :]
+                loose = product(float(term.coefficient), [*term.factors, (base, 0.0)])
+                held = target.fit(Sum((*others, Term(loose.coefficient, term.factors))), 10)
+                free = target.fit(Sum((*others, loose)), 20)
+                spare = len(target.y) - fitted_count(free.expression)
+                if held.exact or spare < 2 or not 0 < free.error < held.error:
+                    continue
+                squared = spare * ((held.error / free.error) ** 2 - 1)
+                moved = abs(float(dict(free.expression.terms[-1].factors).get(base, 0) - exponent))
+                deviation, spacing = (
+                    moved / math.sqrt(squared + 1e-300),
+                    0.1 if size_of(exponent) <= 2 else 0.03,
+                )
+                vague = deviation * exponent.denominator**2 > 0.04 and not is_whole(exponent)
+                if 0 < moved < 0.5 and (vague or squared > _deviations_allowed(deviation, spacing)):
+                    return with_doubtful_exponents_freed(free.expression, target)
+    return expression
 
 
 def with_exact_coefficients(fit: Fit, target: Target) -> Fit:
@@ -168,12 +212,15 @@ def _coefficient_offers(tangent: Tangent, fit: Fit) -> Iterator[tuple[float, int
         for index, (link, (value, factors)) in enumerate(zip(tape.links(node), terms, strict=True)):
             if isinstance(value, float) and value:
                 degrees = {e.denominator for _, e in factors if not isinstance(e, float)}
-                for cost, exact in _exact_values(abs(value), deviations[link] / abs(value), degrees, chance):
+                spread = deviations[link] / abs(value)
+                # As in 1 - exp(-u), or where another constant can stand in for this one.
+                likely_one = (node < len(tape.kinds) - 1 and len(terms) > 1 and spread < 0.1) or spread > 30
+                for cost, exact in _exact_values(abs(value), spread, degrees, chance, likely_one):
                     yield cost, node, index, Term(exact.coefficient * (1 if value > 0 else -1), exact.factors)
 
 
 def _exact_values(
-    value: float, spread: float, degrees: set[int], chance: float
+    value: float, spread: float, degrees: set[int], chance: float, likely_one: bool
 ) -> Iterator[tuple[float, Term]]:
     """For each root worth trying, the likeliest exact value near one with this relative deviation."""
     logs, rarities, forms = _simple_numbers()
@@ -182,7 +229,8 @@ def _exact_values(
         rarity = rarities * (1 if degree == 1 else 2 if degree in degrees else 12)
         misfit = ((logs / degree - math.log(value)) / spread) ** 2 / 2
         # About 0.3 * r values a unit of logarithm are no rarer than r, and the window is six deviations.
-        allowed = (misfit < 8) & ((0.3 * rarity * 6 * spread < chance) | (rarity <= 2))
+        allowed = (0.3 * rarity * 6 * spread < chance) | ((rarity == 1) & likely_one)
+        allowed &= 2 * misfit < _deviations_allowed(spread, 1 / rarity)
         if allowed.any():
             costs = np.where(allowed, misfit + np.log(rarity), np.inf)
             ratio, turns = forms[int(np.argmin(costs))]
@@ -211,9 +259,17 @@ def rounded(expression: Sum, target: Target) -> Sum:
     tape, *_, residual = target.tangent(expression)
     numbers = list(tape.numbers)
     allowed = float(residual @ residual) * (1 + 1 / len(residual)) + 1e-26 * len(residual)
+    widths = {
+        link
+        for node, (terms,) in list(tape.sums.items())[:-1]
+        for link, term in zip(tape.links(node), terms, strict=True)
+        if has_width(term)
+    }
     for link in np.flatnonzero(tape.free):
+        side = -1 if link in widths else 1  # It is the printed number that is to be short.
         for digits in range(4, 16):
-            trial = [*numbers[:link], float(f"{numbers[link]:.{digits}g}"), *numbers[link + 1 :]]
+            short = float(f"{numbers[link] ** side:.{digits}g}") ** side
+            trial = [*numbers[:link], short, *numbers[link + 1 :]]
             left = target.residual(tape, np.array(trial, float))
             if left @ left <= allowed:
                 numbers = trial

@@ -1,33 +1,51 @@
 """Steps that several methods share: their blocks, a climb by growth, and a last simplification."""
 
+import itertools
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
 
+from numsearch.seeds.symreg.assembling import Assembly
 from numsearch.seeds.symreg.expression import (
     Base,
     Call,
     Sum,
     bases,
+    columns_of,
+    constant,
     expanded,
     fitted_count,
     is_constant,
+    plus,
     power,
 )
+from numsearch.seeds.symreg.factors import power_law
 from numsearch.seeds.symreg.features import Blocks
 from numsearch.seeds.symreg.fitting import Fit, Target, shortest
 from numsearch.seeds.symreg.growth import Grower
+from numsearch.seeds.symreg.loosening import loosened
+from numsearch.seeds.symreg.polynomials import quotient
 from numsearch.seeds.symreg.rows import Rows
 from numsearch.seeds.symreg.snapping import simplified
 from numsearch.seeds.symreg.tidying import tidied
+
+# The table of shapes grows with the square of the columns.
+_SHAPED_COLUMNS = 4
 
 
 def blocks_for(
     rows: Rows, target: Target, size: int, atoms: Sequence[Base] = (), *, plain: bool = False
 ) -> Blocks:
     directions = () if plain else rows.curvature.directions()
-    return Blocks(target.X, rows.rng, size, atoms=atoms, directions=directions, functions=not plain)
+    return Blocks(
+        target.X,
+        rows.rng,
+        size,
+        atoms=atoms,
+        directions=directions,
+        functions=None if plain else rows.functions,
+    )
 
 
 def plain_angles(target: Target) -> list[Base]:
@@ -95,3 +113,40 @@ def unwrapped(rows: Rows, formula: Sum) -> tuple[str, Target, list[Sum]]:
     if any(isinstance(base, Sum) and not target.sign(base) for base in below) and (view := rows.view("1/y")):
         link, target, formula = "1/y", view.target, power(formula, -1)
     return link, target, list(dict.fromkeys([formula, expanded(formula)]))
+
+
+def well_spread(target: Target, count: int) -> Target:
+    """So many of the rows: half as they come, and each of the rest as far as can be from those before it.
+
+    A table may spend most of its rows in one corner, as a record of a system that comes to rest does.
+    """
+    if len(target.y) <= 2 * count:
+        return target
+    points = (target.X - target.X.min(axis=0)) / (np.ptp(target.X, axis=0) + 1e-300)
+    chosen, distances = list(range(count // 2)), np.full(len(points), np.inf)
+    for step in range(count - 1):
+        distances = np.minimum(distances, np.square(points - points[chosen[step]]).sum(axis=1))
+        if step == len(chosen) - 1:
+            chosen.append(int(distances.argmax()) if distances.any() else len(chosen))
+    return Target(target.X[chosen], target.y[chosen], target.scale[chosen])
+
+
+def assembly(rows: Rows, target: Target, given: list[Sum], sweeps: int) -> Assembly:
+    """Searches from the given formulas, and from nothing, polynomials, a power law and quotients."""
+    varying = [c for c in rows.rng.permutation(rows.width).tolist() if np.ptp(target.X[:, c])]
+    used = {column for formula in given for column in columns_of(formula)}
+    columns = sorted(sorted(varying, key=lambda column: column not in used)[:_SHAPED_COLUMNS])
+    starts = [*given, Sum(()), constant(1.0), loosened(power_law(target), target)]
+    for degree in (1, 2, 3):
+        starts.append(plus(*(power(c, e, 1.0) for c in columns for e in range(1, degree + 1))))
+        starts.append(plus(starts[-1], constant(1.0)))
+    with np.errstate(all="ignore"):
+        if len(columns) == 1:
+            degrees = itertools.product((0, 1), range(4), (1, 2, 3))
+            starts += [quotient(target, columns[0], range(a, b + 1), c) for a, b, c in degrees if a <= b]
+        search = Assembly(target, columns, rows.functions)
+        search.add(target.fit(start, 60) for start in starts if rows.allows(start))
+        search.repeat_shapes()
+        for sweep in range(sweeps):
+            search.sweep(plainly=sweep % 2 == 0)
+    return search

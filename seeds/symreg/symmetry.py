@@ -16,16 +16,14 @@ _ROWS = 500
 class StandIn:
     """A Gaussian kernel fit to log|y|, or to y where its sign changes, on logarithms of positive columns."""
 
-    def __init__(self, X: np.ndarray, y: np.ndarray, *, logarithmic: bool) -> None:
+    def __init__(self, X: np.ndarray, y: np.ndarray) -> None:
         self.X, y = X[:_ROWS], y[:_ROWS]
         self._positive = X.min(axis=0) > 0
         warped = self._warped(self.X)
         self._middle, self._spread = warped.mean(axis=0), warped.std(axis=0) + 1e-300
         self._points = (warped - self._middle) / self._spread
-        self.logarithmic, self._sign = logarithmic, np.sign(np.median(y))
-        t = np.log(np.abs(y)) if logarithmic else y
-        self._mean, self._size = t.mean(), t.std() or 1.0
-        t = (t - self._mean) / self._size
+        t = np.log(np.abs(y)) if y.min() * y.max() > 0 else y
+        t = (t - t.mean()) / (t.std() or 1.0)
         best = (np.inf, np.ones(X.shape[1]), np.zeros(len(y)))
         shape = np.full(X.shape[1], X.shape[1] ** -0.5)
         for width in (0.5, 0.5, 0.25, 1.0):
@@ -38,18 +36,6 @@ class StandIn:
             shape = activity / np.linalg.norm(activity)
         self.relevance = np.sqrt(np.square(self._unit_slopes()).mean(axis=0))
         self.slopes = self._unit_slopes() / self._spread / np.where(self._positive, self.X, 1.0)
-
-    def additive(self, X: np.ndarray) -> np.ndarray:
-        """The fit on the scale that it was made on."""
-        return (
-            self._kernel((self._warped(X) - self._middle) / self._spread) @ self._dual * self._size
-            + self._mean
-        )
-
-    def section(self, columns: list[int]) -> np.ndarray:
-        """y on the rows, with all but these columns held at their medians."""
-        t = self.additive(_mixed(np.tile(np.median(self.X, axis=0), (len(self.X), 1)), self.X, columns))
-        return self._sign * np.exp(t) if self.logarithmic else t
 
     def _warped(self, X: np.ndarray) -> np.ndarray:
         return np.where(self._positive, np.log(np.where(self._positive, X, 1.0)), X)
@@ -98,31 +84,3 @@ def merged_pair(stand_in: StandIn, columns: list[int]) -> tuple[int, int, Base] 
             found.append((mismatch if np.isfinite(mismatch) else 1.0, i, j, form))
     best = min(found, key=lambda entry: entry[0], default=None)
     return best[1:] if best is not None and best[0] < min(0.08, 0.01 + 2 * stand_in.error) else None
-
-
-def separable_group(
-    stand_in: StandIn, columns: list[int], rng: np.random.Generator
-) -> tuple[float, list[int]]:
-    """The group of columns that least interacts with the others, after the size of that interaction."""
-    X = stand_in.X[:150]
-    other, size = X[rng.permutation(len(X))], np.ptp(stand_in.additive(X)) or 1.0
-    coupling = np.zeros((X.shape[1],) * 2)
-    swapped = {i: stand_in.additive(_mixed(X, other, [i])) for i in columns}
-    for i, j in itertools.combinations(columns, 2):
-        mixed = stand_in.additive(_mixed(X, other, [i, j])) - swapped[i] - swapped[j] + stand_in.additive(X)
-        coupling[i, j] = coupling[j, i] = np.median(np.abs(mixed)) / size
-    groups = (
-        list(g) for k in range(1, min(len(columns) // 2, 3) + 1) for g in itertools.combinations(columns, k)
-    )
-    cuts = [(float(coupling[np.ix_(g, [c for c in columns if c not in g])].max()), g) for g in groups]
-    least = min(cut for cut, _ in cuts)
-    # Of the cuts that are as clean as the stand-in can show, the most even leaves the smallest parts.
-    return max(
-        (entry for entry in cuts if entry[0] <= 2 * least + 0.1 * stand_in.error), key=lambda e: len(e[1])
-    )
-
-
-def _mixed(X: np.ndarray, other: np.ndarray, columns: list[int]) -> np.ndarray:
-    mixed = X.copy()
-    mixed[:, columns] = other[:, columns]
-    return mixed

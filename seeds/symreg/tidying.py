@@ -1,6 +1,5 @@
 """Rewrites that keep a formula's values on the rows, and make it shorter for a reader."""
 
-import itertools
 import math
 import statistics
 from fractions import Fraction
@@ -16,7 +15,6 @@ from numsearch.seeds.symreg.expression import (
     Term,
     constant,
     evaluate,
-    fitted_count,
     inverse,
     is_whole,
     magnitude,
@@ -31,7 +29,7 @@ from numsearch.seeds.symreg.expression import (
 from numsearch.seeds.symreg.fitting import Target
 from numsearch.seeds.symreg.merit import length
 
-_ODD, _EVEN = ("sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh"), ("cos", "cosh", "abs")
+_ODD, _EVEN = ("sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf"), ("cos", "cosh", "abs")
 
 
 def tidied(expression: Sum, target: Target) -> Sum:
@@ -187,54 +185,3 @@ def _moved_out(term: Term, base: Sum, exponent: Number, common: Term) -> Term:
     outside = [(part, e * exponent) for part, e in common.factors]
     coefficient = term.coefficient * raised(common.coefficient, exponent)
     return product(coefficient, [*others, *outside, (scaled(base, inverse(common)), exponent)])
-
-
-def with_squares(expression: Sum, target: Target) -> Sum:
-    """Writes a**2 - 2*a*b + b**2 as (a - b)**2, in any sum."""
-
-    def completed(inner: Sum) -> Sum:
-        exact = [term for term in inner.terms if not fitted_count(Sum((term,)))]
-        known = {frozenset(term.factors): term for term in exact}
-        for first, cross in itertools.permutations(exact, 2):
-            ratio = scaled(scaled(Sum((cross,)), inverse(first)), Term(Fraction(1, 2)))
-            (wanted,) = scaled(power(ratio, 2), first).terms
-            last = known.get(frozenset(wanted.factors))
-            if last is not None and last.coefficient == wanted.coefficient:
-                rest = Sum(tuple(term for term in inner.terms if term not in (first, cross, last)))
-                return completed(plus(rest, scaled(power(plus(constant(1), ratio), 2), first)))
-        return inner
-
-    def change(term: Term) -> Term:
-        return product(
-            term.coefficient, [(completed(b) if isinstance(b, Sum) else b, e) for b, e in term.factors]
-        )
-
-    squared = completed(rewritten(expression, change))
-    if squared == expression:
-        return expression
-    return min(expression, tidied(squared, target), key=lambda form: length(form, 0.0))
-
-
-def under_one_root(expression: Sum) -> Sum:
-    """Writes sqrt(a)*sqrt(b)/sqrt(c) as sqrt(a*b/c)."""
-
-    def change(term: Term) -> Term:
-        factors = [_upright(*factor) for factor in term.factors]
-        for degree in (2, 3, 4, 5):
-            roots = [(b, e) for b, e in factors if isinstance(e, Fraction) and e.denominator == degree]
-            if len(roots) > 1:
-                side = -1 if all(e < 0 for _, e in roots) else 1
-                inner = total([product(1, [(base, e * degree * side) for base, e in roots])])
-                factors = [f for f in factors if f not in roots] + [(inner, Fraction(side, degree))]
-        return product(term.coefficient, factors)
-
-    return rewritten(expression, change)
-
-
-def _upright(base: Base, exponent: Number) -> Factor:
-    """sqrt(b/a) for 1/sqrt(a/b)."""
-    if isinstance(base, Sum) and len(base.terms) == 1 and exponent < 0:
-        (term,) = base.terms
-        if term.coefficient and any(e < 0 for _, e in term.factors):
-            return Sum((inverse(term),)), -exponent
-    return base, exponent

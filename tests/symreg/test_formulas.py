@@ -104,6 +104,20 @@ def test_refusals(text):
         parse(text, 2)
 
 
+@pytest.mark.parametrize(
+    "text",
+    ["x1*min(x0, 2.5)", "max(x0, x1)", "3*max(x0 - 1.5, 0)", "min(x0, x1) + 1", "exp(-(x0 - 1.5)**2/40.0)"],
+)
+def test_kinks_and_widths_print_as_they_were_typed(text):
+    formula, symbols = parse(text, 2), sympy.symbols("x0 x1")
+    assert text_of(formula) == text
+    expected = eval(text, {**SCOPE, "min": np.minimum, "max": np.maximum})
+    assert evaluate(formula, X) == pytest.approx(expected)
+    assert eval(text_of(formula, prefix="np."), {**SCOPE, "np": np}) == pytest.approx(expected)
+    for form in (to_sympy(formula, symbols), sympy.sympify(text)):
+        assert float(form.subs(dict(zip(symbols, X[0], strict=True)))) == pytest.approx(expected[0])
+
+
 def test_decimals_are_fitted_and_whole_numbers_are_exact():
     assert fitted_count(parse("2.0*x0**1.5 + pi*x1**(3/2)/4", 2)) == 2
 

@@ -3,21 +3,20 @@
 import numpy as np
 import pytest
 
-from numsearch.scorers.symreg.findings import APPROXIMATE, EXACT, NOISY, NOTHING, finding_of
 from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg import methods as m
 from numsearch.seeds.symreg.expression import evaluate
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of
-from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns, separable_group
+from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns
 from numsearch.seeds.symreg.tidying import tidied
 
 POSITIVE, SIGNED = (1, 3), (-2, 2)
 
 
-def table(law, bounds=POSITIVE, noise=0.0, width=3):
+def table(law, bounds=POSITIVE, noise=0.0, width=3, rows=1500):
     rng = np.random.default_rng(0)
-    X = rng.uniform(*bounds, (1500, width))
+    X = rng.uniform(*bounds, (rows, width))
     return X, evaluate(parse(law, width), X) * (1 + noise * rng.standard_normal(len(X)))
 
 
@@ -48,7 +47,8 @@ def found(law, method, *arguments):
         ("(x0 + exp(-x1/x2))/(1 + x0*exp(-x1/x2))", POSITIVE, m.with_decays),
         ("x0*log(1 + x1 + x2**2)", POSITIVE, lambda rows: m.by_scaling(rows, m.under_functions)),
         ("x0*sin(x1) + x2**2*cos(x1)", POSITIVE, m.with_angles),
-        ("(x0 + 2)*(x1 + x2**2)", POSITIVE, lambda rows: m.by_separation(rows, m.sums_of_powers)),
+        ("min(x0, x1)*x2", POSITIVE, lambda rows: m.assembled(rows, sweeps=1)),
+        ("0.59*sin(log(x0 + 1)) - 0.17*x1*exp(-0.31*x2)", POSITIVE, lambda rows: m.assembled(rows, sweeps=1)),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
@@ -81,33 +81,40 @@ def test_wild_rows_do_not_hide_a_small_term():
     assert recovery(parse(text, 3), parse(law, 3), [POSITIVE] * 3, 0.01).recovered, text
 
 
-def test_the_stand_in_shows_symmetry_separability_and_idle_columns():
-    stand_in = StandIn(*table("sin(x0 - x1) + x2**2", width=4), logarithmic=False)
+def test_the_stand_in_shows_symmetry_and_idle_columns():
+    stand_in = StandIn(*table("sin(x0 - x1) + x2**2", width=4))
     assert relevant_columns(stand_in) == [0, 1, 2]
     assert merged_pair(stand_in, [0, 1, 2]) == (0, 1, parse("x0 - x1", 2))
-    assert separable_group(stand_in, [0, 1, 2], np.random.default_rng(0))[1] == [2]
 
 
 @pytest.mark.parametrize(
-    ("law", "noise", "formula", "kind"),
+    ("law", "low", "high"),
     [
-        ("x0*x1", 0, "x0*x1", EXACT),
-        ("x0*x1", 0.01, "x0*x1", NOISY),
-        ("x0*x1 + x2/50", 0.01, "x0*x1", APPROXIMATE),
-        ("x0*x1 + x2/10000", 0, "x0*x1", APPROXIMATE),
-        ("x0*x1", 0, "x0*x1 + 1e-9*sqrt(x2 - 1.01)", APPROXIMATE),
-        ("1", 0.3, "1.0", NOTHING),
+        ("3.2*exp(-(x0 - 451.5)**2/40.0)", 430, 470),
+        ("4.1e+12*exp(-9500.0/x0)", 290, 360),
+        ("12.6*x0/(x0 + 0.83)", 0.05, 6),
+        ("1.84/(exp(-(x0 - 11.3)/2.1) + 1)", 0, 24),
+        ("2.3*min(x0, 4.6)", 0, 9),
+        pytest.param("2.1*exp(-0.17*x0) + 5.3*exp(-1.3*x0)", 0, 15, marks=pytest.mark.slow),
+        pytest.param("2.1e-12*(exp(2.415e+20*x0) - 1)", 1e-21, 2e-20, marks=pytest.mark.slow),
     ],
 )
-def test_what_is_claimed(law, noise, formula, kind):
-    assert finding_of(parse(formula, 3), *table(law, noise=noise)).kind == kind
+def test_a_shape_is_found_on_its_own_scale_and_written_as_people_do(law, low, high):
+    rows = m.Rows(*table(law, (low, high), width=1, rows=40), absolute=True)
+    assert m.best(rows, m.assembled(rows, sweeps=1))[0] == law
 
 
-def test_a_bend_is_seen_in_few_rows():
-    x = np.linspace(1, 3, 15)[:, None]
-    line, noise = parse("4*x0 - 3.6", 1), np.random.default_rng(0).normal(0, 0.02, 15)
-    assert finding_of(line, x, x[:, 0] ** 2 + noise).kind == APPROXIMATE
-    assert finding_of(line, x, 4 * x[:, 0] - 3.6 + noise).kind == NOISY
+def test_an_exponent_is_not_snapped_beyond_its_uncertainty():
+    # NIST's DanWood, whose certified exponent is 3.86 with a standard error of 0.05.
+    x, y = [1.309, 1.471, 1.49, 1.565, 1.611, 1.68], [2.138, 3.421, 3.597, 4.34, 4.882, 5.66]
+    rows = m.Rows(np.array(x)[:, None], np.array(y))
+    assert m.best(rows, [parse("0.72*x0**4", 1)])[0] == "0.7689*x0**3.86"
+
+
+def test_only_the_allowed_functions_are_used():
+    rows = m.Rows(*table("2.5*cos(1.3*x0)", (0, 9), width=1, rows=40), absolute=True, functions=["sin"])
+    text = m.best(rows, m.assembled(rows, sweeps=1))[0]
+    assert "cos" not in text and evaluate(parse(text, 1), rows.X) == pytest.approx(rows.y, abs=1e-6)
 
 
 def test_a_logarithm_leaves_an_exponential():

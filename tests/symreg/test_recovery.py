@@ -9,7 +9,10 @@ from click.testing import CliRunner
 from numsearch.cli import main
 from numsearch.problems.symreg.laws import laws_of, official_laws
 from numsearch.scorers.symreg.recovery import recovery
+from numsearch.seeds.symreg.expression import evaluate
+from numsearch.seeds.symreg.forms import DECIMAL
 from numsearch.seeds.symreg.parsing import parse
+from numsearch.seeds.symreg.printing import text_of
 
 LAW = "x0*sqrt(1 - x1**2/x2**2)/(2*pi)"
 RANGES = [(1, 5), (1, 2), (3, 10)]
@@ -64,6 +67,17 @@ def test_every_law_gives_finite_rows_in_single_precision(suite, count):
         assert np.median(np.abs(law.values(X) / y - 1)) < 1e-6
 
 
+def test_a_mimic_of_a_law_on_its_path_is_no_recovery():
+    law = next(law for law in laws_of("lsr-synth") if law.name == "CRK18")
+    X, y = law.sample(law.rng(0))
+    mimic = " + ".join(f"{c:.17e}*x1**{k}" for k, c in enumerate(np.polyfit(X[:, 1], y, 6)[::-1]))
+    truth, ranges = parse(law.formula, 0, list(law.ranges)), list(law.ranges.values())
+    assert evaluate(parse(mimic, 2), X) == pytest.approx(y, abs=2e-7)
+    assert not recovery(parse(mimic, 2), truth, ranges).recovered
+    assert recovery(parse(DECIMAL.sub(lambda n: n[0][:8], text_of(truth)), 2), truth, ranges).recovered
+
+
+@pytest.mark.slow
 def test_the_suite_resumes_and_never_mixes_conditions(tmp_path):
     def bench(*arguments):
         return CliRunner().invoke(main, ["bench", "symreg", "--out", str(tmp_path), *arguments])

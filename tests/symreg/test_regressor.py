@@ -13,11 +13,14 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from numsearch import InputError, SymbolicRegressor
 from numsearch.api.discovery import discover
+from numsearch.engine.budget import Budget
+from numsearch.seeds.symreg.merit import Readings
 
 X = np.random.default_rng(0).uniform(1, 5, (400, 2))
 x0, x1 = sympy.symbols("x0 x1")
 
 
+@pytest.mark.slow
 def test_check_estimator():
     # So short a limit leaves each fit its one guaranteed attempt, whatever the machine's speed.
     results = check_estimator(SymbolicRegressor(time_limit=0.001), on_skip=None)
@@ -33,6 +36,7 @@ def test_a_frame_gives_a_formula_in_its_names_which_pickles():
     assert np.array_equal(pickle.loads(pickle.dumps(model)).predict(frame), model.predict(frame))
 
 
+@pytest.mark.slow
 def test_noise_and_the_front():
     y = X[:, 0] / (1 + X[:, 1] ** 2) * (1 + 0.01 * np.random.default_rng(1).standard_normal(len(X)))
     model = SymbolicRegressor(time_limit=600, random_state=0).fit(X, y)
@@ -46,11 +50,13 @@ def test_noise_and_the_front():
     assert model.expression_ in list(front["expression"])
 
 
+@pytest.mark.slow
 def test_pipelines_and_cross_validation():
     pipeline = make_pipeline(StandardScaler(), SymbolicRegressor(time_limit=600, random_state=0))
     assert cross_val_score(pipeline, X, X[:, 0] * X[:, 1], cv=2).min() > 1 - 1e-9
 
 
+@pytest.mark.slow
 def test_a_script_with_no_main_guard_and_worker_processes(tmp_path):
     (tmp_path / "script.py").write_text(
         "import numpy as np, numsearch\n"
@@ -64,7 +70,21 @@ def test_a_script_with_no_main_guard_and_worker_processes(tmp_path):
 
 
 def test_no_attempt_starts_after_the_time_limit():
-    assert discover(X, np.random.default_rng(2).normal(size=len(X)), 0.001, 0).attempts == 1
+    noise = Readings(X, np.random.default_rng(2).normal(size=len(X)))
+    assert discover(noise, Budget(seconds=0.001, strict=True), 0).attempts == 1
+
+
+def test_weights_a_form_and_groups():
+    t, sigma = np.tile(np.linspace(0, 5, 12), 2), np.tile([0.01, 0.03], 12)
+    frame = pd.DataFrame({"sample": np.repeat(["a", "b"], 12), "t": t})
+    y = np.repeat([5.3, 2.1], 12) * np.exp(-t / 1.7) + sigma * np.random.default_rng(0).normal(size=24)
+    model = SymbolicRegressor(0.001, 0, form="A*exp(-t/tau)", functions=["exp"], group="sample")
+    constants = model.fit(frame, y, sample_weight=sigma**-2).form_constants_.set_index("name")
+    assert list(constants.index) == ["A[a]", "A[b]", "tau"]
+    assert (abs(constants["value"] - [5.3, 2.1, 1.7]) < 3 * constants["error"]).all()
+    assert 0.4 < model.chi_squared_ < 2 and model.predict(frame) == pytest.approx(y, abs=0.1)
+    with pytest.raises(InputError, match="knows only"):
+        model.predict(frame.replace("b", "c"))
 
 
 @pytest.mark.parametrize("y", [np.zeros(len(X)), np.full(len(X), 2.5)])

@@ -1,5 +1,6 @@
 """Whole runs, from a table to the exported file."""
 
+import re
 import runpy
 import subprocess
 import sys
@@ -38,12 +39,15 @@ def awkward(tmp_path_factory):
     return frame.dropna(), search(folder / "table.csv", "gamma", folder)
 
 
+@pytest.mark.slow
 def test_the_planets_give_keplers_third_law(tmp_path):
-    result = search(DATASETS / "planets.csv", "period", tmp_path)
+    result = search(DATASETS / "planets.csv", "period", tmp_path, iterations=2)
     expression = sympy.sympify(runpy.run_path(result.solver)["EXPRESSION"])
     constant = float(expression / sympy.Symbol("distance (Gm)") ** sympy.Rational(3, 2))
     assert constant == pytest.approx(0.19907, 3e-3)  # The geometric mean over the table's eight rows.
-    assert "too few to be sure" in " ".join(result.remarks)
+    assert (
+        not result.verdict.subject.held_out and result.verdict.subject.title == "period (days) in planets.csv"
+    )
 
 
 def test_the_export_holds_the_law_over_awkward_names(awkward):
@@ -75,6 +79,7 @@ def test_the_picture_keeps_names_as_text(awkward):
     assert NAMES[2] in key.get_text() and not key.get_parse_math()
 
 
+@pytest.mark.slow
 def test_an_export_can_be_scored_but_its_predict_must_match_its_formula(awkward, tmp_path):
     result = awkward[1]
     options = {"data": result.folder.parent / "table.csv", "target": "gamma"}
@@ -83,6 +88,7 @@ def test_an_export_can_be_scored_but_its_predict_must_match_its_formula(awkward,
     assert score_file("symreg", tmp_path / "false.py", options, Progress()).winner.kind == "answer"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("law", "finding"),
     [
@@ -99,6 +105,7 @@ def test_a_table_with_no_short_law_claims_none(tmp_path, law, finding):
     assert result.remarks[1].startswith("No ")
 
 
+@pytest.mark.slow
 def test_a_models_form_is_fitted_and_its_text_is_never_run(tmp_path):
     t = np.linspace(0, 5, 200)
     np.savetxt(tmp_path / "table.txt", np.column_stack([t, 2.37 * np.exp(-0.61 * t) + 0.83]), header="t y")
@@ -112,9 +119,41 @@ def test_a_models_form_is_fitted_and_its_text_is_never_run(tmp_path):
     assert "x0 is 't'" in endpoint.prompts[0] and not (tmp_path / "proof").exists()
 
 
+@pytest.mark.slow
+def test_several_series_with_error_bars_get_one_form(tmp_path):
+    t, rng = np.tile(np.linspace(0, 6, 20), 3), np.random.default_rng(0)
+    frame = pd.DataFrame({"run": np.repeat(["cold", "warm", "$hot$"], 20), "t": t, "dy": 0.004})
+    frame["y"] = 4.7 * np.exp(-np.repeat([0.31, 0.62, 1.3], 20) * t) + rng.normal(0, 0.004, 60)
+    frame.to_csv(tmp_path / "table.csv", index=False)
+    result = search(tmp_path / "table.csv", "y", tmp_path, group="run", sigma="dy", iterations=3)
+    assert re.fullmatch(
+        r"y = 4\.[67]\d*\*exp\(-t\*c1\)", next(r for r in result.remarks if r.startswith("y ="))
+    )
+    assert "c1[warm] = 0.6" in " ".join(result.remarks) and "reduced chi-squared" in " ".join(result.remarks)
+    assert runpy.run_path(result.solver)["predict"](frame) == pytest.approx(frame["y"], abs=0.02)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "cause"),
+    [
+        ("1,1,0\n2,2,1\n3,3,1\n4,4,1\n", {"sigma": "z"}, "line 2.*not a positive error bar"),
+        ("1,1,1\n", {"sigma": "y"}, "is the target"),
+        ("1,1,a\n2,2,a\n3,3,a\n4,4,a\n", {"group": "z"}, "must name 2 to 20 series"),
+        ("1,1,a\n2,2,a\n3,3,a\n4,4,a\n5,5,b\n", {"group": "z"}, "'b' of 'z' has 1 rows"),
+    ],
+)
+def test_refused_error_bars_and_groups(tmp_path, text, options, cause):
+    (tmp_path / "table.csv").write_text("x,y,z\n" + text)
+    with pytest.raises(numsearch.InputError, match=cause):
+        read_columns(str(tmp_path / "table.csv"), "y", [], **options)
+
+
 def test_inputs_can_be_picked():
     planets = str(DATASETS / "planets.csv")
-    assert read_columns(planets, "period", ["mass, distance"]).names == ["mass (1e24 kg)", "distance (Gm)"]
+    assert read_columns(planets, "period", ["mass, distance"]).study.names == [
+        "mass (1e24 kg)",
+        "distance (Gm)",
+    ]
 
 
 @pytest.mark.parametrize(

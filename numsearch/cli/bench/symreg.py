@@ -14,14 +14,18 @@ from numsearch.core.options import option, parse
 @dataclass(frozen=True)
 class SymregSuiteOptions:
     suite: str = option(
-        "lsr-transform", str, "Which laws.", "NAME", choices=("lsr-transform", "textbook", "textbook-2")
+        "lsr-transform",
+        str,
+        "Which laws.",
+        "NAME",
+        choices=("lsr-transform", "lsr-synth", "textbook", "textbook-2"),
     )
     official: str | None = option(None, str, "Take LSR-Transform from a copy of its official files.", "DIR")
     noise: float = option(
         0.0, float, "Relative noise on the target, such as 0.01.", "SHARE", least=0, most=0.5
     )
     irrelevant: int = option(0, int, "Columns to add that the law does not use.", "N", least=0, most=20)
-    time: float = option(30.0, float, "The time limit for each law.", "SECONDS", above=0)
+    time: float = option(30.0, float, "The processor time for each law.", "SECONDS", above=0)
     iterations: int | None = option(None, int, "The most attempts for each law.", "N", least=1)
     seed: int = option(0, int, "Seeds the rows and the search.", "N", least=0)
     pysr: float | None = option(None, float, "Also run PySR for this long on each law.", "SECONDS", above=0)
@@ -58,7 +62,11 @@ def command(laws: tuple[str, ...], out: Path | None, as_json: bool, **options: A
     if as_json:
         click.echo(json.dumps(totals, indent=2))
         return
-    click.echo("Recovered {recovered} of {laws}, in a median of {median_seconds:.2f} s.".format(**totals))
+    click.echo(
+        "Recovered {recovered} of {laws}, in a median of {median_seconds:.2f} s of processor time.".format(
+            **totals
+        )
+    )
     if conditions.pysr:
         click.echo(f"PySR alone recovered {totals['recovered_by_pysr']}.")
     if "caveat" in totals:

@@ -17,6 +17,16 @@ class SymregOptions:
         "COLUMN",
         many=True,
     )
+    sigma: str | None = option(None, str, "The column that holds the target's standard errors.", "COLUMN")
+    group: str | None = option(
+        None, str, "The column that names each row's series. Constants may differ by series.", "COLUMN"
+    )
+    form: str | None = option(
+        None, str, 'A form of your own to fit and compare, such as "a*exp(-t/tau)".', "FORMULA"
+    )
+    functions: tuple[str, ...] = option(
+        (), str, 'The only functions to use, such as "exp,log", or "none". Default: all.', "NAMES", many=True
+    )
     pysr: float | None = option(
         None,
         float,

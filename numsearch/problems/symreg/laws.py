@@ -5,6 +5,7 @@ import zlib
 from dataclasses import dataclass
 from importlib import resources
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -14,10 +15,13 @@ from numsearch.seeds.symreg.parsing import parse
 
 SUITES = {
     "lsr-transform": "lsr_transform.json",
+    "lsr-synth": "lsr_synth.json",
     "textbook": "textbook_laws.json",
     "textbook-2": "textbook_laws_2.json",
 }
 ROWS = 4000
+# LSR-Synth's paths have so many steps, and keep the last tenth from the search.
+_STEPS, _SEARCHED_STEPS = 5000, 4500
 
 
 @dataclass(frozen=True)
@@ -27,11 +31,18 @@ class Law:
     ranges: dict[str, tuple[float, float]]
     """Each input's bounds, in the order of the columns."""
 
+    recipe: dict[str, Any] | None = None
+    """Where the rows follow a path through the ranges: each swept input's `spans`, and any `start`."""
+
     def values(self, X: np.ndarray) -> np.ndarray:
         return evaluate(parse(self.formula, 0, list(self.ranges)), X)
 
     def sample(self, rng: np.random.Generator, rows: int = ROWS) -> tuple[np.ndarray, np.ndarray]:
-        """Independent, uniform inputs, without the rows that have no finite output, in single precision."""
+        """In single precision. With no recipe the inputs are uniform, less the rows with no finite output."""
+        if self.recipe is not None:
+            path = self._path(self.recipe["spans"], self.recipe.get("start", {}), rng)
+            X = path[rng.permutation(_SEARCHED_STEPS)[:rows]]
+            return X.astype(np.float32).astype(float), self.values(X).astype(np.float32).astype(float)
         low, high = np.array(list(self.ranges.values())).T
         X, y = np.empty((0, len(low))), np.empty(0)
         for _ in range(1000):
@@ -43,6 +54,24 @@ class Law:
             if len(y) >= rows:
                 return X[:rows], y[:rows]
         raise InputError(f"{self.name} has a real value on almost none of its ranges.")
+
+    def _path(self, spans: dict[str, Any], start: dict[str, float], rng: np.random.Generator) -> np.ndarray:
+        """With a start, the rate of each state is the next one, and that of the last is the law."""
+        from scipy.integrate import solve_ivp
+
+        columns = {name: np.linspace(low, high, _STEPS) for name, (low, high) in spans.items()}
+        law = parse(self.formula, 0, list(self.ranges))
+
+        def rates(t: float, state: np.ndarray) -> list[float]:
+            now = {"t": t, **dict(zip(start, state, strict=True))}
+            return [*state[1:], evaluate(law, np.array([[now[name] for name in self.ranges]]))[0]]
+
+        if start:
+            states = solve_ivp(rates, spans["t"], list(start.values()), t_eval=columns["t"]).y
+            columns |= dict(zip(start, states, strict=True))
+        else:
+            rng.shuffle(next(iter(columns.values())))
+        return np.column_stack([columns[name] for name in self.ranges])
 
     def rng(self, seed: int) -> np.random.Generator:
         return np.random.default_rng([seed, zlib.crc32(self.name.encode())])

@@ -1,16 +1,17 @@
 """The exported file: the formula that a node found, without the search that found it."""
 
 from numsearch.core import Record, Score
-from numsearch.scorers.symreg.judge import FormulaJudge
-from numsearch.seeds.symreg.expression import columns_of
+from numsearch.scorers.symreg.study import Study
+from numsearch.scorers.symreg.symbolic import spelled
+from numsearch.seeds.symreg.expression import columns_of, functions_of
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of
 
 _SOLVER = '''\
 import numpy as np
-
+{imports}
 COLUMNS = {columns!r}
-TARGET = {target!r}
+{groups}TARGET = {target!r}
 EXPRESSION = {expression!r}
 # Shorter and less accurate formulas, the shortest first.
 SIMPLER = {simpler}
@@ -22,29 +23,43 @@ def predict(X):
         if missing := [name for name in {needed!r} if name not in X.columns]:
             raise ValueError(f"X lacks the columns {{missing}}")
         X = np.column_stack([X[name] if name in X.columns else np.zeros(len(X)) for name in COLUMNS])
-    X = np.asarray(X, dtype=float)
+    X = np.asarray(X, dtype={kind})
     if X.ndim == 1:
         X = X[:, None] if len(COLUMNS) == 1 else X[None, :]
     if X.ndim != 2 or X.shape[1] != len(COLUMNS):
         raise ValueError(f"X has the shape {{X.shape}}, but must have the columns {{COLUMNS}}")
 {unpacking}    return {code}
 '''
+_GROUPS = """\
+# The values of the last column. In EXPRESSION, the symbol of a series is 1 on its rows and 0 on the others.
+GROUPS = {!r}
+"""
+_SERIES = """\
+    if unknown := set(X[:, -1]) - set(GROUPS):
+        raise ValueError(f"X has the series {unknown}, but the formula knows only {GROUPS}")
+    X = np.column_stack([X[:, :-1], *(X[:, -1] == label for label in GROUPS)]).astype(float)
+"""
 
 
-def solver_source(judge: FormulaJudge, record: Record) -> str:
+def solver_source(study: Study, record: Record) -> str:
     assert isinstance(record.outcome, Score)
-    formula, *simpler = (parse(text, len(judge.names)) for text in record.outcome.train.evidence["formulas"])
+    formula, *simpler = (
+        parse(text, len(study.columns)) for text in record.outcome.train.evidence["formulas"]
+    )
     used, code = columns_of(formula), text_of(formula, prefix="np.")
     for name in ("asin", "acos", "atan"):  # Older releases of numpy know only the longer names.
         code = code.replace(f"np.{name}", f"np.arc{name[1:]}")
+    symbols, group = [spelled(name) for name in study.columns], [study.group] * bool(study.labels)
+    listed = "".join(f"    {text_of(each, symbols)!r},\n" for each in simpler)
     return _SOLVER.format(
-        columns=list(judge.names),
-        needed=[judge.names[column] for column in used],
-        target=judge.target,
-        expression=judge.spelled(formula),
-        simpler="[\n" + "".join(f"    {judge.spelled(each)!r},\n" for each in simpler) + "]"
-        if simpler
-        else "[]",
-        unpacking="".join(f"    x{column} = X[:, {column}]\n" for column in used),
+        imports="from scipy.special import erf\n" * ("erf" in functions_of(formula)),
+        columns=[*study.names, *group],
+        groups=_GROUPS.format(list(study.labels)) if group else "",
+        needed=[name for column, name in enumerate(study.names) if column in used] + group,
+        target=study.target,
+        expression=text_of(formula, symbols),
+        simpler=f"[\n{listed}]" if simpler else "[]",
+        kind="object" if group else "float",
+        unpacking=_SERIES * bool(group) + "".join(f"    x{column} = X[:, {column}]\n" for column in used),
         code=code if used else f"np.full(len(X), {code}, dtype=float)",
     )

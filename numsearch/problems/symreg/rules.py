@@ -19,9 +19,16 @@ from numsearch.scorers.symreg.findings import APPROXIMATE
 _REPEAT_WEIGHT = 0.3
 # Rows for a search, by how often the move was made before. Noise takes more of them to see through.
 _SAMPLES = (160, 320, 200, 480)
+_MANY_ROWS = 500
+
+Settings = Mapping[str, Any]
+"""Keywords of `Rows`."""
+_ABSOLUTE = {"absolute": True}
 
 
 class Tactic(NamedTuple):
+    """A call of the library, with how likely it is to help."""
+
     weight: float
     call: str
     change: str
@@ -31,7 +38,10 @@ _OPENINGS = (
     Tactic(100, "sums_of_powers(rows)", "fit a power of y as a sum of power laws"),
     Tactic(60, "products(rows)", "fit a power law times a few factors"),
 )
+_ASSEMBLE = Tactic(0.8, "assembled(rows)", "add and multiply shifted and scaled functions")
 _FRESH = (
+    _ASSEMBLE,
+    Tactic(0.3, "assembled(rows, link='1/y')", "add and multiply functions for 1/y"),
     Tactic(1.5, "with_angles(rows)", "fit a sum of power laws and a sine or cosine"),
     Tactic(1.3, "implicit(rows), long_sums(rows)", "look for a long sum, a quotient or a root"),
     Tactic(1.2, "under_functions(rows)", "undo an outer function"),
@@ -51,45 +61,81 @@ _SEVERAL_COLUMNS = (
     ),
     Tactic(0.9, "by_scaling(rows, with_decays, implicit, nested)", "divide out the plain factors, and grow"),
     Tactic(0.7, "by_symmetry(rows, sums_of_powers, products, nested)", "merge columns that act as one"),
-    Tactic(
-        0.5, "by_separation(rows, sums_of_powers, products)", "split the law into parts with separate columns"
-    ),
 )
 
 
 @dataclass(frozen=True)
 class FormulaRules:
     width: int
-    rivals: tuple[str, ...] = ()
-    """Formulas from PySR."""
+    rows: int
+    known: frozenset[str] = frozenset()
+    """What a program is told besides X and y; see `Study.known`."""
+    from_pysr: tuple[str, ...] = ()
 
     def moves(self, attempt: Attempt) -> Iterator[Move]:
         rng, evidence = attempt.rng, _evidence(attempt.parent)
-        formula = evidence["formulas"][0]
-        if self.rivals:
-            forms = ", ".join(map(repr, self.rivals[:12]))
-            yield _move(Tactic(1, f"refitted(rows, {forms})", "refit and snap PySR's formulas"), {})
-        if attempt.parent.proposal.foreign:
-            yield _move(Tactic(1, f"refitted(rows, {formula!r})", "refit and snap the formula"), {})
-        yield from (_move(move, {}) for move in _OPENINGS)
-        if evidence["absolute"] and attempt.parent.proposal.origin != "baseline":
-            yield from (_move(move, {"absolute": True}) for move in _OPENINGS)
-        if len(attempt.parents) > 1 and (other := _evidence(attempt.parents[1])["formulas"][0]) != formula:
-            yield _move(Tactic(1, f"crossed(rows, {formula!r}, {other!r})", "cross two formulas"), {})
+        # A formula for several series is not edited: each move finds forms in one, and fits them to all.
+        editable = attempt.parent.proposal.origin != "baseline" and "groups" not in self.known
+        yield from itertools.starmap(self._move, self._openings(attempt, editable))
         # Errors that look like noise leave little to find afresh, and a root leaves little to edit.
         settled = evidence["finding"] != APPROXIMATE
-        edits = attempt.parent.proposal.origin != "baseline" and rng.random() < (0.55 if settled else 0.45)
-        moves = self._edits(evidence) if edits else [*_FRESH, *(_SEVERAL_COLUMNS if self.width > 1 else ())]
-        for move, repeat in _ordered(moves, rng):
+        edits = editable and rng.random() < (0.55 if settled else 0.45)
+        tactics = self._edits(evidence) if edits else [*_FRESH, *(_SEVERAL_COLUMNS if self.width > 1 else ())]
+        for tactic, repeat in _ordered(tactics, rng):
             sample = _SAMPLES[(repeat + 3 * (settled and edits)) % len(_SAMPLES)]
             absolute = evidence["absolute"] and repeat % 3 != 2
-            yield _move(
-                move, {"seed": repeat + 1, "sample": sample} | ({"absolute": True} if absolute else {})
-            )
+            yield self._move(tactic, {"seed": repeat + 1, "sample": sample} | (_ABSOLUTE if absolute else {}))
+
+    def _openings(self, attempt: Attempt, editable: bool) -> Iterator[tuple[Tactic, Settings]]:
+        evidence = _evidence(attempt.parent)
+        formula = evidence["formulas"][0]
+        if self.from_pysr:
+            forms = ", ".join(map(repr, self.from_pysr[:12]))
+            yield Tactic(1, f"refitted(rows, {forms})", "refit and snap PySR's formulas"), {}
+        if attempt.parent.proposal.foreign and editable:
+            yield Tactic(1, f"refitted(rows, {formula!r})", "refit and snap the formula"), {}
+        yield from ((tactic, {}) for tactic in _OPENINGS)
+        if self._suits_shapes:
+            yield _ASSEMBLE, _ABSOLUTE
+        if evidence["absolute"] and editable and "sigma" not in self.known:
+            yield from ((tactic, _ABSOLUTE) for tactic in _OPENINGS)
+        if self._suits_shapes and not evidence["absolute"] and self.rows < _MANY_ROWS:
+            yield _ASSEMBLE, {}
+        if (
+            editable
+            and attempt.parents[1:]
+            and (other := _evidence(attempt.parents[1])["formulas"][0]) != formula
+        ):
+            yield Tactic(1, f"crossed(rows, {formula!r}, {other!r})", "cross two formulas"), {}
+
+    @property
+    def _suits_shapes(self) -> bool:
+        """They are functions of one column each, and slow to try on many."""
+        return self.width <= 3 or self.rows < _MANY_ROWS
+
+    def _move(self, tactic: Tactic, settings: Settings) -> Move:
+        names = {node.id for node in ast.walk(parse(tactic.call)) if isinstance(node, ast.Name)} - {"rows"}
+        known = ", **known" * bool(self.known)
+        rows = f"Rows(X, y{''.join(f', {name}={value}' for name, value in settings.items())}{known})"
+        if "groups" in self.known:
+            names |= {"Rows", "best_by_group", "one_series"}
+            body = f"table = {rows}\n    rows = one_series(table)"
+            body += f"\n    return best_by_group(table, {tactic.call})"
+        else:
+            names |= {"Rows", "best"}
+            body = f"rows = {rows}\n    return best(rows, {tactic.call})"
+        imports = f"from numsearch.seeds.symreg.methods import {', '.join(sorted(names))}"
+        source = f"{imports}\n\n\ndef fit(X, y{known}):\n    {body}\n"
+        return Move(tactic.call.partition("(")[0], f"{tactic.call} {settings}", tactic.change, source)
 
     def _edits(self, evidence: Mapping[str, Any]) -> list[Tactic]:
         (formula, *simpler), columns = evidence["formulas"], list(evidence["columns"])
         moves = [
+            Tactic(
+                1.6 if self._suits_shapes else 0.4,
+                f"assembled(rows, {formula!r})",
+                "add and swap shapes in the formula",
+            ),
             Tactic(1.5, f"grown(rows, {formula!r})", "add terms and factors to the formula"),
             Tactic(1.2, f"varied(rows, {formula!r})", "drop, bend or regroup a part of the formula"),
             *(Tactic(0.4, f"grown(rows, {each!r})", "grow a simpler formula again") for each in simpler[-2:]),
@@ -124,14 +170,3 @@ def _ordered(moves: Sequence[Tactic], rng: Random) -> Iterator[tuple[Tactic, int
         yield from sorted(
             batch, key=lambda e: -e[0].weight * _REPEAT_WEIGHT ** (e[1] - first) * rng.uniform(0.6, 1)
         )
-
-
-def _move(move: Tactic, settings: Mapping[str, Any]) -> Move:
-    names = {node.id for node in ast.walk(parse(move.call)) if isinstance(node, ast.Name)} - {"rows"}
-    source = (
-        f"from numsearch.seeds.symreg.methods import {', '.join(sorted({'Rows', 'best', *names}))}\n\n\n"
-        "def fit(X, y):\n"
-        f"    rows = Rows(X, y{''.join(f', {name}={value}' for name, value in settings.items())})\n"
-        f"    return best(rows, {move.call})\n"
-    )
-    return Move(move.call.partition("(")[0], f"{move.call} {settings}", move.change, source)

@@ -1,0 +1,173 @@
+"""Looks for other forms that fit as well as a formula does, and for where to measure to tell them apart.
+
+The judge makes this search itself, so that a formula from a model or a user is held to it too.
+"""
+
+import itertools
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from numsearch.scorers.symreg.study import Study
+from numsearch.seeds.symreg import methods
+from numsearch.seeds.symreg.expression import (
+    Call,
+    Sum,
+    bases,
+    evaluate,
+    fitted_count,
+    functions_of,
+    skeleton,
+)
+from numsearch.seeds.symreg.fitting import Fit, Target
+from numsearch.seeds.symreg.growth import variations
+from numsearch.seeds.symreg.merit import ROUNDING, Readings, length
+from numsearch.seeds.symreg.poles import has_hidden_pole
+from numsearch.seeds.symreg.polishing import finished_by_group, weighted
+from numsearch.seeds.symreg.rows import Rows
+from numsearch.seeds.symreg.snapping import rounded
+from numsearch.seeds.symreg.steps import assembly, well_spread
+from numsearch.seeds.symreg.tidying import tidied
+from numsearch.seeds.symreg.writing import as_written, in_vocabulary, under_one_root
+
+MOST_RIVALS = 8
+# A rival is charged less for its length than the search charges: that a form is the shortest is a reason
+# to print it, but little reason to believe it. These were set on the tables of `benchmarks/lab_tables.json`.
+_LENGTH_SHARE, _CONSTANT = 0.3, 4.0
+_REFITTED = 60
+# The best of n forms gains about log(n) by chance. Most of those tried are near copies of the refitted ones.
+_MARGIN = math.log(_REFITTED)
+_PLAINNESS = 0.3
+_PROBES = 400
+
+
+@dataclass(frozen=True)
+class Rival:
+    formula: Sum
+    excess: float
+    """Its chi-squared less the leader's, in units of the noise that the leader leaves."""
+    inputs: np.ndarray
+    """Where a further measurement would best tell the two apart."""
+    values: tuple[float, float]
+    """What the leader and the rival give there."""
+
+
+def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: Study) -> list[Rival]:
+    """The likeliest first. There are none if the formula beats every other form by a safe margin."""
+    with np.errstate(all="ignore"):
+        target = weighted(formula, readings, plainly=True)
+        leader = target.fit(formula)
+        spare = max(len(readings.y) - fitted_count(formula), 1)
+
+        def doubt(fit: Fit) -> float:
+            return spare * math.log(math.hypot(fit.error, ROUNDING)) + _charge(fit.expression, study)
+
+        found = [*others[-_REFITTED:], *_searched(formula, readings, target, study)]
+        fits = sorted((fit for form in found if math.isfinite((fit := target.fit(form, 20)).nats)), key=doubt)
+        probes, kept = _Probes(leader.expression, readings, study), list[Fit]()
+        close = [fit for fit in fits if doubt(fit) < doubt(leader) + _MARGIN + _CONSTANT]
+
+        def challenges(fit: Fit) -> bool:
+            """Any law has longer forms that fit as well. The best of those must fit better to count."""
+            longer = fitted_count(fit.expression) > study.constants_in(formula)
+            return doubt(fit) < doubt(leader) + (0 if longer else _MARGIN)
+
+        def keep(fit: Fit) -> None:
+            fit = fit if study.labels else _written(fit, target, study)
+            new = all(probes.differ(fit.expression, other.expression) for other in (leader, *kept))
+            if new and _is_sound(fit.expression, readings, study):
+                kept.append(fit)
+
+        for fit in filter(challenges, close):
+            if not kept:
+                keep(fit)
+        # Once it is in doubt, the plainest of all that fit are shown, since those are the likeliest laws.
+        for fit in sorted(
+            close, key=lambda fit: doubt(fit) + _PLAINNESS * length(study.plain(fit.expression), 0.0)
+        ):
+            if 0 < len(kept) < MOST_RIVALS:
+                keep(fit)
+        return [
+            Rival(
+                rounded(fit.expression, target),
+                spare * ((fit.error / (leader.error or ROUNDING)) ** 2 - 1),
+                *probes.telling(fit.expression),
+            )
+            for fit in kept
+        ]
+
+
+def _charge(formula: Sum, study: Study) -> float:
+    """A function of a bare column has the scale 1, and that is a constant too, if a likelier one."""
+    if study.is_own(formula):
+        return _CONSTANT * study.constants_in(formula)
+    calls = [
+        base for base in bases(formula) if isinstance(base, Call) and base.name not in ("log", "abs", "ramp")
+    ]
+    bare = sum(not fitted_count(call.argument) and not study.labels for call in calls)
+    return _LENGTH_SHARE * length(study.plain(formula), 0.0) + _CONSTANT * (fitted_count(formula) + bare)
+
+
+def _searched(formula: Sum, readings: Readings, target: Target, study: Study) -> Iterator[Sum]:
+    absolute = readings.noise(evaluate(formula, readings.X)).knee > np.abs(readings.y).max()
+    rows = Rows(readings.X, readings.y, absolute=bool(absolute), **study.known(readings))
+    if study.labels:
+        yield from finished_by_group(rows, methods.assembled(methods.one_series(rows), sweeps=2))
+        return
+    sample = well_spread(target, rows.sample)
+    search = assembly(rows, sample, [formula], 2 if len(rows.y) < 500 else 1)
+    search.add(sample.fit(form) for form in itertools.islice(variations(formula, sample), 100))
+    search.add(sample.fit(form) for form in methods.sums_of_powers(rows, terms=3))
+    if rows.width > 1:
+        search.add(sample.fit(form) for form in methods.products(rows, depth=2))
+    spare = len(sample.y) - fitted_count(formula)
+    ranked = sorted(
+        search.fits,
+        key=lambda fit: spare * math.log(fit.error + ROUNDING) + _charge(fit.expression, study),
+    )
+    yield from (fit.expression for fit in ranked[:_REFITTED])
+
+
+def _written(fit: Fit, target: Target, study: Study) -> Fit:
+    formula = under_one_root(as_written(tidied(fit.expression, target), target))
+    return target.fit(in_vocabulary(formula, study.functions), 5)
+
+
+def _is_sound(formula: Sum, readings: Readings, study: Study) -> bool:
+    real = np.isfinite(evaluate(formula, readings.X)).all()
+    allowed = functions_of(formula) <= set(study.functions) or study.is_own(formula)
+    return bool(real and allowed) and not any(
+        has_hidden_pole(formula, s.X, s.y) for s in study.series(readings)
+    )
+
+
+class _Probes:
+    """Inputs at which one could measure: inside the ranges, then beyond them with no change of sign."""
+
+    def __init__(self, leader: Sum, readings: Readings, study: Study) -> None:
+        X, rng, inputs = readings.X, np.random.default_rng(0), len(study.names)
+        low, high = X[:, :inputs].min(axis=0), X[:, :inputs].max(axis=0)
+        lower = np.where(low >= 0, np.maximum(2 * low - high, low / 3), 2 * low - high)
+        higher = np.where(high <= 0, np.minimum(2 * high - low, high / 3), 2 * high - low)
+        drawn = [rng.uniform(*bounds, (_PROBES, inputs)) for bounds in ((low, high), (lower, higher))]
+        self._X = np.hstack([np.vstack(drawn), X[rng.integers(len(X), size=2 * _PROBES), inputs:]])
+        self._leader, predicted = leader, evaluate(leader, X)
+        noise, there = readings.noise(predicted), evaluate(leader, self._X)
+        scales = noise.scales(there) if noise.bars is None else np.median(noise.scales(predicted))
+        self._noise = np.hypot(scales, ROUNDING * there)
+
+    def differ(self, first: Sum, second: Sum) -> bool:
+        return skeleton(first) != skeleton(second) and self._gaps(first, second).max() > 0.1
+
+    def telling(self, rival: Sum) -> tuple[np.ndarray, tuple[float, float]]:
+        gaps = self._gaps(self._leader, rival)
+        # Inside the ranges if that will do. A gap of 30 decides it, and a larger one is often a pole.
+        gaps = gaps[:_PROBES] if gaps[:_PROBES].max() > 5 else gaps
+        at = self._X[[int(np.argmax(np.minimum(gaps, 900 / (gaps + 1e-300))))]]
+        return at[0], (float(evaluate(self._leader, at)[0]), float(evaluate(rival, at)[0]))
+
+    def _gaps(self, first: Sum, second: Sum) -> np.ndarray:
+        gaps = np.abs(evaluate(first, self._X) - evaluate(second, self._X)) / self._noise
+        return np.asarray(np.nan_to_num(gaps, posinf=0.0))
