@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import chdtrc
 
-from numsearch.scorers.symreg.patterns import pattern
+from numsearch.scorers.symreg.patterns import are_together, pattern
 from numsearch.scorers.symreg.study import Study
 from numsearch.seeds.symreg.expression import Number, Sum, all_terms, columns_of, evaluate, fitted_count
 from numsearch.seeds.symreg.merit import ROUNDING, Readings, carried_rounding, length
@@ -69,7 +69,7 @@ def finding_of(formula: Sum, readings: Readings, study: Study) -> FormulaFinding
         misses = np.abs(y - predicted) / rounding
     rounded = np.median(misses) < 1 and not np.any((misses > _ROUNDED) & (misses < _SLIP))
     wild = misses > _ROUNDED if rounded else readings.wild(formula)
-    if wild.sum() > max(1, _MOST_OUTLIERS * len(y)) or _are_together(X, wild):
+    if wild.sum() > max(1, _MOST_OUTLIERS * len(y)) or are_together(X[:, : len(study.names)], wild):
         return replace(rough, reason=f"it fails on {wild.sum():,} of the rows")
     rough = replace(rough, outliers=tuple(np.flatnonzero(wild).tolist()))
     tame, fitted = readings.at(~wild).first(TESTED_ROWS), study.constants_in(formula)
@@ -91,7 +91,7 @@ def _within_noise(formula: Sum, readings: Readings, study: Study, rough: Formula
         return replace(rough, reason="its errors still follow a pattern")
     weights = np.square(scales.min() / scales)
     level = (y - np.average(y, weights=weights)) / scales
-    gain = max(spare - 1, 0) / 2 * math.log((level @ level + 1e-300) / (errors @ errors + 1e-300))
+    gain = max(spare - 1, 0) / 2 * (math.log(level @ level + 1e-300) - math.log(errors @ errors + 1e-300))
     # There are about e**n formulas of n nats, so the best of them gains that much on pure noise.
     plain = study.plain(formula)
     size = 0.0 if study.is_own(formula) else length(plain, 0.0)
@@ -136,17 +136,6 @@ def _is_single(y: np.ndarray) -> bool:
     """Whether the numbers were stored in single precision, or typed with no more digits than that has."""
     with np.errstate(over="ignore"):
         return all(float(f"{v:.9g}") == v or float(np.float32(v)) == v for v in y[:50].tolist())
-
-
-def _are_together(X: np.ndarray, wild: np.ndarray) -> bool:
-    """Slips are scattered. Wild rows that are each other's neighbours mark where the formula fails."""
-    from scipy.spatial import KDTree
-
-    if wild.sum() < 2:
-        return False
-    points = X / (np.ptp(X, axis=0) + 1e-300)
-    neighbours = KDTree(points).query(points[wild][:200], 2)[1]
-    return bool(wild[neighbours].all(axis=1).mean() > 0.5)
 
 
 def relative_errors(y: np.ndarray, predicted: np.ndarray) -> np.ndarray:

@@ -24,6 +24,25 @@ def pattern(X: np.ndarray, used: list[int], predicted: np.ndarray, errors: np.nd
     )
 
 
+def are_together(X: np.ndarray, wild: np.ndarray) -> bool:
+    """Slips are scattered. Wild rows that are neighbours, or at a column's end, mark where a formula fails."""
+    from scipy.spatial import KDTree
+
+    count, varying = int(wild.sum()), X[:, np.ptp(X, axis=0) > 0]
+    if not count or not varying.size:
+        return False
+    if count == 1:
+        beyond = (varying[wild] < varying[~wild].min(axis=0)) | (varying[wild] > varying[~wild].max(axis=0))
+        return bool(beyond.any())
+    within = (varying >= varying[wild].min(axis=0)) & (varying <= varying[wild].max(axis=0))
+    # About the chance that so many random rows lie within so small a share of some column.
+    if count * within.mean(axis=0).min() ** (count - 1) * varying.shape[1] < 0.01:
+        return True
+    points = varying / np.ptp(varying, axis=0)
+    neighbours = KDTree(points).query(points[wild][:200], 2)[1]
+    return bool(wild[neighbours].all(axis=1).mean() > 0.5)
+
+
 def _bend_test(predicted: np.ndarray, errors: np.ndarray) -> float:
     """For few rows: Fisher's test of whether the errors follow a smooth curve along the predictions."""
     from scipy.special import betainc, ndtri
