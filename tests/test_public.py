@@ -13,7 +13,7 @@ SEARCH = f"""iterations time processor-time workers strategy screen dask allow-u
     proposer model base-url model-command allow-import
     model-param request-timeout hint templates repairs input-price output-price max-tokens max-cost"""
 PROJECT = "dir edit measure metric minimise check test read program evaluator config"
-PROBLEMS = f"cases range function task algotune size inputs rtol data target pysr {PROJECT}"
+PROBLEMS = f"cases range function task algotune size inputs rtol data target sigma group form functions pysr {PROJECT}"
 FLAGS = {
     "list": "",
     "run": f"out seed start no-library {SEARCH} {PROBLEMS}",
@@ -40,7 +40,7 @@ NAMES = {
     "Kind": "title replaces domain held_out counts_regressions exported package picture challenge defaults",
     "Move": "family key change source",
     "Splits": "train validation test",
-    "SymbolicRegressor": "time_limit random_state fit predict",
+    "SymbolicRegressor": "time_limit random_state form functions group fit predict",
     "Selector": "add select",
     "Proposer": "propose",
     "Scorer": "score",

@@ -131,7 +131,7 @@ def _applied(name: str, argument: Sum) -> Sum:
 
 def _extremum(side: int, first: Sum, second: Sum) -> Sum:
     """max(a, b) is b + ramp(a - b), and min(a, b) is b - ramp(b - a). So b is to be the plainer one."""
-    b, a = sorted((first, second), key=lambda operand: (fitted_count(operand), not is_constant(operand)))
+    b, a = sorted((first, second)[::-side], key=lambda each: (fitted_count(each), not is_constant(each)))
     if sum(1 for _ in all_terms(b)) > _MOST_TERMS:  # Each level of nesting doubles it.
         raise FormulaError("the formula has too many terms")
     excess = scaled(plus(a, scaled(b, Term(-1))), Term(side))

@@ -80,7 +80,8 @@ def test_a_pole_must_show_in_the_rows(formula, hidden):
 
 def test_the_start_of_a_plateau_does_not_decide_its_form():
     readings = curve("5*(1 - exp(-x0/4))", 0.1, 2, 15, 0.01)
-    conclusion = concluded("11.0*x0/(x0 + 8.7)", readings)
+    a, b = curve_fit(lambda x, a, b: a * x / (x + b), readings.X[:, 0], readings.y)[0]
+    conclusion = concluded(f"{a}*x0/(x0 + {b})", readings)
     assert conclusion.finding.kind == UNDECIDED
     rival = next(rival for rival in conclusion.rivals if functions_of(rival.formula) == {"exp"})
     assert not 0.1 < rival.inputs[0] < 2 and abs(rival.values[0] - rival.values[1]) > 0.01

@@ -38,7 +38,12 @@ def found(law, method, *arguments):
         ("(x0 + x1*x2)/(1 + x0**2 + x1**2)", SIGNED, m.implicit),
         ("x0 + sqrt(x0**2 + x1*x2)", POSITIVE, m.implicit),
         ("x0*x1 + x2*exp(-x0)", POSITIVE, m.nested),
-        ("x0*sqrt(x1 + x2**2) + sin(2*x0)", POSITIVE, lambda rows: m.grown(rows, "x0*sqrt(x1 + x2**2)")),
+        ("x0*sqrt(x1 + x2**2) + x1/x0", POSITIVE, lambda rows: m.grown(rows, "x0*sqrt(x1 + x2**2)")),
+        (
+            "x0*sqrt(x1 + x2**2) + sin(2*x0)",
+            POSITIVE,
+            lambda rows: m.assembled(rows, "x0*sqrt(x1 + x2**2)", sweeps=1),
+        ),
         ("x0*tanh(x1/x2)", POSITIVE, lambda rows: m.varied(rows, "x0*atan(x1/x2)")),
         ("x0**2 + sin(x1)", POSITIVE, lambda rows: m.crossed(rows, "x0**2", "sin(x1)")),
         ("2.37*exp(-0.61*x0) + x1", POSITIVE, lambda rows: m.refitted(rows, "c0*exp(c1*x0) + c2*x1")),
@@ -58,12 +63,12 @@ def test_recovery(law, bounds, method):
 
 
 @pytest.mark.parametrize("noise", [0, 0.01])
-@pytest.mark.parametrize("law", ["2*pi*sqrt(x0/x1)", "x0*x1**2/2", "x0/(4*pi*x2**2)", "x0**(3/10)*x1"])
+@pytest.mark.parametrize("law", ["2*pi*sqrt(x0/x1)", "x0*x1**2/2", "x0/(4*pi*x2**2)", "x0**(2/3)*x1"])
 def test_constants_are_snapped_and_idle_columns_dropped(law, noise):
     assert found(law, m.sums_of_powers, POSITIVE, noise) == law
 
 
-@pytest.mark.parametrize("law", ["9.81*x0", "6.674e-11*x0/x1**2", "3.14*x0**1.37"])
+@pytest.mark.parametrize("law", ["9.81*x0", "6.674e-11*x0/x1**2", "3.14*x0**1.37", "x0**(3/10)*x1"])
 def test_measured_constants_are_not_mistaken_for_exact_ones(law):
     assert found(law, m.sums_of_powers) == law
 
@@ -90,7 +95,7 @@ def test_the_stand_in_shows_symmetry_and_idle_columns():
 @pytest.mark.parametrize(
     ("law", "low", "high"),
     [
-        ("3.2*exp(-(x0 - 451.5)**2/40.0)", 430, 470),
+        ("3.2*exp(-(x0 - 451.5)**2/40)", 430, 470),
         ("4.1e+12*exp(-9500.0/x0)", 290, 360),
         ("12.6*x0/(x0 + 0.83)", 0.05, 6),
         ("1.84/(exp(-(x0 - 11.3)/2.1) + 1)", 0, 24),

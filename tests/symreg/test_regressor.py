@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 import pytest
 import sympy
+from scipy.optimize import curve_fit
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
@@ -81,7 +82,11 @@ def test_weights_a_form_and_groups():
     model = SymbolicRegressor(0.001, 0, form="A*exp(-t/tau)", functions=["exp"], group="sample")
     constants = model.fit(frame, y, sample_weight=sigma**-2).form_constants_.set_index("name")
     assert list(constants.index) == ["A[a]", "A[b]", "tau"]
-    assert (abs(constants["value"] - [5.3, 2.1, 1.7]) < 3 * constants["error"]).all()
+    values, covariance = curve_fit(
+        lambda t, a, b, tau: np.repeat([a, b], 12) * np.exp(-t / tau), t, y, sigma=sigma
+    )
+    assert list(constants["value"]) == pytest.approx(values, rel=1e-5)
+    assert list(constants["error"]) == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-3)
     assert 0.4 < model.chi_squared_ < 2 and model.predict(frame) == pytest.approx(y, abs=0.1)
     with pytest.raises(InputError, match="knows only"):
         model.predict(frame.replace("b", "c"))

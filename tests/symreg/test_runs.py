@@ -46,7 +46,8 @@ def test_the_planets_give_keplers_third_law(tmp_path):
     constant = float(expression / sympy.Symbol("distance (Gm)") ** sympy.Rational(3, 2))
     assert constant == pytest.approx(0.19907, 3e-3)  # The geometric mean over the table's eight rows.
     assert (
-        not result.verdict.subject.held_out and result.verdict.subject.title == "period (days) in planets.csv"
+        result.verdict.subject.seen == "all"
+        and result.verdict.subject.title == "period (days) in planets.csv"
     )
 
 
