@@ -13,7 +13,8 @@ SEARCH = f"""iterations time processor-time workers strategy screen dask allow-u
     proposer model base-url model-command allow-import
     model-param request-timeout hint templates repairs input-price output-price max-tokens max-cost"""
 PROJECT = "dir edit measure metric minimise check test read program evaluator config"
-PROBLEMS = f"cases range function task algotune size inputs rtol data target sigma group form functions pysr {PROJECT}"
+PROBLEMS = f"""cases range function task algotune size inputs rtol data target sigma group form functions
+    pysr {PROJECT}"""
 FLAGS = {
     "list": "",
     "run": f"out seed start no-library {SEARCH} {PROBLEMS}",

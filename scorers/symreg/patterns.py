@@ -25,7 +25,7 @@ def pattern(X: np.ndarray, used: list[int], predicted: np.ndarray, errors: np.nd
 
 
 def are_together(X: np.ndarray, wild: np.ndarray) -> bool:
-    """Slips are scattered. Wild rows that are neighbours, or at a column's end, mark where a formula fails."""
+    """Slips are scattered. Wild rows that are neighbours, or at a column's end, show where a form fails."""
     from scipy.spatial import KDTree
 
     count, varying = int(wild.sum()), X[:, np.ptp(X, axis=0) > 0]
