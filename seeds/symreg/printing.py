@@ -79,8 +79,8 @@ class _Printer:
         if found := extremum(base):
             name = found[0] + ("imum" if self._prefix else "")
             return f"{self._prefix}{name}({self.sum(found[1])}, {self.sum(found[2])})"
-        if found := variable_power(base):
-            return "**".join(map(self._operand, found))
+        if operands := variable_power(base):
+            return "**".join(map(self._operand, operands))
         prefix = "" if base.name == "erf" else self._prefix  # It is scipy's.
         return f"{prefix}{base.name}({self.sum(base.argument)})"
 
