@@ -213,10 +213,11 @@ def _lines(items: Iterable[Import], names: Mapping[Import, str]) -> list[str]:
     for item in items:
         clause = import_clause(ast.alias(item.member or item.module, item.alias), names[item])
         if item.member:
-            members[item.module].append(clause)
+            # As isort has it, a name that is imported under another gets a line of its own.
+            members[item.module, clause if " as " in clause else ""].append(clause)
         else:
             plain.append(f"import {clause}")
-    return [*plain, *(f"from {module} import {', '.join(clauses)}" for module, clauses in members.items())]
+    return [*plain, *(f"from {key[0]} import {', '.join(clauses)}" for key, clauses in members.items())]
 
 
 def _is_text(statement: ast.stmt) -> bool:
