@@ -1,7 +1,7 @@
 """The main treatment of oscillating tails: a smooth cut-off, moved out until it makes no difference."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -31,7 +31,7 @@ Probe = Callable[[Curve, Profile], float]
 def cutoff(
     *accelerators: Accelerator,
     rule: Rule | None = None,
-    sharpness: float = 33.0,
+    sharpness: float = 27.0,
     wait_for: Probe = stationary_phase,
 ) -> Treatment:
     """Fade the integrand out smoothly, further and further away, until the results agree.
@@ -46,7 +46,7 @@ def cutoff(
         head = tail.mesh(calm).refine(until, tail.beside) if calm else Estimate(0.0, 0.0)
         job = replace(tail.job, rule=rule or kronrod(15))
         mesh, start = Mesh(job, tail.curve, np.empty(0, job.rule.panel)), tail.start * 2.0**calm
-        results = _Results(mesh, head.value, sharpness, accelerators, [start], [])
+        results = _Results(mesh, head.value, sharpness, accelerators, [start])
         best, stalled, ahead = Estimate(head.value), 0, None
         for edge, marched in march(mesh, start, until, max(tail.beside, abs(head.value))):
             panels = head + marched
@@ -57,12 +57,13 @@ def cutoff(
                 continue
             value, error = results.limit(tail, marched.error, ahead)
             # Once the results agree to within the panels' own error, going on only adds to that.
-            settled = error <= panels.error <= 1e-6 * panels.mass
+            settled = error <= panels.error and (panels.noisy or panels.error <= 1e-6 * panels.mass)
             promising = settled or tail.accepts(replace(panels, value=value, error=error), 1e3)
             if ahead is None and (promising or len(mesh.panels) > 60):
                 ahead = _look_ahead(tail, results.edges, wait_for)
                 if ahead.seen is not None and not dies_out(tail.curve, ahead.seen):
-                    return Estimate(results.sums[-1], divergent=len(ahead.seen.places) > 2)
+                    sure = len(ahead.seen.places) > 2 and not panels.noisy
+                    return Estimate(results.sums[-1], divergent=sure, noisy=panels.noisy)
                 value, error = results.limit(tail, marched.error, ahead)
             if ahead is None or results.edges[-3] < ahead.believed_from:
                 best = Estimate(value)
@@ -73,7 +74,11 @@ def cutoff(
                 best = result
             if tail.accepts(best) or (stalled and settled) or (stalled >= 3 and tail.accepts(best, 1.0)):
                 return best
-        return replace(best, unfinished=len(results.edges) <= MOST_STRIDES)
+        return replace(
+            best,
+            unfinished=len(results.edges) <= MOST_STRIDES,
+            noisy=mesh.estimate().noisy if results.sums else False,
+        )
 
     return treatment
 
@@ -90,11 +95,8 @@ def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe) -> _Ahead:
         return _Ahead(feature, None)
     seen = profile(tail.curve, edges[-1])
     if tail.reach and is_linear(seen):
-        end, frequency = (
-            float(tail.surveyed["high"][-1]),
-            float(np.median(seen.frequency[seen.amplitude > 0])),
-        )
-        feature = max(feature, buried_mass(tail.curve, frequency, edges[-1], end, 100 * tail.aim()))
+        frequency = float(np.median(seen.frequency[seen.amplitude > 0]))
+        feature = max(feature, buried_mass(tail, frequency, edges[-1], 100 * tail.aim()))
     return _Ahead(max(feature, wait_for(tail.curve, seen)), seen)
 
 
@@ -107,22 +109,31 @@ class _Results:
     sharpness: float
     accelerators: tuple[Accelerator, ...]
     edges: list[float]
-    sums: list[float]
+    sums: list[float] = field(default_factory=list)
+    close_sums: list[float] = field(default_factory=list)
+    """The same, and between each two that under a cut-off which lies halfway."""
 
     def add(self, edge: float) -> None:
         self.edges.append(edge)
+        if len(self.edges) > 3:
+            low, high = np.sqrt(self.edges[-4:]).reshape(2, 2).prod(axis=1)
+            self.close_sums.append(self.head + faded(self.mesh, low, high, self.sharpness))
         if len(self.edges) > 2:
             self.sums.append(self.head + faded(self.mesh, self.edges[-3], edge, self.sharpness))
+            self.close_sums.append(self.sums[-1])
 
     def limit(self, tail: Tail, noise: float, ahead: _Ahead | None) -> tuple[float, float]:
         """The last result or, if better, the accelerated limit; and its error."""
-        sums, (low, high) = self.sums, np.sqrt(self.edges[-4:]).reshape(2, 2).prod(axis=1)
-        drift = _drift(sums[-2], self.head + faded(self.mesh, low, high, self.sharpness), sums[-1])
+        sums, drift = self.sums, _drift(*self.close_sums[-3:])
         if tail.accepts(Estimate(sums[-1], drift)):
             return sums[-1], drift
         regular = np.isclose(np.diff(np.log(self.edges)), np.log(STRIDE))[::-1].cumprod().sum()
-        value, error = limit_of(
-            np.array(sums[len(sums) + 1 - regular :]), STRIDE, noise / 4, self.accelerators
+        first = len(sums) + 1 - regular
+        # Close sums reach the limit sooner, and those further apart magnify noise less.
+        value, error = min(
+            limit_of(np.array(sums[first:]), STRIDE, noise / 4, self.accelerators),
+            limit_of(np.array(self.close_sums[2 * first :]), STRIDE**0.5, noise / 4, self.accelerators),
+            key=lambda limit: limit[1],
         )
         seen = ahead.seen if ahead else None
         if error < drift and (seen is None or mean_persists(seen, self.edges[-1], sums, 100 * tail.aim())):

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 
 from numsearch.seeds.integrals.integrand import EPSILON
 
+# The least relative error that can be asked for, as in scipy.
+ROUNDING = 50 * EPSILON
+
 
 @dataclass(frozen=True)
 class Estimate:
@@ -19,6 +22,8 @@ class Estimate:
     """The method ran out of evaluations, and might succeed with more."""
     doubted: bool = False
     """The method warned, whatever its error."""
+    noisy: bool = False
+    """Somewhere the integrand varies too quickly to be followed within the budget."""
 
     def __add__(self, other: "Estimate") -> "Estimate":
         return Estimate(
@@ -28,7 +33,14 @@ class Estimate:
             self.divergent or other.divergent,
             self.unfinished or other.unfinished,
             self.doubted or other.doubted,
+            self.noisy or other.noisy,
         )
+
+
+def allowed_error(value: float, mass: float, absolute: float, relative: float) -> float:
+    """The error that passes. Where the integral cancels to zero, that is a sliver of the mass."""
+    sliver = 1e-12 if relative > 1e-12 else max(relative, ROUNDING)
+    return max(absolute, relative * abs(value), sliver * mass)
 
 
 @dataclass(frozen=True)
@@ -37,14 +49,16 @@ class Tolerance:
     relative: float
 
     def allowed(self, value: float, mass: float) -> float:
-        """The error that passes. Where the integral cancels to zero, that is a sliver of the mass."""
-        sliver = min(1e-12, max(self.relative, 50 * EPSILON))
-        return max(self.absolute, self.relative * abs(value), sliver * mass)
+        return allowed_error(value, mass, self.absolute, self.relative)
 
     def aim(self, value: float, mass: float) -> float:
         """The error that quadrature works towards. The margin is for sums of pieces and for extrapolation."""
         return max(self.allowed(value, mass) / 100, 4 * EPSILON * mass)
 
     def met_by(self, estimate: Estimate, share: float = 1.0) -> bool:
-        allowed = max(share * self.allowed(estimate.value, estimate.mass), 50 * EPSILON * estimate.mass)
+        allowed = max(share * self.allowed(estimate.value, estimate.mass), ROUNDING * estimate.mass)
         return math.isfinite(estimate.value) and estimate.error <= allowed and not estimate.doubted
+
+
+# The default. The absolute part is not 0, since scipy lets a caller set just epsrel=0.
+RELATIVE_ONLY = Tolerance(1e-300, 1e-9)

@@ -60,7 +60,7 @@ def profile(curve: Curve, start: float) -> Profile:
             break
         if len(rows) > 1:
             growth = np.log(frequency * place / (rows[-2][2] * rows[-2][0])) / stride
-            stride = min(2.5 * stride, 2.8 / growth if growth > 0.7 else 4.0)
+            stride = min(2.5 * stride, 2.8 / growth if 0.7 < growth < np.inf else 4.0)
         place *= np.exp(stride)
     return Profile(*np.array(rows).reshape(-1, 4).T)
 
@@ -134,6 +134,8 @@ def stationary_phase(curve: Curve, seen: Profile) -> float:
     if len(places) < 3 or not (seen.frequency * places > 3).all():
         return 0.0
     if np.abs(np.log(seen.frequency / np.median(seen.frequency))).max() < 0.7:
+        return 0.0
+    if len(places) > 6 and _departures(seen, 3)[:4].max() < 0.4:
         return 0.0
     first, last = places[0], places[-1]
     glance = _measure(curve, np.append(first * 1.5 ** np.arange(4), [np.sqrt(first * last), last]), 40)

@@ -1,53 +1,50 @@
 """The calling conventions of `scipy.integrate.quad`, around a plain integrator."""
 
+import contextvars
 import ctypes
-import itertools
 import math
 import operator
 import warnings
 from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
-import scipy.integrate
+from scipy import LowLevelCallable
+from scipy.integrate import IntegrationWarning
+from scipy.integrate import quad as scipy_quad
 
-from numsearch.seeds.integrals.estimate import Estimate, Tolerance
-from numsearch.seeds.integrals.integrand import EPSILON, Curve, Integrand
+from numsearch.seeds.integrals.estimate import ROUNDING, Estimate, Tolerance
+from numsearch.seeds.integrals.integrand import Integrand
+from numsearch.seeds.integrals.trapezoid import Sum
+from numsearch.seeds.integrals.weights import Request, Solver, weighted
 
-Solver = Callable[[Integrand, Curve, list[float], Tolerance], Estimate]
-"""Integrates a curve from the first of some ascending edges to the last."""
+QuickTry = Callable[[Integrand, list[float], float, float], Sum | None]
+"""From the integrand, the edges, epsabs and epsrel."""
 
-_ALGEBRAIC = ("alg", "alg-loga", "alg-logb", "alg-log")
-# Beyond this many radians, QUADPACK's moments of the weight are far cheaper than following it.
-_MANY_RADIANS = 2000.0
-
-
-@dataclass(frozen=True)
-class _Request:
-    solver: Solver
-    integrand: Integrand
-    edges: list[float]
-    tolerance: Tolerance
-    limit: int
-
-    def solve(self, at: Callable[[np.ndarray], np.ndarray], edges: list[float] | None = None) -> Estimate:
-        return self.solver(self.integrand, Curve(at), edges or self.edges, self.tolerance)
-
-    def by_quadpack(self, a: float, b: float, weight: str, wvar: Any) -> Estimate:
-        def scalar(x: float) -> float:
-            return float(self.integrand(np.array([x]))[0])
-
-        goal = {"epsabs": max(self.tolerance.absolute, 1e-300), "epsrel": self.tolerance.relative / 10}
-        value, error, *_ = scipy.integrate.quad(
-            scalar, a, b, full_output=1, limit=max(self.limit, 200), weight=weight, wvar=wvar, **goal
-        )
-        return Estimate(value, error if math.isfinite(value) else math.inf, abs(value))
+# True while a plain `quad` runs its own code. If that calls `scipy.integrate.quad`, it means scipy's, even
+# where the user has put ours in its place.
+IN_PLAIN_QUAD = contextvars.ContextVar("in_plain_quad", default=False)
+_C_FUNCTION_TYPE = type(ctypes.CFUNCTYPE(None))
+# The least `limit` whose budget covers all that the quick try may use.
+QUICK_FROM = 7
+_Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
-def drop_in(solver: Solver, defaults: Tolerance) -> Callable[..., Any]:
+def public(function: _Function) -> _Function:
+    """Lets pickle find an inner function, which the module binds to its own name."""
+    function.__qualname__ = function.__name__
+    return function
+
+
+def is_compiled(func: Any) -> bool:
+    return isinstance(func, LowLevelCallable) or isinstance(type(func), _C_FUNCTION_TYPE)
+
+
+def drop_in(solver: Solver, defaults: Tolerance, quick: QuickTry = lambda *_: None) -> Callable[..., Any]:
     """A function that is called as `scipy.integrate.quad` is."""
+    quietly = np.errstate(all="ignore")(quick)
 
+    @public
     def quad(
         func: Callable[..., Any],
         a: float,
@@ -72,43 +69,72 @@ def drop_in(solver: Solver, defaults: Tolerance) -> Callable[..., Any]:
         A result that misses the tolerance comes with an `IntegrationWarning`.
         """
         args = args if isinstance(args, tuple) else (args,)
-        if isinstance(func, scipy.LowLevelCallable | ctypes._CFuncPtr):  # type: ignore[attr-defined]
-            options = (epsabs, epsrel, limit, points, weight, wvar, wopts, maxp1, limlst, complex_func)
-            return tuple(scipy.integrate.quad(func, a, b, args, full_output, *options))
-        a, b = (float(np.asarray(end).item()) for end in (a, b))
-        _check(a, b, epsabs, epsrel, limit)
+        options = (epsabs, epsrel, limit, points, weight, wvar)
+        if is_compiled(func) or IN_PLAIN_QUAD.get():
+            return tuple(
+                scipy_quad(func, a, b, args, full_output, *options, wopts, maxp1, limlst, complex_func)
+            )
         if weight is not None and points is not None:
-            warnings.warn("Break points are ignored with a weight.", scipy.integrate.IntegrationWarning, 2)
-        low, high = sorted((a, b))
-        inner = np.unique(np.asarray([] if points is None or weight else points, float))
-        edges = [low, *inner[(inner > low) & (inner < high)].tolist(), high]
-        tolerance = Tolerance(max(float(epsabs), 0.0), max(float(epsrel), 0.0))
-        parts = [func]
-        if complex_func:
-            parts = [lambda *given: func(*given).real, lambda *given: func(*given).imag]
-        answers = []
-        for part in parts:
-            request = _Request(solver, Integrand(part, args, _budget(limit)), edges, tolerance, limit)
-            value, error, *details = _answer(request, weight, wvar)
-            if len(details) > 1 and not full_output:
-                warnings.warn(details[1], scipy.integrate.IntegrationWarning, 2)
-            answers.append((-value if b < a else value, error, *details))
+            warnings.warn("A weight is given, so `points` has no effect.", IntegrationWarning, 2)
         if not complex_func:
-            return answers[0] if full_output else answers[0][:2]
-        real, imaginary = answers
+            return real_quad(func, a, b, args, full_output, *options)
+        real = real_quad(lambda *given: func(*given).real, a, b, args, full_output, *options)
+        imaginary = real_quad(lambda *given: func(*given).imag, a, b, args, full_output, *options)
         result = complex(real[0], imaginary[0]), complex(real[1], imaginary[1])
         return (*result, {"real": real[2:], "imag": imaginary[2:]}) if full_output else result
+
+    def real_quad(
+        func: Callable[..., Any],
+        a: Any,
+        b: Any,
+        args: tuple[Any, ...],
+        full_output: int,
+        epsabs: float,
+        epsrel: float,
+        limit: int,
+        points: Any,
+        weight: str | None,
+        wvar: Any,
+    ) -> tuple[Any, ...]:
+        a = float(a.item() if type(a) is np.ndarray else a)
+        b = float(b.item() if type(b) is np.ndarray else b)
+        check_arguments(a, b, epsabs, epsrel, limit)
+        edges = edges_of(a, b, None if weight else points)
+        integrand, message = Integrand(func, args), None
+        if a == b:
+            value = error = 0.0
+        elif weight is None and limit >= QUICK_FROM and (easy := quietly(integrand, edges, epsabs, epsrel)):
+            value, error, _ = easy
+        else:
+            tolerance = Tolerance(max(float(epsabs), 0.0), max(float(epsrel), 0.0))
+            value, error, message = _answer(Request(solver, integrand, edges, tolerance, limit), weight, wvar)
+        if full_output:
+            details = _details(integrand, edges, value, error, limit)
+            return -value if b < a else value, error, details, *filter(None, [message])
+        if message:
+            warnings.warn(message, IntegrationWarning, 3)
+        return -value if b < a else value, error
 
     return quad
 
 
-def _check(a: float, b: float, epsabs: float, epsrel: float, limit: int) -> None:
+def check_arguments(a: float, b: float, epsabs: float, epsrel: float, limit: int) -> None:
     if math.isnan(a) or math.isnan(b):
         raise ValueError(f"The limits must be numbers or infinite, not {a} and {b}.")
-    if epsabs <= 0 and epsrel < 50 * EPSILON:
-        raise ValueError("If 'epsabs'<=0, 'epsrel' must be greater than 50*(machine epsilon).")
+    if epsabs <= 0 and epsrel < ROUNDING:
+        raise ValueError(
+            f"No result can meet these tolerances. Raise epsabs above 0, or epsrel to {ROUNDING:.1e}."
+        )
     if operator.index(limit) < 1:
-        raise ValueError("Invalid 'limit' argument. There must be at least one subinterval.")
+        raise ValueError(f"limit must be at least 1, not {limit}.")
+
+
+def edges_of(a: float, b: float, points: Any) -> list[float]:
+    """The limits in ascending order, and the break points between them."""
+    low, high = (a, b) if a < b else (b, a)
+    if points is None:
+        return [low, high]
+    return [low, *sorted({x for x in np.ravel(points).astype(float).tolist() if low < x < high}), high]
 
 
 def _budget(limit: int) -> int:
@@ -116,90 +142,45 @@ def _budget(limit: int) -> int:
     return min(20_000 * int(limit), 8 * int(limit) ** 3 + 21, 20_000_000)
 
 
-def _answer(request: _Request, weight: str | None, wvar: Any) -> tuple[Any, ...]:
-    """The value, the error, scipy's `infodict` and, if the tolerance was missed, a message."""
-    integrand, low, high = request.integrand, request.edges[0], request.edges[-1]
+def _answer(request: Request, weight: str | None, wvar: Any) -> tuple[float, float, str | None]:
+    """The value, the error and, if the tolerance was missed, a message."""
+    integrand = request.integrand
+    integrand.begin_in_earnest(_budget(request.limit))
     with np.errstate(all="ignore"):
-        result = Estimate(0.0, 0.0) if low == high else _weighted(request, weight, wvar)
+        result = request.solve(integrand) if weight is None else weighted(request, weight, wvar)
     error = math.inf if math.isnan(result.error) else float(result.error)
-    # The whole range is reported as one subinterval, since tails and singular ends have none.
-    lists = {"alist": low, "blist": high, "rlist": result.value, "elist": error}
-    info: dict[str, Any] = {"neval": integrand.evaluations, "last": int(low != high)}
-    info |= {
-        name: np.pad([float(entry)], (0, min(request.limit, 10**6) - 1)) for name, entry in lists.items()
-    }
-    info["iord"] = np.zeros(len(info["alist"]), np.int32)
     if request.tolerance.met_by(result):
-        return float(result.value), error, info
+        return float(result.value), error, None
+    # A result with three digits did not depend on the value that was missing.
     if integrand.fault is not None and not error < 1e-3 * abs(result.value):
         raise integrand.fault
+    return float(result.value), error, _complaint(result, integrand)
+
+
+def _complaint(result: Estimate, integrand: Integrand) -> str:
     if result.divergent:
-        message = "The integral is probably divergent."
-    elif result.unfinished:
-        message = f"The tolerance was not reached in {integrand.evaluations} evaluations. Raise `limit`."
-    elif error == math.inf:
-        message = "The integral is probably divergent, or the integrand is not finite everywhere."
-    else:
-        message = "The tolerance was not reached: the integrand is noisy, or hard to follow. See `abserr`."
-    return float(result.value), error, info, message
+        return "The integral seems to be divergent."
+    if result.noisy:
+        return (
+            "The tolerance was not reached: the integrand is noisy, or varies too quickly to be followed "
+            "within `limit`. See `abserr`."
+        )
+    if result.unfinished:
+        return f"The tolerance was not reached in {integrand.evaluations} evaluations. Raise `limit`."
+    if not result.error < math.inf:
+        return "The integral seems to be divergent, or the integrand is not finite everywhere."
+    return "The tolerance was not reached: the integrand is noisy, or hard to follow. See `abserr`."
 
 
-def _weighted(request: _Request, weight: str | None, wvar: Any) -> Estimate:
-    if weight is None:
-        return request.solve(request.integrand)
-    if weight not in ("cos", "sin", "cauchy", *_ALGEBRAIC):
-        raise ValueError(f"{weight} not a recognized weighting function.")
-    if wvar is None:
-        raise TypeError(f"The weight {weight!r} needs wvar.")
-    if weight in _ALGEBRAIC:
-        return _algebraic(request, weight, wvar)
-    return _cauchy(request, float(wvar)) if weight == "cauchy" else _fourier(request, weight, float(wvar))
-
-
-def _fourier(request: _Request, weight: str, frequency: float) -> Estimate:
-    (low, high), wave = request.edges, np.cos if weight == "cos" else np.sin
-    moments = Estimate()
-    if _MANY_RADIANS < abs(frequency) * (high - low) < math.inf:
-        # In octaves, so that mass in a small part of a long range is not stepped over.
-        octaves = np.ldexp(1.0, np.arange(-3, math.frexp(max(-low, high))[1]))
-        cuts = np.unique(np.clip(np.concatenate([-octaves, [low, 0.0, high], octaves]), low, high))
-        pieces = (request.by_quadpack(*ends, weight, frequency) for ends in itertools.pairwise(cuts))
-        moments = sum(pieces, Estimate(0.0, 0.0))
-        if request.tolerance.met_by(moments):
-            return moments
-    direct = request.solve(lambda x: request.integrand(x) * wave(frequency * x))
-    return moments if moments.error < direct.error else direct
-
-
-def _algebraic(request: _Request, weight: str, powers: Any) -> Estimate:
-    (low, high), (alpha, beta) = request.edges, powers
-    if math.isinf(high - low):
-        raise ValueError("Cannot integrate with this weight over an infinite interval.")
-    if min(alpha, beta) <= -1:
-        raise ValueError("wvar parameters (alpha, beta) must both be > -1.")
-    moments = request.by_quadpack(low, high, weight, powers)
-    if moments.value and request.tolerance.met_by(moments):
-        return moments
-
-    def at(x: np.ndarray) -> np.ndarray:
-        left = (x - low) ** alpha * (np.log(x - low) if weight in ("alg-loga", "alg-log") else 1.0)
-        right = (high - x) ** beta * (np.log(high - x) if weight in ("alg-logb", "alg-log") else 1.0)
-        return np.asarray(request.integrand(x) * left * right)
-
-    direct = request.solve(at)
-    return moments if moments.value and moments.error < direct.error else direct
-
-
-def _cauchy(request: _Request, pole: float) -> Estimate:
-    """The principal value. Around the pole the two sides are added, which cancels it."""
-    (low, high), f = request.edges, request.integrand
-    if pole in (low, high):
-        raise ValueError("Parameter 'wvar' must not equal integration limits 'a' or 'b'.")
-    if not low < pole < high:
-        return request.solve(lambda x: f(x) / (x - pole))
-    radius = min(pole - low, high - pole, 1 + abs(pole) / 16) / 2
-    near = request.solve(lambda t: (f(pole + t) - f(pole - t)) / t, [0.0, radius])
-    sides = ([low, pole - radius], [pole + radius, high])
-    whole = sum((request.solve(lambda x: f(x) / (x - pole), edges) for edges in sides), near)
-    # The sides cancel too, so the error is judged against their size.
-    return replace(whole, mass=10 * whole.mass)
+def _details(
+    integrand: Integrand, edges: list[float], value: float, error: float, limit: int
+) -> dict[str, Any]:
+    """scipy's `infodict`. The whole range is one subinterval, since tails and singular ends have none."""
+    lists = np.zeros((4, min(limit, 10**6)))
+    lists[:, 0] = edges[0], edges[-1], value, error
+    return {
+        "neval": integrand.evaluations,
+        "last": int(edges[0] != edges[-1]),
+        "iord": np.zeros(lists.shape[1], np.int32),
+        **dict(zip(("alist", "blist", "rlist", "elist"), lists, strict=True)),
+    }

@@ -18,7 +18,7 @@ def march(mesh: Mesh, start: float, until: float, beside: float) -> Iterator[tup
     Strides shorten where the phase grows quickly, so that none costs much more than three times the last.
     """
     job, order = mesh.job, len(mesh.job.rule.nodes) - 1
-    count, density = 2, 0.0
+    count, density = 1, 0.0
     stride = before = _first_stride(mesh, start)
     for _ in range(MOST_STRIDES):
         end = start * np.exp(stride)
@@ -41,7 +41,7 @@ def march(mesh: Mesh, start: float, until: float, beside: float) -> Iterator[tup
         stride = min(2 * stride, np.log(STRIDE))
         while needed > 6 and power * stride > 1.25 and stride > before / 4:
             stride /= 2
-        count = max(2, int(np.ceil(1.1 * density * stride * min(np.exp(power * (stride + before) / 2), 4))))
+        count = max(1, int(np.ceil(1.1 * density * stride * min(np.exp(power * (stride + before) / 2), 4))))
 
 
 def _first_stride(mesh: Mesh, start: float) -> float:

@@ -7,7 +7,8 @@ import numpy as np
 
 from numsearch.seeds.integrals.estimate import Estimate, Tolerance
 from numsearch.seeds.integrals.integrand import EPSILON, Curve, Integrand
-from numsearch.seeds.integrals.panels import Rule, abscissae, sample, turns
+from numsearch.seeds.integrals.noise import noise_level
+from numsearch.seeds.integrals.panels import Rule, abscissae, bends, departures, doubts, sample, turns
 
 Locator = Callable[[Curve, np.ndarray, np.ndarray], np.ndarray]
 EndTreatment = Callable[[Curve, float, float, Tolerance, float], Estimate]
@@ -16,6 +17,8 @@ EndTreatment = Callable[[Curve, float, float, Tolerance, float], Estimate]
 _MOST_SINGULAR_ENDS = 12
 # An end is examined once its panel has been split this often.
 PATIENCE = 2
+# When this many panels wait to be split, they are first tested for noise.
+_NOISE_TEST_FROM = 4
 
 
 @dataclass(frozen=True)
@@ -43,12 +46,26 @@ class Mesh:
         self._ends: dict[tuple[float, int], str] = {}
         self._failed_at: dict[tuple[float, int], int] = {}
         self._treated = 0
-        self._noise_level = 0.0
+        self._noise_level, self._noisy = 0.0, False
+        self._next_noise_test = _NOISE_TEST_FROM
         self._sightings = np.empty((0, 2))
 
-    def sight(self, x: np.ndarray, values: np.ndarray) -> None:
-        """Remember values seen elsewhere. A panel whose samples are all far from one has missed something."""
-        self._sightings = np.vstack([self._sightings, np.column_stack([x, values])])
+    def sight_peaks(self, panels: np.ndarray) -> None:
+        """Remember the sharpest sample of panels that are given up. Those that follow must account for it."""
+        x = abscissae(self.job.rule, panels["low"], panels["high"])
+        sharpest = np.arange(len(panels)), 1 + np.nan_to_num(bends(x, panels["samples"])).argmax(axis=1)
+        seen = np.column_stack([x[sharpest], panels["samples"][sharpest]])
+        self._sightings = np.vstack([self._sightings, seen[panels["rough"] & np.isfinite(seen[:, 1])]])
+
+    def cut(self, cuts: np.ndarray) -> None:
+        """Add edges inside the mesh."""
+        if len(cuts):
+            old = np.unique(np.searchsorted(self.panels["low"], cuts, "right") - 1)
+            lows, highs = (np.sort(np.append(self.panels[edge][old], cuts)) for edge in ("low", "high"))
+            new = sample(self.curve, self.job.rule, lows[lows < highs], highs[lows < highs])
+            new["depth"] = PATIENCE
+            self.sight_peaks(self.panels[old])
+            self._replace(old, new)
 
     def extend(self, edges: np.ndarray) -> None:
         self._replace(np.empty(0, int), sample(self.curve, self.job.rule, edges[:-1], edges[1:]))
@@ -70,7 +87,7 @@ class Mesh:
             if left < 1:
                 return self.estimate(unfinished=True)
             worst = np.sort(worst[-int(left) :])
-            if not self._treat_ends(worst, aim, until):
+            if not (self._gives_up_on(worst) or self._treat_ends(worst, aim, until)):
                 self._split(worst, hidden[worst] > panels["error"][worst])
 
     def estimate(self, unfinished: bool = False) -> Estimate:
@@ -82,12 +99,13 @@ class Mesh:
             float(panels["mass"].sum()),
             self.divergent,
             unfinished,
+            noisy=self._noisy,
         )
 
     def _hidden_jumps(self) -> np.ndarray:
         """No node lies close to an edge, so a jump there shows only as two interpolants that do not meet."""
         panels = self.panels
-        doubt = 30 * (panels["ripple"] + panels["noise"] / (panels["high"] - panels["low"]))
+        doubt = doubts(panels)
         mismatch = np.abs(panels["right"][:-1] - panels["left"][1:]) - doubt[:-1] - doubt[1:]
         mismatch[~(mismatch > 0) | np.isin(panels["low"][1:], self.breaks)] = 0.0
         both = np.zeros(len(panels))
@@ -103,12 +121,26 @@ class Mesh:
             keep = np.zeros(len(x), bool)
             for side in ("left", "right"):
                 place = np.clip(np.searchsorted(panels["low"], x, side) - 1, 0, len(panels) - 1)
-                size = _excess(values, panels["samples"][place])
+                size = departures(self.job.rule, panels[place], x, values)
                 missed = (size > 0) & ~panels["closed"][place] & ~np.isin(x, self.breaks)
                 errors[place[missed]] = (size * (panels["high"] - panels["low"])[place])[missed] / 20
                 keep |= missed
             self._sightings = self._sightings[keep]
         return errors
+
+    def _gives_up_on(self, chosen: np.ndarray) -> bool:
+        """Close these panels if they are noise: as rough in the narrowest pieces that the budget buys."""
+        if len(chosen) < self._next_noise_test:
+            return False
+        panels = self.panels[chosen]
+        level = noise_level(self.curve, self.job.rule, panels, self.job.integrand.budget / self.job.price)
+        if not level:
+            self._next_noise_test = 3 * len(chosen)
+            return False
+        self._noise_level, self._noisy = max(self._noise_level, level), True
+        self._replace(chosen, panels)
+        self._next_noise_test = _NOISE_TEST_FROM if panels["closed"].any() else 3 * len(chosen)
+        return True
 
     def _split(self, chosen: np.ndarray, at_edge: np.ndarray) -> None:
         rule, parents = self.job.rule, self.panels[chosen]
@@ -132,12 +164,7 @@ class Mesh:
         pairs["strikes"] = np.where(noisy.all(axis=0), parents["strikes"] + 1, 0)
         if (struck := children[children["strikes"] >= 3]).size:
             self._noise_level = max(self._noise_level, float(np.median(struck["ripple"] / struck["peak"])))
-        rows = np.arange(len(parents))
-        oddest = np.abs(parents["samples"] - parents["samples"].mean(axis=1, keepdims=True)).argmax(axis=1)
-        values = parents["samples"][rows, oddest]
-        lost = (_excess(values, np.hstack(tuple(pairs["samples"]))) > 0) & np.isfinite(values)
-        if lost.any():
-            self.sight(x[rows, oddest][lost], values[lost])
+        self.sight_peaks(parents)
         self._replace(chosen, children)
 
     def _located(self, chosen: np.ndarray, x: np.ndarray, at_edge: np.ndarray) -> np.ndarray:
@@ -146,10 +173,10 @@ class Mesh:
         if self.job.locate is None:
             return found
         low, high, rows = panels["low"], panels["high"], np.arange(len(chosen))
-        bends = np.abs(np.diff(np.diff(panels["samples"]) / np.diff(x)) / (x[:, 2:] - x[:, :-2]))
+        sharpness = bends(x, panels["samples"])
         holes = ~np.isfinite(panels["samples"][:, 1:-1])
-        node = 1 + np.where(holes.any(axis=1), holes.argmax(axis=1), bends.argmax(axis=1))
-        lone = bends.max(axis=1) > 6 * np.sort(bends, axis=1)[:, -6]
+        node = 1 + np.where(holes.any(axis=1), holes.argmax(axis=1), sharpness.argmax(axis=1))
+        lone = sharpness.max(axis=1) > 6 * np.sort(sharpness, axis=1)[:, -6]
         suspect = (lone & panels["rough"] & (panels["depth"] > 0)) | holes.any(axis=1)
         centre = x[rows, node]
         radius = np.maximum(x[rows, node + 1] - centre, centre - x[rows, node - 1])
@@ -182,7 +209,7 @@ class Mesh:
         for index, is_low in zip(chosen[ready], at_low[ready], strict=True):
             panel = panels[index]
             end, other = (panel["low"], panel["high"]) if is_low else (panel["high"], panel["low"])
-            kind = self._ends.get((end, is_low)) or self._examine(end, other)
+            kind = self._ends.get((end, is_low)) or self._examine(index, end, other)
             self._ends[end, is_low] = kind
             due = panel["depth"] >= self._failed_at.get((end, is_low), -4) + 4
             if due and (kind == "piled" or (kind == "singular" and turns(panel) <= 3)):
@@ -194,13 +221,16 @@ class Mesh:
                 self._failed_at[end, is_low] = panel["depth"]
         return self._treated > before
 
-    def _examine(self, end: float, other: float) -> str:
+    def _examine(self, index: int, end: float, other: float) -> str:
         """Whether the curve is still not smooth in a tiny panel at this end, and whether it oscillates."""
         width = max(abs(other - end) * 2.0**-16, 1e5 * float(self.curve.grain(np.array(end))))
         edges = np.sort([end, end + np.sign(other - end) * min(width, abs(other - end))])
         (tiny,) = sample(self.curve, self.job.rule, edges[:1], edges[1:])
         if tiny["error"] <= 1e-11 * tiny["mass"] + 1e-6 * tiny["noise"]:
             return "smooth"
+        # Away from the end even waves that pile up can be followed, at some price. Noise can't.
+        if noise_level(self.curve, self.job.rule, self.panels[[index]], 1e8):
+            return "noise"
         return "piled" if turns(tiny) > 5 and tiny["error"] > 1e-3 * tiny["mass"] else "singular"
 
     def _absorb(self, index: int, result: Estimate) -> None:
@@ -216,17 +246,12 @@ class Mesh:
 
     def _replace(self, old: np.ndarray, new: np.ndarray) -> None:
         """What is no rougher than known noise is not split again, and its errors add as random ones do."""
-        noise = new["rough"] & (new["ripple"] < 4 * self._noise_level * new["peak"]) & (new["error"] < np.inf)
+        faint = new["ripple"] < 4 * self._noise_level * new["peak"]
+        noise = faint & (new["rough"] | self._noisy) & (new["error"] < np.inf)
+        new["closed"] |= noise & self._noisy
         new["noise"][noise] += (2 * new["ripple"] * (new["high"] - new["low"]))[noise]
         new["error"][noise] = 0.0
         kept = np.delete(self.panels, old)
         merged = np.empty(len(kept) + len(new), new.dtype)
         merged[: len(kept)], merged[len(kept) :] = kept, new
         self.panels = merged.take(np.argsort(merged["low"], kind="stable"))
-
-
-def _excess(values: np.ndarray, samples: np.ndarray) -> np.ndarray:
-    """How far each value lies outside all that its row of samples makes plausible."""
-    low, high = samples.min(axis=1), samples.max(axis=1)
-    margin = 3 * (high - low) + 1e-12 * np.abs(values)
-    return np.asarray(np.maximum(values - high, low - values) - margin)

@@ -46,9 +46,12 @@ def logarithmic(*accelerators: Accelerator) -> Treatment:
             )
             if total.unfinished or not np.isfinite(total.error):
                 return Estimate(total.value)
-            total = replace(total, error=total.error + _rest_after(far.panels))
-            if tail.accepts(total, 0.01):
+            rest = _rest_after(far.panels)
+            total = replace(total, error=total.error + rest)
+            if tail.accepts(total, 0.01) or (total.noisy and rest < total.error / 10):
                 return total
+        if total.noisy:  # It may be waves, whose size says nothing of whether the integral converges.
+            return Estimate(head.value, noisy=True)
         slow = head + _accelerated(far, accelerators, until)
         if not np.isfinite(min(total.error, slow.error)):
             # No fall at all, a hundred decades out. At an end other than 0 there is no room to tell.
@@ -85,17 +88,18 @@ def _accelerated(far: Mesh, accelerators: tuple[Accelerator, ...], until: float)
     """The limit of the integrals up to u, for u in geometric progression."""
     start, ratio = far.panels["low"][0], 2**0.25
     edges = far.curve.farthest / ratio ** np.arange(16, -1, -1)
-    if not accelerators or edges[0] <= max(start, 0.0):
+    if not accelerators or edges[-1] <= max(2 * start, 0.0):
         return Estimate()
-    edges = np.append(start, edges)
-    mesh = Mesh(far.job, far.curve, sample(far.curve, far.job.rule, edges[:-1], edges[1:]))
+    cuts = np.union1d(start, edges)
+    mesh = Mesh(far.job, far.curve, sample(far.curve, far.job.rule, cuts[:-1], cuts[1:]))
     whole = mesh.refine(until)
-    value, error = limit_of(_sums_at(mesh, edges[1:]), ratio, whole.error, accelerators)
-    return Estimate(value, error + whole.error, whole.mass)
+    value, error = limit_of(_sums_at(mesh, edges), ratio, whole.error, accelerators)
+    return Estimate(value - float(_sums_at(mesh, start)), error + whole.error, whole.mass)
 
 
 def _sums_at(mesh: Mesh, edges: np.ndarray) -> np.ndarray:
-    return np.cumsum(mesh.panels["value"])[np.searchsorted(mesh.panels["high"], edges)]
+    sums = np.append(0.0, np.cumsum(mesh.panels["value"]))
+    return np.asarray(sums[np.searchsorted(mesh.panels["high"], edges, "right")])
 
 
 def extrapolated(*accelerators: Accelerator) -> Treatment:
@@ -125,6 +129,8 @@ def extrapolated(*accelerators: Accelerator) -> Treatment:
                 faint = octaves[clean:]
                 error = whole.error + faint["error"].sum() + rest
                 return replace(whole, value=whole.value + faint["value"].sum(), error=error)
+            if whole.noisy:
+                break
             sums = _sums_at(mesh, octaves["high"][:clean])
             noise = octaves["noise"] + np.minimum(
                 octaves["rough"] * octaves["ripple"] * octaves["low"], 1e-9 * octaves["mass"]

@@ -78,7 +78,7 @@ def _averaged(curve: Curve, offsets: np.ndarray, weights: np.ndarray, frequency:
         mean, size = values @ weights, np.abs(values) @ weights
         return np.where(np.abs(mean) < (_LEAK + 4 * blur * t) * size, 0.0, mean)
 
-    return replace(curve, at=at, blur=blur)
+    return replace(curve, at=at, blur=blur, slip=np.zeros_like)
 
 
 def in_logarithm(inner: Treatment) -> Treatment:

@@ -45,6 +45,11 @@ class Tail:
             self._find_horizon()
         return self.surveyed[:count].copy()
 
+    def look_out_to(self, distance: float) -> None:
+        """Survey it at least this far, and let no treatment overlook that."""
+        self.reach = max(self.reach, int(np.ceil(np.log2(distance / self.start))) + 1)
+        self.survey(self.reach)
+
     def mesh(self, count: int) -> Mesh:
         return Mesh(self.job, self.curve, self.survey(count))
 
@@ -135,7 +140,7 @@ def treat(tail: Tail, until: float) -> Estimate:
     for turn in ("guarded", "unguarded", "again"):
         for item in tail.steps:
             if turn == "again":
-                due = results[item].unfinished
+                due = results[item].unfinished and not results[item].noisy
             else:
                 due = item not in results and (turn == "unguarded" or item.where is None or item.where(tail))
             if due:

@@ -84,7 +84,7 @@ def test_complex_integrands():
     assert value == pytest.approx(-math.sqrt(math.pi / 8) * (1 + 1j), rel=1e-10)
     assert isinstance(error, complex)
     *_, details = quad(lambda x: 1 + 1j * x, 0, 1, complex_func=True, full_output=1)
-    assert details["real"][0]["neval"] == details["imag"][0]["neval"] == 21
+    assert details["real"][0]["neval"] == details["imag"][0]["neval"] == 31
     with pytest.raises(TypeError):
         quad(lambda x: 1j * x, 0, 1)
 
