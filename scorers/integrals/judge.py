@@ -116,6 +116,10 @@ class IntegralJudge:
         self._remarks = tuple(remarks)
         self._baselines: dict[str, _Answers] = {}
 
+    def answers(self, program: Program, cases: Sequence[Case]) -> list[Answer]:
+        """Of a program as the search holds it."""
+        return _run(program, cases, self._is_plain(program.source)).answers
+
     def __call__(self, program: Program, cases: Sequence[Case]) -> Measurement:
         key = repr(cases)
         if key not in self._baselines:

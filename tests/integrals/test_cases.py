@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from numsearch.core import InputError
-from numsearch.problems.integrals import Options
+from numsearch.problems.integrals import IntegralOptions
 from numsearch.problems.integrals.problem import prepare
 from numsearch.problems.integrals.user_cases import read_cases
 
@@ -16,7 +16,7 @@ def saved(tmp_path, name, text):
 
 
 def test_the_test_split_holds_only_unseen_families():
-    train, validation, test = prepare("integrals", Options(), np.random.default_rng(0), False).cases
+    train, validation, test = prepare("integrals", IntegralOptions(), np.random.default_rng(0), False).cases
     seen, unseen = ({case["label"] for case in cases} for cases in (train + validation, test))
     assert len(unseen) >= 25 and not seen & unseen
 
@@ -68,4 +68,4 @@ def test_a_mixed_list_of_bug_reports(tmp_path):
 )
 def test_bad_files_are_refused_with_the_cause(tmp_path, text, message):
     with pytest.raises(InputError, match=message):
-        prepare("integrals", Options(saved(tmp_path, "a.csv", text)), np.random.default_rng(0), False)
+        prepare("integrals", IntegralOptions(saved(tmp_path, "a.csv", text)), np.random.default_rng(0), False)

@@ -20,7 +20,9 @@ def classical() -> list[Case]:
     return [_case(entry, {}) for entry in _dataset("integrals_classical.json")["cases"]]
 
 
-def drawn(group: Literal["development", "held_out"], each: int, rng: np.random.Generator) -> list[Case]:
+def drawn(
+    group: Literal["development", "layers", "held_out"], each: int, rng: np.random.Generator
+) -> list[Case]:
     """So many cases of every family in the group."""
     return [
         _case(family, {name: _draw(choice, rng) for name, choice in family["parameters"].items()})
@@ -42,5 +44,5 @@ def _case(entry: Mapping[str, Any], parameters: Mapping[str, float]) -> Case:
         a=constant(str(entry["a"]), parameters),
         b=constant(str(entry["b"]), parameters),
         value=None if entry["value"] == "divergent" else constant(entry["value"], parameters),
-        options={},
+        options={"points": [constant(entry["point"], parameters)]} if "point" in entry else {},
     )

@@ -1,5 +1,6 @@
 """Draws or reads the integrals, and puts the problem together."""
 
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from numsearch.core import InputError, Kind, Problem, Splits
 from numsearch.problems import Setup
 from numsearch.problems.integrals import IntegralOptions
+from numsearch.problems.integrals.challenge import challenge
 from numsearch.problems.integrals.families import classical, drawn
 from numsearch.problems.integrals.picture import draw
 from numsearch.problems.integrals.programs import LIBRARY, SEED, completed, is_plain
@@ -64,17 +66,19 @@ def prepare(name: str, options: IntegralOptions, rng: np.random.Generator, whole
 
 def assemble(setup: Setup) -> Problem:
     assert setup.cases is not None
+    judge = scorer.IntegralJudge(is_plain, setup.facts["notes"])
     return Problem(
         name="integrals",
         seed=SEED,
         entry="quad",
         cases=setup.cases,
-        judge=scorer.IntegralJudge(is_plain, setup.facts["notes"]),
+        judge=judge,
         rules=IntegralRules(setup.cases.train),
         brief=BRIEF,
         kind=Kind(
             title=setup.facts.get("title", "hard integrals"),
             library=(LIBRARY,),
+            challenge=partial(challenge, judge),
             package=lambda record: completed(record.source),
             replaces="scipy.integrate.quad",
             domain=setup.facts["domain"],

@@ -1,6 +1,7 @@
 """A program's source as the rules see it: any code, then `quad = integrator(...)`."""
 
 import ast
+import itertools
 import re
 import textwrap
 from collections.abc import Iterator
@@ -14,6 +15,14 @@ from numsearch.seeds.integrals import __all__ as LIBRARY_NAMES
 
 LIBRARY = "numsearch.seeds.integrals"
 SEED = "import scipy.integrate\n\nquad = scipy.integrate.quad\n"
+_COMPANIONS = ("dblquad", "tplquad", "nquad", "quad_vec")
+_OPENING = '''\
+"""This file's `quad`, which is also inside its `dblquad`, `tplquad`, `nquad` and `quad_vec`.
+
+Call the five as you call those of `scipy.integrate`. Any steps below are tried in order, on each
+tail and singular end that plain panels do not settle.
+"""
+'''
 _SCIPY_OPTIONS = {"args", "full_output", "epsabs", "epsrel", "points", "weight", "wvar", "complex_func"}
 
 
@@ -65,8 +74,12 @@ class QuadProgram:
         return _names_in(parse(str(self.integrator))) <= set(LIBRARY_NAMES)
 
     @property
+    def call_text(self) -> str:
+        return "integrator(\n" + "".join(f"    {part},\n" for part in self.integrator.parts()) + ")"
+
+    @property
     def source(self) -> str:
-        text = "quad = integrator(\n" + "".join(f"    {part},\n" for part in self.integrator.parts()) + ")\n"
+        text = f"quad = {self.call_text}\n"
         imported = sorted(_names_in(parse(text)) & set(LIBRARY_NAMES))
         return _joined("" if self.stands_alone else self.prelude, imported, text)
 
@@ -81,11 +94,37 @@ def is_plain(source: str) -> bool:
 
 
 def completed(source: str) -> str:
-    """The program to export."""
-    if not is_plain(source):
-        return source
-    prelude, name = _with_quad_renamed(source)
-    return _joined(prelude, ["full_quad"], f"quad = full_quad({name})\n")
+    """The program to export: its methods first, where a reader looks, and all of scipy's entry points."""
+    if source == SEED:
+        return source + "".join(f"{name} = scipy.integrate.{name}\n" for name in _COMPANIONS)
+    call = _final_call(parse(source))
+    if call is not None and call.name == "integrator":
+        program = QuadProgram.of(source)
+        prelude, made = program.prelude, program.call_text
+    else:
+        prelude, name = _with_quad_renamed(source)
+        made = f"full_quad({name})" if is_plain(source) else name
+    for name in set(_COMPANIONS) & _names_in(parse(prelude)):
+        prelude = renamed(prelude, {name: _unused(f"own_{name}", prelude)})
+    maker = _unused("make_quad", prelude)
+    opening = f"def {maker}():\n{textwrap.indent(f'{_OPENING}return {made}', '    ')}\n"
+    last = f"quad = {maker}()\ndblquad, tplquad, nquad = nested(quad)\nquad_vec = componentwise(quad)\n"
+    used = _names_in(parse(made)) & set(LIBRARY_NAMES)
+    whole = _joined(prelude, sorted(used | {"componentwise", "nested"}), last)
+    lines, place = source_lines(whole), _end_of_imports(parse(whole))
+    return "".join([*lines[:place], f"\n\n{opening}\n\n", *lines[place:]])
+
+
+def _end_of_imports(module: ast.Module) -> int:
+    """How many lines hold only the docstring and the leading imports."""
+    end = 0
+    for statement, following in itertools.pairwise(module.body):
+        is_docstring = statement is module.body[0] and ast.get_docstring(module) is not None
+        if not (is_docstring or isinstance(statement, ast.Import | ast.ImportFrom)):
+            break
+        if statement.end_lineno != following.lineno:
+            end = statement.end_lineno or end
+    return end
 
 
 def _joined(prelude: str, imported: list[str], last: str) -> str:

@@ -34,7 +34,7 @@ _TREATMENTS: Mapping[str, tuple[Symptom, tuple[MethodCall | str, ...], str]] = {
 _SETTINGS: Mapping[str, Mapping[str, tuple[MethodCall | str, ...]]] = {
     "cutoff": {
         "rule": tuple(MethodCall("kronrod", (order,)) for order in ("10", "20", "25", "30")),
-        "sharpness": ("27.0", "30.0", "36.0"),
+        "sharpness": ("24.0", "30.0", "33.0"),
     },
 }
 # Ten times what a hard integral usually takes.
