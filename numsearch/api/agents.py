@@ -28,14 +28,15 @@ from numsearch.sandbox.launchers import confinement_obstacle
 
 # After this long a ticket counts as lost, and no longer steers others from its parent. It can still be told.
 _TICKET_SECONDS = 3600.0
+_CHANGED_FILES = "the files that you change, whole and each after its line `==> NAME <==`,"
 _NEXT_STEPS = """\
 # What to do next
 
-Write {what} to a file, such as draft.py. Then:
+Write {what} to a file, such as {draft}. Then:
 
-    numsearch try {folder} draft.py --ticket {ticket}
+    numsearch try {folder} {draft} --ticket {ticket}
         Runs it on the training cases: the score, the worst cases, what it prints, and a profile.
-    numsearch tell {folder} draft.py --ticket {ticket} --change "What you changed, in one line"
+    numsearch tell {folder} {draft} --ticket {ticket} --change "What you changed, in one line"
         Scores it on the validation cases too, and commits it to the tree.
     numsearch ask {folder}
         Gives the next ticket.
@@ -66,8 +67,10 @@ def ask(folder: Path, trust: bool) -> Question:
                 tree.begin(ticket["parents"], None)
         opened = tree.begin(selector.select(tree.rng(f"select {len(tickets)}")), None)
         number, prompts = len(tickets) + 1, Prompts(session.problem, session.settings)
-        what = "the files that you change" if session.problem.kind.language else "the whole program"
-        steps = _NEXT_STEPS.format(what=what, folder=shlex.quote(str(folder)), ticket=number)
+        what, draft = "the whole program", "draft.py"
+        if session.problem.kind.language:  # Anywhere else, a draft might become part of the project.
+            what, draft = _CHANGED_FILES, shlex.quote(str(folder / f"draft{number}.txt"))
+        steps = _NEXT_STEPS.format(what=what, draft=draft, folder=shlex.quote(str(folder)), ticket=number)
         prompt = "\n\n".join((prompts.task, prompts.situation(opened.attempt), steps))
         store.note(
             tickets=tickets | {number: {"parents": opened.parents, "issued": time.time(), "node": None}}
@@ -93,6 +96,8 @@ def tell(folder: Path, file: Path, ticket: int | None, change: str | None, trust
         source = _whole(draft, store.record(parents[0]), session.problem)
         if (node := _told_before(store, source, ticket)) is not None:
             return node
+        if session.problem.kind.language:
+            session.check_unchanged()
         proposal = Proposal(source, " ".join((change or file.name).split()), "agent", foreign=True)
         tree, cases = session.tree, store.packed("cases")
         outcome = tree.screen(tree.begin(parents, None), proposal) or Confirmed(session.runner, tree).score(
@@ -152,7 +157,12 @@ def _parents(session: Session, ticket: int | None) -> tuple[int, ...]:
 
 def _whole(draft: str, parent: Record, problem: Problem) -> str:
     language = problem.kind.language
-    return language.merged(parent.source, draft) if language else with_guards_settled(draft, problem)
+    if language is None:
+        return with_guards_settled(draft, problem)
+    try:
+        return language.merged(parent.source, draft)
+    except ValueError as error:
+        raise InputError(f"The draft does not fit the project: {error}.") from error
 
 
 def _told_before(store: Store, source: str, ticket: int | None) -> int | None:

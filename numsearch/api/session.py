@@ -99,15 +99,19 @@ class Session:
     def rejoin(self, store: Store, budget: Budget) -> None:
         """A changed score or a wrong address is refused before anything is written."""
         self.store = store
-        language, before = self.problem.kind.language, store.fact("seed's score")
-        same = language is not None and language.surroundings == store.fact("surroundings")
-        if before is not None and not same and store.fact("challenged") is None:
-            check_same_scoring(self.problem, self.runner, before)
+        self.check_unchanged()
         if self._run.dask is not None:
             _ = self.runner
         facts = {"settings": dict(self.settings), "subject": asdict(Subject.of(self.problem))}
         vouch(facts, store)
         store.note(budget=asdict(budget), **facts)
+
+    def check_unchanged(self) -> None:
+        """New scores can be ranked beside the stored ones only if the seed still scores as it did."""
+        language, before = self.problem.kind.language, self.store.fact("seed's score")
+        same = language is not None and language.surroundings == self.store.fact("surroundings")
+        if before is not None and not same and self.store.fact("challenged") is None:
+            check_same_scoring(self.problem, self.runner, before)
 
     def search(self, budget: Budget) -> str:
         """Grow the tree until the budget is spent. Returns why it stopped."""

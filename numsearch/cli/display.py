@@ -135,7 +135,10 @@ def print_result(result: Result) -> None:
         click.echo(f"{describe_spend(result.spend)}.")
     click.echo()
     print_verdict(result.verdict, "export", result.remarks)
-    click.echo(printable(f"Wrote {result.solver}. To use it:\n\n    {result.import_line}\n"))
+    if result.verdict.subject.command and not result.improved:
+        click.echo(printable(f"Wrote {result.solver}, which changes nothing."))
+    else:
+        click.echo(printable(f"Wrote {result.solver}. To use it:\n\n    {result.import_line}\n"))
 
 
 def _console(stderr: bool = False) -> Console:

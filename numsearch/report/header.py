@@ -26,7 +26,8 @@ def header(subject: Subject, verdict: Verdict | None) -> str:
         lines += ["", *(f"  {a:<{widths[0]}}  {b:>{widths[1]}}  {c:>{widths[2]}}" for a, b, c in rows)]
         for remark in filter(None, (verdict.shortfall and f"It {verdict.shortfall}.", *verdict.remarks)):
             lines += ["", *_wrapped(remark)]
-    lines += ["", *_wrapped(_LICENCE)]
+    if not subject.command:  # A patch holds nothing of the library.
+        lines += ["", *_wrapped(_LICENCE)]
     # The second line stays blank, because Python would take "coding:" there as the file's encoding.
     return "\n".join([f"{SIGNATURE} {__version__}.", "#", *(f"# {line}".rstrip() for line in lines)]) + "\n\n"
 

@@ -59,7 +59,6 @@ def run(_: object, command: str, folder: str, variables: Mapping[str, str]) -> t
     ):
         ends = readers.map(_end_of, filter(None, (shell.stdout, shell.stderr)))
         output, errors = (text.replace(copy + os.sep, "") for text in ends)
-    print(output + errors)
     return shell.returncode, output, errors
 
 

@@ -65,10 +65,13 @@ class ProjectJudge:
         if contends and program.split != "test":
             noise = self._contend(program, commands, score, noise)
         label = "time in seconds" if self._goal.metric == TIME else self._goal.metric
+        labels = {"measure": label}
+        if role == "test":
+            labels = {"measure": f"{label}, --measure (not held out)", "test": f"{label}, --test"}
         return Measurement(
             score,
             noise=noise,
-            figures={f"{label}, --{name}" if len(means) > 1 else label: mean for name, mean in means.items()},
+            figures={labels[name]: mean for name, mean in means.items()},
             remarks=(*self._remarks(trial, role, len(readings), noise), *self._describe(program.source)),
             feedback=f"{label}: {means[role]:.10g}\n\n{self._feedback(trial.commands['measure'])}".strip(),
         )

@@ -10,6 +10,7 @@ from numsearch.problems.project import ProjectOptions, tools
 from numsearch.problems.project.layout import layout_of
 from numsearch.problems.project.problem import assemble, prepare
 from numsearch.problems.project.texts import Originals
+from numsearch.sandbox.machine import Guards
 from numsearch.scorers.project.metric import printed_metric
 from tests.project.folders import PACKAGE, PACKAGE_OPTIONS, write
 
@@ -71,6 +72,26 @@ def test_large_data_and_environments_are_linked_and_private_things_left_out(tmp_
     layout = layout_of(write(tmp_path, files), ["a.py"])
     assert set(layout.copied) == {"b.py", "data/small"}
     assert set(layout.linked) == {"data/large", "env", "images"}
+
+
+def test_without_landlock_nothing_writable_is_linked(tmp_path, monkeypatch):
+    monkeypatch.setattr("numsearch.problems.project.problem.guards", lambda: Guards(0, True))
+    setup = prepared(dir=write(tmp_path, PACKAGE | {"env/pyvenv.cfg": ""}), **PACKAGE_OPTIONS)
+    assemble(setup)
+    write(tmp_path, {"out.h5": bytes(5 << 20)})
+    with pytest.raises(InputError, match=r"out\.h5 is too large to copy"):
+        assemble(setup)
+
+
+def test_a_run_inside_the_folder_does_not_change_the_project(tmp_path):
+    setup = prepared(dir=write(tmp_path, PACKAGE), **PACKAGE_OPTIONS)
+    before = assemble(setup)
+    write(tmp_path, {"runs/project/run.sqlite": "", "runs/project/draft1.txt": ""})
+    after = assemble(setup)
+    assert (after.brief, after.kind.language.surroundings) == (
+        before.brief,
+        before.kind.language.surroundings,
+    )
 
 
 def test_tools_are_readable_but_not_what_lies_beside_them(tmp_path, monkeypatch):

@@ -41,13 +41,21 @@ def test_the_rules_tune_a_package_and_the_patch_applies(tmp_path):
 def test_one_draft_changes_two_files_and_a_changed_benchmark_ends_the_run(tmp_path):
     folder, run = write(tmp_path / "quad", PACKAGE), tmp_path / "run"
     numsearch.search("project", dir=folder, out=run, iterations=0, **PACKAGE_OPTIONS)
-    write(folder, {"draft.txt": GAUSS})
-    assert agents.tell(run, folder / "draft.txt", None, "Gauss's rule", False) == 1
+    draft, stray = write(run, {"draft1.txt": GAUSS}) / "draft1.txt", run / "stray.txt"
+    assert f"tell {run} {draft} --ticket 1" in agents.ask(run, False).prompt
+    assert agents.try_draft(run, draft, 1, False).outcome.score > -1e-6
+    assert agents.tell(run, draft, 1, "Gauss's rule", False) == 1
+    stray.write_text("==> bench.py <==\nprint('error: 0')\n")
+    with pytest.raises(numsearch.InputError, match="not among the files that may change"):
+        agents.tell(run, stray, None, None, False)
     assert numsearch.resume(run, iterations=0).summary["test"]["winner"]["score"] > -1e-5
     assert (run / "change.patch").read_text().count("\n+++ b/") == 2
     write(folder, {"bench.py": PACKAGE["bench.py"].replace("8", "16")})
     with pytest.raises(numsearch.InputError, match="has changed since the run began"):
         numsearch.resume(run, iterations=1)
+    draft.write_text(GAUSS + "# Again.\n")
+    with pytest.raises(numsearch.InputError, match="has changed since the run began"):
+        agents.tell(run, draft, None, None, False)
 
 
 @pytest.mark.slow

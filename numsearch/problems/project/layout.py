@@ -52,6 +52,18 @@ def layout_of(folder: Path, edited: Collection[str]) -> Layout:
     return layout
 
 
+def check_links_are_safe(folder: Path, layout: Layout) -> None:
+    """For a machine on which nothing makes a link read-only, so that a build would write through it."""
+    for name, target in layout.linked.items():
+        path = Path(target)
+        if path.is_relative_to(folder) and os.access(path, os.W_OK) and not is_environment(path):
+            raise InputError(
+                f"{name} is too large to copy, and this machine has no Landlock to keep commands from "
+                "writing it. If it is an old output, delete it. If it is data, protect it with "
+                "`chmod -R a-w`, or move it out of the folder and give --read."
+            )
+
+
 def snapshot(folder: Path, names: Iterable[str]) -> dict[str, Copied]:
     """Read once, so that the user may go on working in the folder while the search runs."""
     files = {}

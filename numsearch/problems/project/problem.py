@@ -4,8 +4,9 @@ import functools
 import hashlib
 import os
 import shlex
+import stat
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from importlib import resources
 from pathlib import Path
 from typing import Any
@@ -15,15 +16,14 @@ from numsearch.core.problem import Language
 from numsearch.problems import Setup
 from numsearch.problems.project import ProjectOptions, tools
 from numsearch.problems.project.evolve_task import read_task
-from numsearch.problems.project.layout import Layout, layout_of, snapshot
+from numsearch.problems.project.layout import check_links_are_safe, layout_of, snapshot
 from numsearch.problems.project.texts import Originals, matching_files, read_files
-from numsearch.programs.blocks import blocks
 from numsearch.programs.files import overlay, split_files
 from numsearch.programs.marks import settings_in
 from numsearch.programs.moved import moved
 from numsearch.proposers.settings import SettingRules
+from numsearch.sandbox.machine import guards
 from numsearch.sandbox.policy import uses_pool
-from numsearch.scorers.project.driver import Copied
 from numsearch.scorers.project.judge import TIME, Goal, ProjectJudge
 from numsearch.scorers.project.trial import Workspace
 
@@ -75,6 +75,8 @@ def assemble(setup: Setup) -> Problem:
     if not folder.is_dir():
         raise InputError(f"This run needs its project's folder, {folder}, which is gone.")
     layout = layout_of(folder, originals.files)
+    if not guards().landlock:
+        check_links_are_safe(folder, layout)
     commands = dict(facts["commands"])
     if evaluation:
         words = [sys.executable, "../evaluating.py", evaluation["evaluator"], evaluation["program"]]
@@ -91,6 +93,8 @@ def assemble(setup: Setup) -> Problem:
     goal = Goal(facts["metric"], facts["minimise"], evaluated=bool(evaluation))
     judge = ProjectJudge(workspace, goal, functools.partial(_changes, originals))
     linked = list(filter(os.path.isabs, layout.linked.values()))
+    # Not the empty folders: runs/ appears as one once the search has begun.
+    times = {name: modified for name, (_, mode, modified) in copied.items() if not stat.S_ISDIR(mode)}
     here = facts["folder as typed"]
     return Problem(
         name="project",
@@ -99,7 +103,7 @@ def assemble(setup: Setup) -> Problem:
         minimise=goal.minimise,
         judge=judge,
         rules=SettingRules(),
-        brief="\n\n".join(_brief(facts, layout)),
+        brief="\n\n".join(_brief(facts, {*times, *layout.linked}.difference(originals.files))),
         imports=(),
         files=[*linked, *facts["read"], *map(str, tools.readable(folder, commands.values()))],
         kind=Kind(
@@ -115,7 +119,7 @@ def assemble(setup: Setup) -> Problem:
                 file_name="change.patch",
                 file_text=originals.patch,
                 usage="git apply {}" if here == "." else f"git -C {shlex.quote(here)} apply < {{}}",
-                surroundings=_digest(copied, linked),
+                surroundings=_digest(times, linked),
             ),
         ),
     )
@@ -127,10 +131,9 @@ def _neighbours(folder: Path, paths: Sequence[str]) -> dict[str, str]:
     return {os.path.relpath(path, folder): str(path) for path in beside if not path.is_relative_to(folder)}
 
 
-def _digest(copied: Mapping[str, Copied], linked: Sequence[str]) -> str:
-    times = [(name, modified) for name, (*_, modified) in copied.items()]
-    times += ((path, os.stat(path).st_mtime_ns) for path in linked if os.path.exists(path))
-    return hashlib.sha256(ascii(times).encode()).hexdigest()
+def _digest(times: Mapping[str, int], linked: Sequence[str]) -> str:
+    targets = [(path, os.stat(path).st_mtime_ns) for path in linked if os.path.exists(path)]
+    return hashlib.sha256(ascii([*times.items(), *targets]).encode()).hexdigest()
 
 
 def _written(originals: Originals, pools: bool, source: str) -> dict[str, str]:
@@ -154,7 +157,7 @@ def _changes(originals: Originals, source: str) -> list[str]:
     return [f"It changes {name}{': ' * bool(moves)}{'; '.join(moves)}." for name, moves in changed.items()]
 
 
-def _brief(facts: Mapping[str, Any], layout: Layout) -> Iterator[str]:
+def _brief(facts: Mapping[str, Any], fixed: Iterable[str]) -> Iterator[str]:
     """It leaves out the test command, which is held out."""
     commands, evaluation, metric = facts["commands"], facts["evaluation"], facts["metric"]
     aim = f"Make {metric} as {'low' if facts['minimise'] else 'high'} as you can"
@@ -171,8 +174,6 @@ def _brief(facts: Mapping[str, Any], layout: Layout) -> Iterator[str]:
         "The program is a set of files, each after a line `==> NAME <==`. You may change any of them, but "
         "not add or remove one. They run in a copy of their folder, with no network."
     )
-    if any(map(blocks, facts["files"].values())):
-        yield "In a file with EVOLVE-BLOCK-START and EVOLVE-BLOCK-END, keep both and all outside them."
-    if others := sorted({*layout.copied, *layout.linked}, key=lambda name: (name.count("/"), name)):
+    if others := sorted(fixed, key=lambda name: (name.count("/"), name)):
         more = ", and more" * (len(others) > _NAMED_FILES)
         yield f"The folder's other files must stay as they are: {', '.join(others[:_NAMED_FILES])}{more}."
