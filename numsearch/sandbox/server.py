@@ -20,6 +20,7 @@ from typing import NoReturn
 
 from numsearch.sandbox import child
 from numsearch.sandbox.confine import Confinement, prctl
+from numsearch.sandbox.no_proc import hide_own_process
 from numsearch.sandbox.policy import Policy
 
 _SET_PARENT_DEATH_SIGNAL, _SET_CHILD_SUBREAPER = 1, 36
@@ -151,6 +152,8 @@ def main() -> None:
         os.close(descriptor)
     try:
         policy, guards, readable, listable = pickle.load(sys.stdin.buffer)
+        if policy.spawns:
+            hide_own_process()
         if not policy.commands:
             _warm(policy)
         _adapt_standard_library(policy)

@@ -95,11 +95,14 @@ def test_a_run_inside_the_folder_does_not_change_the_project(tmp_path):
 
 
 def test_tools_are_readable_but_not_what_lies_beside_them(tmp_path, monkeypatch):
-    home = write(tmp_path, {".cargo/bin/cargo": "", ".cargo/credentials": "", "work/a.py": ""})
+    home = write(
+        tmp_path, {".cargo/bin/cargo": "", ".cargo/credentials": "", "work/a.py": "", ".rustup/a": ""}
+    )
     monkeypatch.setenv("HOME", str(home))
+    monkeypatch.delenv("RUSTUP_HOME", raising=False)
     monkeypatch.setenv("PATH", f"{home}/.cargo/bin:{home}:{home}/work")
     paths = {path for path in tools.readable(home / "work", ["cargo run"]) if path.exists()}
-    assert {path for path in paths if path.is_relative_to(home)} == {home / ".cargo/bin"}
+    assert {path for path in paths if path.is_relative_to(home)} == {home / ".cargo/bin", home / ".rustup"}
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sys
 
 import pytest
 
@@ -85,6 +86,11 @@ def test_a_candidate_cannot_change_or_read_what_is_not_its_own(score, folder, sc
 def test_a_projects_own_interpreter_may_use_a_pool(score):
     code = "import multiprocessing as m; print('gain:', sum(m.Pool(2).map(abs, [-1, -5])))"
     assert score(f'{PYTHON.removesuffix(" -S")} -c "{code}"').validation.score == 6
+
+
+def test_scikit_learns_control_of_threads_works_in_a_command(score):
+    code = "import threadpoolctl as t; t.threadpool_limits(1); print('gain: 8')"
+    assert score(f'{sys.executable} -c "{code}"').train.score == 8
 
 
 def test_a_metric_that_does_not_repeat_has_noise(tmp_path):

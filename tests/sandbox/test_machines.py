@@ -99,6 +99,17 @@ def test_a_pool_works_and_its_time_counts(forking, name, method):
         assert child.cpu_seconds() > 0.17  # The kernel counts ended workers in hundredths.
 
 
+def test_a_forked_worker_can_control_threads():
+    source = """
+import multiprocessing, threadpoolctl
+def f():
+    with multiprocessing.Pool(1) as workers:
+        return len(workers.apply(threadpoolctl.threadpool_info))
+"""
+    with Sandbox(Policy(imports=("numpy", "threadpoolctl"), forks=True)) as box, box.start(source) as child:
+        assert child.call("f") > 0
+
+
 def test_a_pool_that_the_seed_does_not_use_is_refused_with_the_cause(sandbox):
     assert "only if the seed does" in failure_of(sandbox, "import multiprocessing as m; m.Pool(2)").detail
 

@@ -139,8 +139,8 @@ def _digest(times: Mapping[str, int], linked: Sequence[str]) -> str:
 def _written(originals: Originals, pools: bool, source: str) -> dict[str, str]:
     files = originals.saved(source)
     files["../evaluating.py"] = _script("numsearch.scorers.project", "evaluating.py")
-    if pools or uses_pool(source):
-        files["../site/sitecustomize.py"] = _script("numsearch.sandbox", "pools.py")
+    parts = ["no_proc.py", "pools.py"] if pools or uses_pool(source) else ["no_proc.py"]
+    files["../site/sitecustomize.py"] = "".join(_script("numsearch.sandbox", name) for name in parts)
     return files
 
 

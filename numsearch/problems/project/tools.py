@@ -20,8 +20,10 @@ _BESIDE_BIN = ("bin", "lib", "lib64", "libexec", "include")
 _SEARCH_PATHS = """
     PATH LD_LIBRARY_PATH LIBRARY_PATH CPATH C_INCLUDE_PATH CPLUS_INCLUDE_PATH PKG_CONFIG_PATH
     CMAKE_PREFIX_PATH JAVA_HOME MKLROOT
-    PYTHONPATH R_LIBS R_LIBS_USER JULIA_DEPOT_PATH VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT
+    PYTHONPATH R_LIBS R_LIBS_USER JULIA_DEPOT_PATH VIRTUAL_ENV CONDA_PREFIX PYENV_ROOT RUSTUP_HOME
 """.split()  # noqa: SIM905
+# Where these tools look if their variable is not set. In the sandbox, the home folder is another.
+_UNDER_HOME = {"RUSTUP_HOME": ".rustup", "PYENV_ROOT": ".pyenv"}
 _BUILD_SETTINGS = "CC CXX FC F77 F90 CFLAGS CXXFLAGS CPPFLAGS FFLAGS FCFLAGS LDFLAGS PYENV_VERSION".split()  # noqa: SIM905
 
 
@@ -48,12 +50,14 @@ def readable(folder: Path, commands: Iterable[str]) -> set[Path]:
     paths.update(bins, (path for prefix in prefixes for path in _installation(prefix)))
     private = (folder, Path.home().resolve())
     kept = {path for path in map(Path.resolve, paths) if not any(p.is_relative_to(path) for p in private)}
-    system = {*map(Path, _SYSTEM), *Path("/etc").glob("python3*")}
+    system = {*map(Path, _SYSTEM), *Path("/etc").glob("python3*"), *Path("/etc").glob("java*")}
     return system | {path for path in kept if not path.is_relative_to(folder)}
 
 
 def _entries(variable: str) -> list[Path]:
-    return [Path(os.path.abspath(entry)) for entry in os.environ.get(variable, "").split(os.pathsep) if entry]
+    usual = str(Path.home() / _UNDER_HOME[variable]) if variable in _UNDER_HOME else ""
+    entries = os.environ.get(variable, usual).split(os.pathsep)
+    return [Path(os.path.abspath(entry)) for entry in entries if entry]
 
 
 def _installation(prefix: Path) -> Iterator[Path]:
