@@ -184,6 +184,18 @@ def test_a_fault_is_named(read, text, cause):
         read(text).numbers("x")
 
 
+def test_decimal_commas_in_a_sheet_or_in_quotes_cast_doubt_on_a_point(tmp_path):
+    book = openpyxl.Workbook()
+    for row in (("x", "y"), ("1,25", "1.200"), ("3,5", "2.400")):
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    (tmp_path / "a.csv").write_text('x,y\n"1,25",1.200\n"3,5",2.400\n')
+    for table in map(read_table, tmp_path.glob("a.*")):
+        assert table.numbers("x").tolist() == [1.25, 3.5]
+        with pytest.raises(InputError, match=r"could be 1200 or 1\.200"):
+            table.numbers("y")
+
+
 @pytest.mark.parametrize(("name", "cause"), [("a.xlsx", "not a readable xlsx"), ("a.json", "not valid JSON")])
 def test_a_file_that_is_not_what_its_name_says(read, name, cause):
     with pytest.raises(InputError, match=cause):

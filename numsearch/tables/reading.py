@@ -167,8 +167,8 @@ def _decimal(places: Mapping[str, int], rows: list[str], separator: str) -> str 
     tops = (list(itertools.filterfalse(is_gap, column(rows[:SAMPLE], place))) for place in places.values())
     numeric = [top for top in tops if all(map(is_number, top))]
     shown, text = set(map(decimal_mark, numeric)) - {None}, "".join(map("".join, numeric))
-    if separator in (",", ""):
-        return "." if separator and shown == {"."} else None
+    if separator == "," and shown == {"."}:
+        return "."
     usual = separator == ";" and not shown and ("," in text or "." not in text)
     return "," if usual or shown == {","} else None
 
