@@ -32,6 +32,11 @@ _MARK = re.compile(
     rf"({_LEADER})[ \t]*tune(?:\s+((?:[-+.\d]\S*?)?\s*:.*?|(?:{_CHOICE})(?:\s*,\s*(?:{_CHOICE}))+))?"
     r"\s*(?:\*/\s*)?(?:\s\1.*)?$"
 )
+# Other ways to write a range. Taken as choices or as prose, they would spoil the code or tune nothing.
+_MISWRITTEN = re.compile(
+    rf"({_LEADER})[ \t]*(?i:tune):?\s*[\[(]?[-+.\d][-+.\deE]*\s*(?:[-:,]|\.\.|to )\s*[-+.]?\d"
+)
+_HOW_TO_WRITE = "write a range as `tune LOW:HIGH` or `tune LOW:HIGH log`, with LOW below HIGH"
 _FIXED = re.compile(rf"(?:{_LEADER})[ \t]*fixed\b")
 _ASSIGNMENT = re.compile(r"(?<![=<>!:])(?:=|:=?|<-)(?![=:])")
 
@@ -101,7 +106,7 @@ def settings_in(text: str, where: str = "the program") -> list[Setting]:
     """
     found, seen, free = [], Counter[str](), blocks(text) or [(0, len(text))]
     for row, line in enumerate(re.finditer(r"(?m)^.*$", text), 1):
-        if "tune" not in line[0] or not any(start <= line.start() <= end for start, end in free):
+        if "tune" not in line[0].lower() or not any(start <= line.start() <= end for start, end in free):
             continue
         try:
             for setting in _on_line(line[0]):
@@ -146,12 +151,15 @@ def _mark(line: str) -> re.Match[str] | None:
 
 
 def _on_line(line: str) -> Iterator[Setting]:
-    if (mark := _mark(line)) is None:
+    mark = _mark(line)
+    if is_fixed(line) or not (found := mark or _MISWRITTEN.search(_blanked(QUOTED, line))):
         return
-    code = _blanked(r"/\*.*?\*/", line[: mark.start()])
-    code = code[: (_blanked(QUOTED, code) + mark[1]).index(mark[1])]
+    code = _blanked(r"/\*.*?\*/", line[: found.start()])
+    code = code[: (_blanked(QUOTED, code) + found[1]).index(found[1])]
     if not code.strip():
         return
+    if mark is None:
+        raise ValueError(_HOW_TO_WRITE)
     allowed = _allowed(mark[2]) if mark[2] else None
     for value in _values(code, allowed):
         before, after = code[: value.start()], code[value.end() :]
@@ -163,24 +171,28 @@ def _on_line(line: str) -> Iterator[Setting]:
 
 def _allowed(words: str) -> Range | tuple[str, ...]:
     if "," in words and (len(choices := re.findall(_CHOICE, words)) > 1):
+        if any(re.match(r"[\[({]|[-+.\d]\S*:", choice) for choice in choices):
+            raise ValueError(f"write choices as `tune 8,16,32`, with no brackets, and {_HOW_TO_WRITE}")
         return tuple(dict.fromkeys(choices))
     found = re.fullmatch(r"(\S+?)\s*:\s*(\S+)(\s+log)?", words)
     low, high = (number(found[1]), number(found[2])) if found else (None, None)
     if found is None or low is None or high is None or low >= high:
-        raise ValueError("write a range as `tune LOW:HIGH` or `tune LOW:HIGH log`, with LOW below HIGH")
+        raise ValueError(_HOW_TO_WRITE)
     if found[3] and low <= 0:
         raise ValueError("a range with `log` must lie above 0")
     return Range(low, high, bool(found[3]))
 
 
 def _values(code: str, allowed: Range | tuple[str, ...] | None) -> list[re.Match[str]]:
-    """The values that a mark speaks of. What is assigned to, indices and whole exponents are none."""
+    """The values that a mark speaks of. What is assigned to, kinds, indices and whole exponents are none."""
+    code = _blanked(r"(?i)\bkind\s*=\s*\d+", code) if "::" in code else code
     assignment = _ASSIGNMENT.search(_blanked(QUOTED, code))
     start = assignment.end() if assignment else 0
     bare = _blanked(rf"{QUOTED}|(?<=[\w\]])\[\d+\]|(?:\*\*|\^)\s*\d+(?![\d.])", code)
     numbers = list(re.compile(NUMBER).finditer(bare, start)) or list(re.finditer(NUMBER, bare))
     if allowed is None:
         return numbers
+    numbers = numbers or list(re.finditer(NUMBER, code))  # In quotation marks, as XML has them.
     if isinstance(allowed, Range):
         fitting = [found for found in numbers if allowed.low <= (number(found[0]) or 0) <= allowed.high]
         others = numbers

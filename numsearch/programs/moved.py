@@ -1,10 +1,12 @@
 """Which values differ between two versions of a text in any language, for a verdict to list."""
 
+import contextlib
 import difflib
 import re
 from collections.abc import Iterator
 
-from numsearch.programs.marks import NUMBER, QUOTED, mark_on, name_before, number
+from numsearch.core import InputError
+from numsearch.programs.marks import NUMBER, QUOTED, mark_on, name_before, number, settings_in, with_settings
 
 _TOKEN = re.compile(rf"\((?:{NUMBER})\)|{NUMBER}|{QUOTED}|\w+|\S")
 
@@ -26,20 +28,39 @@ def moved(before: str, after: str) -> list[str]:
 
 
 def _on(old: str, new: str) -> Iterator[str]:
+    if phrases := _settings_on(old, new):
+        yield from phrases
+        return
     ours, theirs = list(_TOKEN.finditer(old)), list(_TOKEN.finditer(new))
     choices = "," in (mark_on(old) or "")
     for kind, start, end, new_start, new_end in _differences(_form(old), _form(new)):
         if kind == "equal" or (choices and end - start == new_end - new_start):
             for was, now in zip(ours[start:end], theirs[new_start:new_end], strict=True):
                 if was[0] != now[0] and (kind != "equal" or _value(was[0]) != _value(now[0])):
-                    change = f"from {was[0].strip('()')} to {now[0].strip('()')}"
-                    name = name_before(old[: was.start()])
-                    whole = not re.match(r"\s*(?:[*+^]|-[^-]|/[^/*])", old[was.end() :])
-                    yield f"{name} {change}" if name and whole else f"{change} in `{_start_of(old)}`"
+                    yield _phrase(old, was.span(), f"from {was[0].strip('()')} to {now[0].strip('()')}")
         else:
             for now in theirs[new_start:new_end]:
                 if _value(now[0]) is not None and (name := name_before(new[: now.start()])):
                     yield f"{name} from its default to {now[0]}"
+
+
+def _settings_on(old: str, new: str) -> list[str]:
+    """Empty unless the lines differ in their marked ranges and choices alone, which may be any text."""
+    with contextlib.suppress(InputError, ValueError):  # A model may have changed the mark.
+        pairs = list(zip(settings_in(old), settings_in(new), strict=True))
+        if mark_on(old) and with_settings(old, [(was, now.text) for was, now in pairs]) == new:
+            return [
+                _phrase(old, was.span, f"from {was.text} to {now.text}")
+                for was, now in pairs
+                if was.text != now.text
+            ]
+    return []
+
+
+def _phrase(line: str, span: tuple[int, int], change: str) -> str:
+    name = name_before(line[: span[0]])
+    whole = not re.match(r"\s*(?:[*+^]|-[^-]|/[^/*])", line[span[1] :])
+    return f"{name} {change}" if name and whole else f"{change} in `{_start_of(line)}`"
 
 
 def _form(line: str) -> list[str]:
@@ -57,5 +78,5 @@ def _differences(old: list[str], new: list[str]) -> list[tuple[str, int, int, in
 
 
 def _start_of(line: str) -> str:
-    code = re.sub(r"\s*\W{1,2} ?tune\b.*", "", line).strip()
+    code = re.sub(r"\s*(?:<!--|\W{1,2}) ?tune\b.*", "", line).strip()
     return code if len(code) <= 60 else code[:57] + "..."

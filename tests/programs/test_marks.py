@@ -29,6 +29,9 @@ from numsearch.programs.moved import moved
         ("method: rk4  # tune euler,heun", "method", ("euler", "heun"), "heun", "method: heun  #"),
         ("FLAGS = -g -O2 # tune -O1,-O2,-O3", "`FLAGS = -g -O2`", ("-O1", "-O2", "-O3"), "-O3", "-g -O3 #"),
         ("on = .true. ! tune .true.,.false.", "on", (".true.", ".false."), ".false.", "on = .false. !"),
+        ("order: jacobi  # tune jacobi,red-black", "order", ("jacobi", "red-black"), "red-black", ": red-"),
+        ("integer(kind=4) :: nb = 4 ! tune 4,8", "nb", ("4", "8"), "8", "(kind=4) :: nb = 8 !"),
+        ('<w is="1.5"/> <!-- tune 1:2 -->', '`<w is="_"/> <!`', Range(1, 2), 1.25, 'is="1.25"'),
         ("drag: float = 0.01  # tune", "drag", None, 0.02, "= 0.02  #"),
     ],
 )
@@ -46,6 +49,8 @@ def test_a_mark_is_read_and_its_value_written(line, name, allowed, new, after):
     [
         "x = 1  # tune this some day",
         "x = 1  # tuned",
+        "# tune 1-2 of these",
+        "x = 1  # tune 0:2\nC EVOLVE-BLOCK-START\ny = 1",
         "x = 1  # do not tune",
         "# x = 1  # tune 0:2",
         "x = 1  # tune 0:2  # fixed",
@@ -62,6 +67,11 @@ def test_what_is_no_mark(text):
     [
         ("x = 1  # tune 2:1", "LOW below HIGH"),
         ("x = 1  # tune 1:", "write a range"),
+        *(
+            (f"x = 1  # {mark}", "write a range")
+            for mark in ("tune 1-2", "tune 1..2", "tune: 1:2", "TUNE 1:2")
+        ),
+        *((f"x = 1  # {mark}", "write choices") for mark in ("tune [1, 2]", "tune 1:2, log")),
         ("x = 1  # tune 0:1 lin", "write a range"),
         ("x = 1  # tune 0:1 log", "above 0"),
         ("x = f(5, 6)  # tune 0:1", "not clear which value"),
