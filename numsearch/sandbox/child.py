@@ -40,7 +40,7 @@ def load_library(policy: Policy) -> None:
     for module, name, args in policy.warm_calls:
         getattr(import_module(module), name)(*args)
     if policy.library:
-        import_module("numsearch.seeds.caches").remove_stale()
+        import_module("numsearch.sandbox.caches").remove_stale()
     from numba.core import caching, dispatcher
 
     caching.Cache.save_overload = lambda *_: None  # type: ignore[method-assign]

@@ -8,7 +8,7 @@ import time
 import pytest
 
 from numsearch.programs.linking import inline
-from numsearch.seeds.caches import remove_stale
+from numsearch.sandbox.caches import remove_stale
 
 SOURCE = "from numsearch.seeds.jit import kernel\n\n@kernel\ndef f(x):\n    return {} * x\n"
 BY_PATH = """
@@ -37,6 +37,7 @@ def folder(tmp_path, monkeypatch):
     return tmp_path
 
 
+@pytest.mark.slow
 def test_one_cache_serves_every_way_of_loading(folder):
     assert python(folder, BY_PATH + "solver = load('two/solver.py', 'first')" + REPORT) == ["2.0", "0"]
     assert python(folder, BY_PATH + "solver = load('two/solver.py', 'second')" + REPORT) == ["2.0", "1"]
@@ -45,6 +46,7 @@ def test_one_cache_serves_every_way_of_loading(folder):
     assert python(folder, both) == python(folder, both) == ["2.0", "3.0"]
 
 
+@pytest.mark.slow
 def test_it_imports_where_no_cache_can_be_written(folder, monkeypatch):
     # Files stand where the folders would go, which stops root too.
     (folder / "two" / "__pycache__").touch()
