@@ -61,6 +61,8 @@ def policy_for(problem: Problem, seconds: float, megabytes: int) -> Policy:
 def _links(problem: Problem) -> Iterator[tuple[str, str]]:
     """Relative names work in a child's scratch folder as they do in the problem's own."""
     names = {Path(os.path.normpath(name)) for name in (*problem.files, *problem.programs)}
+    if problem.kind.language is None:  # In a child, `Path(__file__).parent` is the scratch folder too.
+        names |= {name.relative_to(problem.folder) for name in names if name.is_relative_to(problem.folder)}
     for name in sorted(names):
         if name.parts and not name.is_absolute() and names.isdisjoint(name.parents):
             yield str(name), os.path.abspath(Path(problem.folder, name))

@@ -13,6 +13,7 @@ from numsearch.core import Attempt, Failure, Node, Proposal, Record
 from numsearch.engine.retirement import retired
 from numsearch.engine.scoring import Job, Runner
 from numsearch.engine.store import Store
+from numsearch.programs.blocks import fixed_text_failure
 from numsearch.programs.source import fingerprint
 
 # A proposer hears of this many earlier children, so that an attempt's cost does not grow with the tree.
@@ -91,7 +92,8 @@ class Tree:
         if proposal.transcript:
             self.store.hold(opened.number, opened.parents, proposal)
         if proposal.failure is not None or opened.attempt.claim(proposal.source):
-            return proposal.failure
+            # The scorer holds a program to the seed's blocks, but only the tree knows those of --start.
+            return proposal.failure or fixed_text_failure(self.root.source, proposal.source)
         twin = self._known.get(fingerprint(proposal.source))
         return Failure(
             "duplicate", "the same program as " + ("another attempt" if twin is None else f"node {twin}")

@@ -3,10 +3,12 @@
 import re
 
 from numsearch.core import Failure
+from numsearch.programs.files import split_files
 
-_BLOCK = re.compile(
-    r"^[^\w\n]*EVOLVE-BLOCK-START.*?^[^\w\n]*EVOLVE-BLOCK-END[^\n]*", re.MULTILINE | re.DOTALL
-)
+# Any sign starts a comment, as C does in old Fortran. A block that is never closed runs to the end.
+_MARK = r"^(?:[cC] )?[^\w\n]*EVOLVE-BLOCK-"
+_BLOCK = re.compile(rf"{_MARK}START.*?(?:{_MARK}END[^\n]*|\Z)", re.MULTILINE | re.DOTALL)
+_HEADER = re.compile(rf"\A(?:(?!{_MARK})(?:#.*|[ \t]*)\n)*", re.MULTILINE)
 
 
 def blocks(text: str) -> list[tuple[int, int]]:
@@ -15,11 +17,16 @@ def blocks(text: str) -> list[tuple[int, int]]:
 
 
 def fixed_text_failure(seed: str, text: str) -> Failure | None:
-    """Blank lines, and the spaces that end a line, may change anywhere."""
-    fixed = _outside(seed)
-    if len(fixed) == 1 or _outside(text) == fixed:
-        return None
-    return Failure("fixed", "it changes or drops text outside EVOLVE-BLOCK-START and EVOLVE-BLOCK-END")
+    """Blank lines, and the spaces that end a line, may change anywhere. So may a file with no block."""
+    originals, files = split_files(seed), split_files(text)
+    if not originals:  # An export has a header of its own, and a new run may start from one.
+        originals, files = ({"": _HEADER.sub("", source)} for source in (seed, text))
+    for name, original in originals.items():
+        fixed = _outside(original)
+        if len(fixed) > 1 and _outside(files.get(name, "")) != fixed:
+            what = "it changes or drops text outside EVOLVE-BLOCK-START and EVOLVE-BLOCK-END"
+            return Failure("fixed", f"in {name}, {what}" if name else what)
+    return None
 
 
 def _outside(text: str) -> list[list[str]]:

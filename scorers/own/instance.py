@@ -1,5 +1,6 @@
 """The judge of a problem with one instance, where the answer matters as much as the program."""
 
+import itertools
 from dataclasses import replace
 from typing import Any
 
@@ -28,19 +29,25 @@ class InstanceJudge(CaseJudge):
             return self._saved(program, cases, run)
         kept = len(plain.encode(run.answers)) <= _LARGEST_KEPT and not self.grader.timed
         kept = kept and without_variables(repr(run.answers)) == repr(run.answers)
-        return replace(
-            self._measurement(program, cases, run), evidence={"answers": run.answers} if kept else {}
-        )
+        return replace(self._judged(program, cases, run), evidence={"answers": run.answers} if kept else {})
 
     def both(self, program: Program, cases: Splits) -> Score:
         """With nothing to hold out, one run both guides and ranks."""
         measured = self(program, cases.train)
         return Score(measured, replace(measured, feedback="", evidence={}))
 
+    def _judged(self, program: Program, cases: list[Any], run: Answered) -> Measurement:
+        """A lucky answer is a true gain, since it is kept. A lucky score of the same answer is not."""
+        regraded = (replace(run, grades=self.grades(run.answers, cases)) for _ in itertools.count())
+        runs = itertools.chain([run], regraded)
+        return self._steadied(program, lambda: self._measurement(program, cases, next(runs)))
+
     def _saved(self, program: Program, cases: list[Any], fresh: Answered) -> Measurement:
         """Of the better of this run's answer and the search's, as it reads back from the text of its file."""
         runs, remarks = [fresh], []
-        if answers := program.evidence.get("answers"):
+        if (answers := program.evidence.get("answers")) and plain.encode(answers) != plain.encode(
+            fresh.answers
+        ):
             runs.append(replace(fresh, answers=answers, grades=self.grades(answers, cases)))
         best = max(runs, key=lambda run: self.scores(run.grades, cases)[0])
         if best is not fresh:
@@ -51,11 +58,14 @@ class InstanceJudge(CaseJudge):
         if best.grades[0].value is None:
             return self._measurement(program, cases, best)
         text = without_variables(answer_file.written(best.answers[0]))
-        read = self.grades([answer_file.read(text, like=best.answers[0])], cases)
+        answers = [answer_file.read(text, like=best.answers[0])]
+        read = self.grades(answers, cases)
         if read[0].value is None:
             raise ProgramFailed("answer", f"read back from {FILE_NAME}, its answer {self._told(read[0])}")
         timed = self.grader.timed
-        measured = self._measurement(program, cases, best if timed else replace(best, grades=read))
+        measured = self._judged(
+            program, cases, best if timed else replace(best, answers=answers, grades=read)
+        )
         figure = repr(self.grader.sign * read[0].value) + " at the seed's speed" * timed
         saved = f"Its answer is saved as {FILE_NAME}. Read back from there, it scores {figure}."
         return replace(measured, remarks=(saved, *remarks, *measured.remarks), evidence={FILE_NAME: text})

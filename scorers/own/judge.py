@@ -3,8 +3,9 @@
 import ast
 import operator
 import re
+import statistics
 from collections import deque
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -18,6 +19,7 @@ from numsearch.scorers.charge import Charge
 from numsearch.scorers.own.grading import Grade, Grader, accepted, holds_nan, scores_of
 from numsearch.scorers.own.signature import Signature
 from numsearch.scorers.own.wording import CaseWording, public, shown, users_traceback
+from numsearch.scorers.repeats import Bar, noise_of, remark_on
 
 DRIVER = "numsearch.scorers.own.driver"
 NO_MARK = (
@@ -59,9 +61,13 @@ class CaseJudge:
         # By the id of a case: the case, which keeps that id its own, the seed's grade, and if it gave NaN.
         self._of_seed: dict[int, tuple[Any, Grade, bool]] = {}
         self._latest: deque[tuple[str, list[Any], Answered]] = deque(maxlen=_STAGES_KEPT)
+        self._bar = Bar()
 
     def __call__(self, program: Program, cases: list[Any]) -> Measurement:
-        return self._measurement(program, cases, self._answered(program, cases))
+        def measure() -> Measurement:
+            return self._measurement(program, cases, self._answered(program, cases))
+
+        return measure() if program.split == "train" else self._steadied(program, measure)
 
     def learn_seed(self, program: Program, cases: list[Any]) -> None:
         if unseen := [case for case in cases if id(case) not in self._of_seed]:
@@ -79,6 +85,28 @@ class CaseJudge:
     def scores(self, grades: tuple[Grade, ...], cases: list[Any]) -> np.ndarray:
         """Signed so that higher is better."""
         return scores_of(grades, self._seed_grades(cases))
+
+    def _steadied(self, program: Program, measure: Callable[[], Measurement]) -> Measurement:
+        """A would-be leader or an export is measured again, since a program or a score may be random."""
+        first, closing = measure(), program.split == "test"
+        if self.grader.timed:  # Its noise is known.
+            return first
+        if first.score <= self._bar.score and not closing:
+            return replace(first, noise=self._bar.noise)
+        runs = self._bar.repeated(first, measure, lambda run: run.score)
+        scores = [run.score for run in runs]
+        score, noise = statistics.mean(scores), noise_of(scores)
+        if not closing:
+            self._bar.lift(score, noise)
+        if not noise:
+            return first
+        figures = {
+            label: statistics.mean(float(run.figures[label]) for run in runs if label in run.figures)
+            for label, value in first.figures.items()
+            if not isinstance(value, str)
+        }
+        remarks = (remark_on(len(runs), noise), *first.remarks) * closing
+        return replace(first, score=score, noise=noise, figures={**first.figures, **figures}, remarks=remarks)
 
     def _answered(self, program: Program, cases: list[Any]) -> Answered:
         if program.source == self._problem.seed:

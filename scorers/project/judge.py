@@ -1,20 +1,15 @@
 """Scores a candidate by a project's metric, repeating the commands where the metric does not repeat."""
 
-import math
 import statistics
-import threading
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
 from numsearch.scorers.project.metric import json_object, printed_metric
 from numsearch.scorers.project.trial import Ran, Trial, Workspace, ending, run_trial
+from numsearch.scorers.repeats import REPEATS, Bar, noise_of, remark_on
 
 TIME = "time"
-_REPEATS = 5
-# Two means of five differ by 0.63 standard deviations, so two of those make Student's t 3.2. On four degrees
-# of freedom, chance passes that once in 60 times, and the engine asks a leader to pass it twice.
-_DEVIATIONS = 2.0
 # Processor time drifts with the machine's load more than five runs in a row show, and the kernel counts that
 # of ended processes in hundredths of a second.
 _TIME_DRIFT, _TIME_STEP = 0.15, 0.02
@@ -40,9 +35,7 @@ class ProjectJudge:
         self._seed_score: float | None = None
         self._describe = describe
         self._products: dict[tuple[str, ...], frozenset[str]] = {}
-        self._lock = threading.Lock()
-        # The highest score that is sure, and its noise. A candidate below it is not worth a second run.
-        self._bar = (-math.inf, 0.0)
+        self._bar = Bar()
 
     def both(self, program: Program, cases: Splits) -> Score:
         """A project has one measure, which both guides and ranks."""
@@ -53,12 +46,9 @@ class ProjectJudge:
         trial = self._trial(program, commands)
         readings = [self._read(trial)]
         role = "test" if "test" in readings[0] else "measure"
-        bar, noise = self._bar
-        contends = self._sign * readings[0][role] > bar
+        contends, noise = self._sign * readings[0][role] > self._bar.score, self._bar.noise
         if contends or program.split == "test":
-            readings += self._repeat(program, commands, 1)
-            if noise or readings[0] != readings[1]:
-                readings += self._repeat(program, commands, _REPEATS - 2)
+            readings = self._bar.repeated(readings[0], lambda: self._reading(program, commands), dict)
             noise = self._noise([reading[role] for reading in readings])
         means = {name: statistics.mean(reading[name] for reading in readings) for name in readings[0]}
         score = self._sign * means[role]
@@ -84,12 +74,11 @@ class ProjectJudge:
         """
         if program.source == program.baseline.source:
             self._seed_score = score
-        elif noise and score - noise > self._bar[0] and not self._is_beyond_drift(score):
-            again = self._repeat(program.baseline, commands, _REPEATS)
+        elif noise and score - noise > self._bar.score and not self._is_beyond_drift(score):
+            again = [self._reading(program.baseline, commands) for _ in range(REPEATS)]
             if score - noise <= self._sign * statistics.mean(reading["measure"] for reading in again):
                 return noise + abs(score)
-        with self._lock:
-            self._bar = max(self._bar, (score - noise, noise))
+        self._bar.lift(score, noise)
         return noise
 
     def _is_beyond_drift(self, score: float) -> bool:
@@ -98,8 +87,8 @@ class ProjectJudge:
         small, large = sorted(map(abs, (score, self._seed_score)))
         return large > _WIDEST_DRIFT * small
 
-    def _repeat(self, program: Program, commands: Mapping[str, str], times: int) -> list[dict[str, float]]:
-        return [self._read(self._trial(program, commands)) for _ in range(times)]
+    def _reading(self, program: Program, commands: Mapping[str, str]) -> dict[str, float]:
+        return self._read(self._trial(program, commands))
 
     def _trial(self, program: Program, commands: Mapping[str, str]) -> Trial:
         """Files that the seed's own run rewrites are its products. No other may change."""
@@ -131,7 +120,7 @@ class ProjectJudge:
         return printed_metric(self._goal.metric, ran.output, ran.errors)
 
     def _noise(self, values: Sequence[float]) -> float:
-        spread = _DEVIATIONS * statistics.stdev(values)
+        spread = noise_of(values)
         if self._goal.metric == TIME:
             return max(spread, _TIME_DRIFT * statistics.mean(values), _TIME_STEP)
         return spread
@@ -145,9 +134,7 @@ class ProjectJudge:
     def _remarks(self, trial: Trial, role: str, runs: int, noise: float) -> list[str]:
         remarks, name = [], self._goal.metric
         if noise and runs > 1:
-            remarks.append(
-                f"Each figure is the mean of {runs} runs. A difference under {noise:.2g} may be chance."
-            )
+            remarks.append(remark_on(runs, noise))
         if "test" in trial.commands and role != "test":
             remarks.append(f"--test passed, but printed no {name}, so the figure is that of --measure.")
         if self._goal.evaluated:

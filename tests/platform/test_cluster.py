@@ -17,6 +17,8 @@ pytest.importorskip("distributed")
 from numsearch.engine import cluster as engine_cluster
 from tests.platform.clusters import cluster
 
+pytestmark = pytest.mark.slow
+
 
 def test_a_killed_worker_loses_no_attempt(tmp_path):
     out, stuck = tmp_path / "run", tmp_path / "stuck"

@@ -126,6 +126,7 @@ def test_resume_never_mixes_scores(tmp_path, monkeypatch, caplog):
         assert sum(map(len, store.fact("cases"))) == 12
 
 
+@pytest.mark.slow
 def test_a_run_resumes_under_a_python_that_dumps_syntax_trees_differently(tmp_path, monkeypatch, request):
     (tmp_path / "mine.py").write_text(LINE)
     numsearch.search("mine.py", out="run", iterations=0)
@@ -176,6 +177,7 @@ def test_with_no_mark_the_run_says_how_to_add_one(tmp_path):
     assert "return 2.0\n" in (tmp_path / "runs/mine/solver.py").read_text()
 
 
+@pytest.mark.slow
 def test_a_score_that_sees_time_gets_the_rewrites_for_speed():
     problem = numsearch.Problem(
         seed="import numpy as np\ndef waves(n):\n    return np.cos(np.arange(n)).tolist()\n",
@@ -188,6 +190,7 @@ def test_a_score_that_sees_time_gets_the_rewrites_for_speed():
     assert any(node.change.startswith("speed up") and node.admitted for node in nodes)
 
 
+@pytest.mark.slow
 def test_stages_run_no_case_twice(tmp_path):
     judged = []
 
@@ -210,6 +213,7 @@ def test_stages_run_no_case_twice(tmp_path):
         assert store.record(result.best).outcome.train.score == pytest.approx(expected)
 
 
+@pytest.mark.slow
 def test_a_model_sees_training_cases_only_and_nan_never_passes():
     cases = numsearch.Splits([(1.0, 111.25)], [(2.0, 222.25)], [(3.0, 333.25)])
     problem = numsearch.Problem(
@@ -229,6 +233,7 @@ def test_a_model_sees_training_cases_only_and_nan_never_passes():
     assert result.summary["test"]["winner"]["score"] == 1
 
 
+@pytest.mark.slow
 def test_a_minimised_score_keeps_its_sign_and_a_replaced_export_loses_its_caches(tmp_path):
     (tmp_path / "mine.py").write_text(LINE)
     (tmp_path / "draft.py").write_text("def line(x):\n    return 3 * x + 0.12345678\n")

@@ -1,5 +1,6 @@
 """What a score may give, what may be judged, and what is told of it."""
 
+import itertools
 import json
 import re
 
@@ -77,6 +78,55 @@ def test_a_timed_score_says_how_much_of_it_may_be_luck(scorer):
     assert measured.noise == pytest.approx(-measured.score / 2)
 
 
+@pytest.mark.parametrize("cases", [[1.0, 2.0, 3.0], []])
+def test_a_score_that_does_not_repeat_is_a_mean_with_noise(scorer, cases):
+    draws = itertools.cycle([0.0, 1.0, 5.0])
+    seed = "def f(x=1):\n    return 2 * x\n"
+    score = scorer(seed=seed, cases=cases, score=lambda answer, case=None: next(draws))
+    measured = score(seed).validation
+    assert 1 < measured.score < 3 and 4 < measured.noise < 6
+    assert scorer(seed=seed, cases=cases, score=lambda answer, case=None: answer)(seed).validation.noise == 0
+
+
+def test_under_a_random_score_the_seed_is_not_beaten_by_edits_that_change_nothing():
+    seed, rng = "def f(x):\n    idle = 3.0  # tune\n    return x\n", np.random.default_rng(0)
+    problem = numsearch.Problem(
+        seed=seed, cases=range(3), score=lambda *_: rng.normal(), imports=(), tuning=0
+    )
+    result = numsearch.search(problem, iterations=8, workers=1)
+    assert result.best == 0 and "may be chance" in str(result)
+
+
+@pytest.mark.slow
+def test_text_outside_a_block_stays_fixed_also_from_a_start(tmp_path):
+    block = "# EVOLVE-BLOCK-START\ndef g(x):\n    return 2 * x\n# EVOLVE-BLOCK-END\n"
+    marked = block + "def f(x):\n    return g(x)\n"
+    (start := tmp_path / "start.py").write_text(f"# Written by numsearch.\n#\n\n{marked}")
+
+    class Edits:
+        def propose(self, attempt):
+            return Proposal(
+                marked.replace(*[("2 *", "3 *"), ("return g", "return 9 * g")][attempt.number - 1])
+            )
+
+    for seed in (marked, LINE):
+        problem = numsearch.Problem(seed=seed, cases=range(1, 4), score=lambda a, x: a, imports=())
+        result = numsearch.search(problem, proposer=Edits(), start=start, iterations=2, workers=1)
+        with Store(result.folder) as store:
+            assert [node.failure for node in store.nodes()] == [None, None, "fixed"]
+
+
+@pytest.mark.slow
+def test_a_declared_file_is_found_beside_the_seeds_own_file(tmp_path):
+    (tmp_path / "k.txt").write_text("7")
+    (tmp_path / "mine.py").write_text(
+        "import pathlib, numsearch\nDATA = pathlib.Path(__file__).parent / 'k.txt'\n"
+        "def f(x):\n    return int(DATA.read_text())\n"
+        "problem = numsearch.Problem(seed=f, cases=range(3), score=lambda a, x: a, files=[DATA], imports=())"
+    )
+    assert numsearch.search("mine.py", iterations=0).summary["test"]["baseline"]["score"] == 7
+
+
 FRAME = pd.DataFrame(
     {
         "x": [0.1 + 0.2, np.nan],
@@ -120,6 +170,7 @@ def test_a_sparse_matrix_with_an_index_outside_it_is_refused():
         plain.decode(data)
 
 
+@pytest.mark.slow
 def test_sparse_matrices_and_frames_are_cases_and_answers():
     seed = "def f(matrix, table):\n    return matrix * 2, table.assign(y=matrix @ table.x.to_numpy())\n"
     cases = [(sparse.eye_array(2).tocsr() * n, pd.DataFrame({"x": [1.0, 2.0]})) for n in (1, 2, 3)]

@@ -17,6 +17,7 @@ class Counted(Reader):
         return super().score(proposal)
 
 
+@pytest.mark.slow
 def test_stages_stop_hopeless_programs_and_find_the_same_winner(tmp_path):
     runs = Counter()
 

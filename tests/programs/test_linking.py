@@ -71,6 +71,7 @@ def test_renaming_follows_scope():
     )
 
 
+@pytest.mark.slow
 def test_every_library_module_inlines_to_code_with_no_undefined_name(tmp_path):
     for module in pkgutil.walk_packages(numsearch.seeds.__path__, "numsearch.seeds."):
         if not module.ispkg:

@@ -109,6 +109,7 @@ def test_a_gain_that_the_seed_now_shows_too_is_within_the_noise(tmp_path):
     assert same.score > seed.score + 20 and same.score - same.noise < seed.score
 
 
+@pytest.mark.slow
 def test_time_is_read_from_outside_and_includes_sleep(tmp_path):
     with scoring(dir=write(tmp_path, {"a": ""}), edit="a", measure=". ./a", metric="time") as score:
         quick, slow = (score(text).validation for text in ("echo time: 9", "sleep 1; echo time: 0"))

@@ -94,6 +94,7 @@ BURN = "import time\nwhile time.process_time() < args[0]: pass"
 
 
 @confined
+@pytest.mark.slow
 def test_waiting_for_a_core_is_not_counted_and_the_total_holds_every_child():
     """Six children share one core, so each takes three times its limit in wall time."""
 
@@ -144,6 +145,7 @@ def test_many_processes_fail_and_none_is_left(tmp_path, monkeypatch):
 
 
 @confined
+@pytest.mark.slow
 def test_a_run_goes_on_past_every_fault(tmp_path):
     sources = [program(body, "guess") for body in FAULTS.values()]
     sources += [

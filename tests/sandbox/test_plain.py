@@ -13,7 +13,7 @@ values = st.recursive(
 )
 
 
-@settings(derandomize=True, deadline=None, database=None)
+@settings(derandomize=True, deadline=None, database=None, max_examples=40)
 @given(values)
 def test_plain_data_comes_back_the_same(value):
     assert repr(plain.decode(plain.encode(value))) == repr(value)

@@ -42,9 +42,9 @@ class Tuning:
         assert isinstance(judge, CaseJudge)
         judge.learn_seed(program, cases)
         method = self.method
-        with program.start(DRIVER) as process:
+        with program.start(DRIVER) as process, np.errstate(all="ignore"):
             trials = _Trials(judge, process, program.source, self.constants, cases, problem.tuning)
-            with contextlib.suppress(_Spent), np.errstate(all="ignore"):
+            with contextlib.suppress(_Spent):
                 start = trials.scores(trials.best)
                 if start is not None:
                     # Only scores that are errors, with 0 as the best, can be read as squared residuals.

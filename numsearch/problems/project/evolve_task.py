@@ -51,7 +51,8 @@ def read_task(options: ProjectOptions) -> EvolveTask:
 def _read_config(path: Path) -> tuple[str, float]:
     """The system message and the time limit. Only our options choose a model, and where keys go."""
     try:
-        config = yaml.safe_load(path.read_bytes()) or {}
+        with path.open("rb") as file:
+            config = yaml.safe_load(file) or {}
         message = _setting(config, "prompt", "system_message") or ""
         seconds = float(_setting(config, "evaluator", "timeout") or _DEFAULT_SECONDS)
         if not isinstance(message, str) or not 0 < seconds < float("inf"):

@@ -72,14 +72,10 @@ class Originals:
     def failure(self, source: str) -> Failure | None:
         if len(source) > 2 * LONGEST_SOURCE:
             return Failure("size", f"it is longer than {2 * LONGEST_SOURCE} characters")
-        files = split_files(source)
-        if files.keys() != self.files.keys():
+        if split_files(source).keys() != self.files.keys():
             wanted = ", ".join(self.files)
             return Failure("files", f"it must hold just these, each after a line `==> NAME <==`: {wanted}")
-        for name, text in files.items():
-            if failure := fixed_text_failure(_plain(self.files[name]), text):
-                return Failure(failure.kind, f"in {name}, {failure.detail}")
-        return None
+        return fixed_text_failure(self.source, source)
 
     def saved(self, source: str) -> dict[str, str]:
         """A candidate's files, with the line ends and byte-order mark of the originals."""
