@@ -1,13 +1,15 @@
 """Speed-ups by kind of function: `python -m benchmarks.rewrites [KIND or FUNCTION ...]`.
 
-Rewrites are tried in order of promise and kept when the answer stays within 1e-8 and the CPU time falls by a
-tenth. This measures the rewrites alone; `numsearch run speedup` adds the sandbox and stricter timing.
+Rewrites are tried in pairs, in order of promise. The faster is kept if the answer is the same and the CPU
+time falls by a tenth. This measures the rewrites alone; a run adds the sandbox and stricter timing.
 """
 
 import ast
+import contextlib
 import copy
 import inspect
 import linecache
+import pickle
 import statistics
 import sys
 import time
@@ -19,7 +21,8 @@ from threadpoolctl import threadpool_limits
 
 from numsearch.problems.compiling import observe_here
 from numsearch.problems.rewrites import rewrites, typed_rewrites
-from tests.rewrites.sameness import assert_same
+from numsearch.scorers.speedup import driver
+from numsearch.scorers.speedup.agreement import Doubt, Wrong, require_same
 
 KINDS = ("loops", "odes", "convolutions", "algebra")
 _LEAST_GAIN, _MOST_TRIES = 1.1, 4
@@ -60,26 +63,37 @@ def _seconds(function, arguments):
     return min(times)
 
 
+def _is_same(module, original, name, arguments):
+    """By the scorer's rule: to 1e-8, or no further than the original from a tighter run of its solver."""
+    instance = pickle.dumps(arguments)
+    found, wanted = (driver.trial(each, name, instance, 0)["result"] for each in (module, original))
+    tight = driver.tighter_trial(original, name, instance, 0)["result"]
+    for doubt in (None, Doubt(tighter=[tight])):
+        with contextlib.suppress(Wrong, IndexError):
+            require_same(found, wanted, 1e-8, doubt=doubt)
+            return True
+    return False
+
+
 def _speed_up(name, source, arguments):
-    original = getattr(load(source), name)
-    expected, first = original(*copy.deepcopy(arguments)), _seconds(original, arguments)
-    best, tried, kept = first, set(), []
-    for _ in range(_MOST_TRIES):
-        seen = observe_here(source, name, [arguments])
-        offered = (*rewrites(source), *typed_rewrites(source, seen))
-        rewrite = next((each for each in offered if each.key not in tried and each.promise > 1.5), None)
-        if rewrite is None or first / best > 30:
-            break
-        tried.add(rewrite.key)
-        function = getattr(load(rewrite.source), name)
-        try:
-            assert_same(function(*copy.deepcopy(arguments)), expected, 1e-8)
-        except AssertionError:
-            print(f"  differs: {rewrite.change}")
-            continue
-        if (seconds := _seconds(function, arguments)) * _LEAST_GAIN < best:
-            best, source = seconds, rewrite.source
+    original = load(source)
+    best = first = _seconds(getattr(original, name), arguments)
+    tried, kept = set(), []
+    while len(tried) < _MOST_TRIES and first / best < 30:
+        offered = (*rewrites(source), *typed_rewrites(source, observe_here(source, name, [arguments])))
+        rivals = [
+            each for each in offered if each.key not in tried and each.promise > 1.5 and not each.assumes
+        ]
+        tried.update(each.key for each in rivals[:2])
+        modules = {each: load(each.source) for each in rivals[:2]}
+        right = [each for each, module in modules.items() if _is_same(module, original, name, arguments)]
+        times = {each: _seconds(getattr(modules[each], name), arguments) for each in right}
+        if times and min(times.values()) * _LEAST_GAIN < best:
+            rewrite = min(times, key=times.get)
+            best, source = times[rewrite], rewrite.source
             kept.append(rewrite.change)
+        elif not rivals:
+            break
     return first / best, kept
 
 

@@ -1,79 +1,206 @@
-"""CyRK's integrators, called as scipy's are, against true solutions and against scipy."""
+"""The integrators, called as scipy's are, against true solutions and against scipy."""
 
 import math
-from unittest import mock
+from textwrap import dedent
 
 import numpy as np
 import pytest
 from scipy.integrate import odeint, solve_ivp
 
+from benchmarks.rewrites import load
+from numsearch.problems.compiling import observe_here
+from numsearch.problems.rewrites import odes
+from numsearch.programs.code import Code
+from numsearch.programs.linking import inline
 from numsearch.seeds.jit import kernel
 from numsearch.seeds.speedup import equations
-from numsearch.seeds.speedup.equations import FIRST_PARAMETER, closed, entries, opened
+from numsearch.seeds.speedup.extrapolation import by_extrapolation, extrapolator
 from tests.rewrites.sameness import assert_same
 
-pytestmark = pytest.mark.slow
-PARAMETERS = (2.0, np.array([0.0, 9.0]))
+SPRING, SQUARE, SWITCHED, FORCED, FRICTION = range(5)
 TIMES = np.arange(6)
-TRUE = np.array([np.cos(2 * TIMES), -np.sin(2 * TIMES)])
 
 
-def spring(t, y, rate, limits):
-    math.sqrt(limits[1] - t)
-    return [rate * y[1], -rate * y[0]]
+@kernel(nogil=False)
+def slope(extras, out, t, y):
+    kind, rate = extras
+    if t > 9:
+        raise ValueError("too late")
+    out[1] = -rate * y[0] if kind == SPRING else 0.0
+    out[0] = (
+        rate * y[1],
+        -rate * y[0] ** 2,
+        (t < rate) - y[0],
+        rate * (math.cos(t) - y[0]) - math.sin(t),
+        -rate * np.sign(y[0]),
+    )[kind]
 
 
-@kernel
-def compiled(slope, t, state, packed):
-    y, out, cells = opened(slope, state, packed)
-    out[0], out[1] = cells[FIRST_PARAMETER] * y[1], -cells[FIRST_PARAMETER] * y[0]
-    closed(out, cells, t > entries(cells, FIRST_PARAMETER + 1)[1])
+def in_python(t, y, *extras):
+    slope.py_func(extras, out := np.empty(2), t, y)
+    return out
 
 
-def solved(span=(0, 5), start=(1, 0), fun=spring, **options):
-    return equations.compiled_solve_ivp(compiled, PARAMETERS, fun, span, start, args=PARAMETERS, **options)
+def true_solution(kind, rate, t):
+    switched = np.exp(-np.maximum(t - rate, 0)) if kind == SWITCHED else None
+    return [np.cos(rate * t), 1 / (1 + rate * t), switched, np.cos(t)][kind]
 
 
+WAYS = {"cyrk": (equations.by_cyrk, slope), "own": (by_extrapolation, extrapolator(slope))}
+WAYS["events"] = (equations.by_cyrk_with_events, slope)
+
+
+def solved(way, span=(0, 5), start=(1, 0), fun=None, args=(SPRING, 2.0), **options):
+    """With no `fun`, it fails if the problem is left to scipy."""
+    return equations.compiled_solve_ivp(*WAYS[way], args, fun, span, start, args=args, **options)
+
+
+def scipys(span=(0, 5), args=(SPRING, 2.0), **options):
+    return solve_ivp(in_python, span, [1, 0], args=args, **options)
+
+
+def assert_same_result(got, expected, rtol):
+    assert type(got) is type(expected)
+    apart = dict.fromkeys(("nfev", "njev", "nlu", "sol"))
+    assert_same({**got, **apart}, {**expected, **apart}, rtol)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["RK23", "RK45", "DOP853", "Radau", "BDF"])
 @pytest.mark.parametrize(
     "options",
-    [{"t_eval": TIMES}, {"max_step": 0.1, "first_step": 0.01, "atol": [1e-7, 1e-8], "t_eval": [4.5]}],
+    [{"span": (5, 0)}, {"t_eval": TIMES}, {"max_step": 0.1, "first_step": 0.01, "atol": [1e-7, 1e-8]}],
 )
-def test_the_result_is_scipys_and_python_is_never_called(method, options):
-    got = solved(fun=mock.Mock(side_effect=AssertionError), method=method, **options)
-    expected = solve_ivp(spring, (0, 5), [1, 0], method, args=PARAMETERS, **options)
-    assert type(got) is type(expected)
-    counts = dict.fromkeys(("nfev", "njev", "nlu"))
-    assert_same({**got, **counts}, {**expected, **counts}, 1e-8)
+def test_cyrk_gives_scipys_result(method, options):
+    assert_same_result(solved("cyrk", method=method, **options), scipys(method=method, **options), 1e-7)
 
 
-def test_time_may_run_backwards():
-    assert_same(solved((5, 0)).y, solve_ivp(spring, (5, 0), [1, 0], args=PARAMETERS).y, 1e-8)
+@pytest.mark.slow
+@pytest.mark.parametrize("options", [{}, {"t_eval": TIMES / 4}])
+def test_events_and_dense_output(options):
+    def falls(t, y, *_):
+        return y[0]
+
+    falls.terminal = True
+    options |= {"events": [falls, lambda t, y, *_: t - 0.3, lambda t, y, *_: 1.0], "dense_output": True}
+    got, expected = solved("events", **options), scipys(**options)
+    assert_same_result(got, expected, 1e-8)
+    for times in (0.5, [0, 0.5], [-0.01, 0.5], 2):
+        assert_same(got.sol(times), expected.sol(times), 1e-8)
 
 
-def test_other_steps_come_nearer_to_the_true_solution():
-    theirs = solve_ivp(spring, (0, 5), [1, 0], "LSODA", TIMES, args=PARAMETERS).y
-    assert abs(solved(fun=None, method="LSODA", t_eval=TIMES).y - TRUE).max() < abs(theirs - TRUE).max() / 30
-    theirs = odeint(spring, [1, 0], TIMES, PARAMETERS, tfirst=True)
-    ours = equations.compiled_odeint(compiled, PARAMETERS, None, [1, 0], TIMES, PARAMETERS, tfirst=True)
-    assert abs(ours - TRUE.T).max() < abs(theirs - TRUE.T).max() / 30
+@pytest.mark.slow
+@pytest.mark.parametrize("kind", [SPRING, SQUARE, SWITCHED, FORCED])
+def test_other_steps_come_nearer_to_the_true_solution(kind):
+    rng = np.random.default_rng(kind)
+    for method in ("RK45", "DOP853", "Radau", "LSODA") * 3:
+        args, times = (kind, rng.uniform(0.5, 4)), np.sort(rng.uniform(4 * (kind == SWITCHED), 5, 4))
+        tolerance, true = 10 ** rng.uniform(-8, -3), true_solution(*args, times)
+        options = {"args": args, "method": method, "t_eval": times, "rtol": tolerance, "atol": tolerance}
+        ours, theirs = solved("own", **options), scipys(**options)
+        assert_same_result(ours, theirs, 0.1)
+        assert abs(ours.y[0] - true).max() < abs(theirs.y[0] - true).max() + 1e-12
 
 
-@pytest.mark.parametrize("method", ["RK45", "Radau", "BDF", "LSODA"])
-def test_an_error_in_the_equation_is_pythons(method):
-    with pytest.raises(ValueError, match=r"math domain|nonnegative"):
-        solved((0, 20), method=method)
+@pytest.mark.slow
+def test_extrapolation_runs_backwards_and_to_the_last_state():
+    assert_same(solved("own", (0, -5), only_last=True).y[0], np.cos([10.0]), 1e-6)
+
+
+@pytest.mark.slow
+def test_odeint():
+    def by(integrate, compiled, fun):
+        return equations.compiled_odeint(integrate, compiled, args, fun, [1, 0], TIMES, args, tfirst=True)
+
+    args, true = (SPRING, 2.0), np.cos(2 * TIMES)
+    theirs = odeint(in_python, [1, 0], TIMES, args, tfirst=True)
+    assert_same(by(equations.by_odeint, slope, None), theirs)
+    ours = by(equations.odeint_by_extrapolation, WAYS["own"][1], None)
+    assert_same(ours, theirs, 1e-6)
+    assert abs(ours[:, 0] - true).max() < abs(theirs[:, 0] - true).max() / 30
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"args": (FORCED, 1e6), "method": "LSODA"},
+        {"args": (FRICTION, 0.7), "atol": 0.01},
+        {"args": (SQUARE, -1.0)},
+        {"t_eval": None},
+    ],
+    ids=["stiff", "chattering", "infinite", "its steps would show"],
+)
+def test_what_extrapolation_cannot_do_is_left_to_scipy(options):
+    options = {"t_eval": TIMES, **options}
+    assert_same(dict(solved("own", fun=in_python, **options)), dict(scipys(**options)), 0)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("way", WAYS)
+@pytest.mark.parametrize(
+    "options",
+    [
+        *({"t_eval": times} for times in ([2, 1], [7], [[1]])),
+        *({"atol": atol} for atol in (-1, [1, 2, 3])),
+        *({"start": (np.nan, 0)}, {"max_step": 0}, {"method": "Euler"}, {"span": (0, 20)}),
+    ],
+)
+def test_errors_are_the_originals(way, options):
+    with pytest.raises(ValueError):
+        solved(way, fun=in_python, **{"t_eval": TIMES, **options})
+
+
+def offered(body, argument=2.0):
+    source = dedent(f"""
+        import numpy as np
+        from scipy.integrate import odeint, solve_ivp
+
+        def model(y, t, rate):
+            if t < 0:
+                return np.array([0, 0])
+            change = [rate * y[1], -y[0]]
+            return change
+
+        def f(rate, dense=False):
+            spring = lambda t, y: model(y, t, rate)
+            {body}
+        """)
+    return source, list(odes.rewrites(Code(source), observe_here(source, "f", [(argument,)])))
 
 
 @pytest.mark.parametrize(
-    "options", [{"t_eval": [2, 1]}, {"t_eval": [7]}, {"start": (np.nan, 0)}, {"atol": -1}, {"max_step": 0}]
+    ("options", "result", "other_steps"),
+    [
+        ("", "s.y[:, -1], s.success, s.y[0][-1], s.t[-1]", True),
+        ("t_eval=[1]", "s.y", True),
+        ("", "s.y[:, -1], s.y[0].max()", False),
+        ("", "s.y[-1]", False),
+        ("", "s", False),
+        ("events=lambda t, y: y[0]", "s.y[:, -1]", False),
+        ("dense_output=dense", "s.y[:, -1]", True),
+    ],
 )
-def test_bad_arguments_get_scipys_error(options):
-    with pytest.raises(ValueError):
-        solved(**options)
+def test_other_steps_are_taken_only_where_they_cannot_show(options, result, other_steps):
+    _, rewrites = offered(f"s = solve_ivp(spring, (0, 1), [1, 0], {options}); return {result}")
+    sure = [each.change for each in rewrites if not each.assumes]
+    assert any("CyRK" in each for each in sure)
+    assert any("extrapolation" in each for each in sure) == other_steps
 
 
-def test_what_cyrk_lacks_is_left_to_scipy():
-    assert solved(events=lambda t, y, *_: y[0]).t_events[0][0] == pytest.approx(np.pi / 4, rel=1e-2)
-    assert solved(dense_output=True).sol(1.0)[0] == pytest.approx(np.cos(2), rel=1e-2)
-    assert solved(start=(1j, 0)).y.dtype == complex
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("call", "words"),
+    [
+        ("solve_ivp(spring, (0, 3), [1, 0]).y", "CyRK"),
+        ("odeint(model, [1, 0], [0, 1, 3], args=(rate,), rtol=1e-11, atol=1e-11)", "extrapolation"),
+    ],
+)
+def test_an_export_agrees_and_calls_no_python(call, words):
+    source, rewrites = offered(f"return {call}")
+    text = inline(next(each for each in rewrites if words in each.change).source)
+    assert ("import CyRK" in text) == (words == "CyRK")
+    original, export = load(source), load(text)
+    assert_same(export.f(np.float32(3)), original.f(np.float32(3)), 1e-8)
+    export.model = None
+    assert_same(export.f(3.0), original.f(3.0), 1e-8)

@@ -31,8 +31,6 @@ class CompiledCallback:
     """The name of a compiled function of the solver's arguments, then perhaps `out`, then `extras`."""
     extras: str
     """An expression for the place of the call. It gives `extras`, or None if the guard fails."""
-    layout: tuple[tuple[str, int], ...]
-    """For each item of `extras`, the name of its dtype and its number of axes."""
     result: str
     """The class of the number that the original returns, if it returns one."""
     lines: frozenset[int]
@@ -61,6 +59,8 @@ def callback(
     def write(out: FunctionWriter) -> CompiledCallback:
         names = [out.assembly.fresh(name) for name in ("x", "y", "z")[: len(leading)]]
         callee, (args, _) = out.value(function), calls.arguments(out, extra)
+        if into == 1:
+            _return_tuples(out, functions.function_of(out, callee).node)
         value, extras = functions.adapted(out, callee, dict(zip(names, leading, strict=True)), args)
         target = out.assembly.fresh("out")
         if into:
@@ -82,8 +82,7 @@ def callback(
             out, f"{hint}_extras", f"What `{kernel}` needs, or None if it cannot be used.", body
         )
         result = class_text(value.type.widest) if isinstance(value.type, NumberType) else ""
-        layout = tuple((np.dtype(each.dtype).name, each.rank) for each in arguments.values())
-        return CompiledCallback(kernel, bind, layout, result, lines_of(out))
+        return CompiledCallback(kernel, bind, result, lines_of(out))
 
     out, found = settle(program, seen, available(program, seen, call), call, write)
     if found is None:
@@ -100,6 +99,44 @@ def callback(
     out.assembly.definitions = {rename(text): names[name] for text, name in out.assembly.definitions.items()}
     with_definitions(out, edit)
     return replace(found, kernel=names[found.kernel], extras=rename(found.extras))
+
+
+def _return_tuples(out: FunctionWriter, function: ast.AST) -> None:
+    """Values that are written out only to be returned to the solver need no list or array."""
+    displays, evaluate = _returned(out.program, function), out.assembly.evaluate
+    if len({len(items) if items else 0 for items in displays.values()}) != 1:
+        return
+
+    def value(writer: FunctionWriter, node: ast.expr) -> Typed:
+        if not (items := displays.get(node)):
+            return evaluate(writer, node)
+        parts = [arrays.settled(writer, part) for part in calls.arguments(writer, items)[0]]
+        return _as_floats(writer, calls.containers.make_tuple(parts))
+
+    out.assembly.evaluate = value
+
+
+def _returned(program: Code, function: ast.AST) -> dict[ast.expr, list[ast.expr] | None]:
+    """The expressions whose values go nowhere but out of the function, each with its written items."""
+    returns = (each.value for each in program.all(ast.Return, function) if program.scope(each) is function)
+    found: dict[ast.expr, list[ast.expr] | None] = {}
+    for node in [function.body] if isinstance(function, ast.Lambda) else filter(None, returns):
+        if isinstance(node, ast.Name) and program.reads(node) == [node]:
+            node = program.value(node)
+        match node:
+            case ast.List(elts=items):
+                found[node] = items
+            case ast.Call(args=[ast.List(elts=items) | ast.Tuple(elts=items)], keywords=[]) if (
+                program.is_call(node, "numpy.array", "numpy.asarray")
+            ):
+                found[node] = items
+            case ast.Call(func=ast.Name() as name) if program.reads(name) == [name] and isinstance(
+                callee := next(iter(program.bindings(name)), None), ast.FunctionDef
+            ):
+                found |= _returned(program, callee)
+            case _:
+                found[node] = None
+    return found
 
 
 def _fill(out: FunctionWriter, target: Typed, value: Typed) -> None:

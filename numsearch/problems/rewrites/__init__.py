@@ -25,6 +25,8 @@ LIBRARY = COMPILED_LIBRARY + tuple(
     for name in (
         "convolution",
         "eigen",
+        "equations",
+        "extrapolation",
         "fourier",
         "hulls",
         "long_convolution",
@@ -37,7 +39,7 @@ LIBRARY = COMPILED_LIBRARY + tuple(
 """The modules that a rewritten program may import."""
 
 _FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "waste")
-_TYPED_FAMILIES = ("compiled",)
+_TYPED_FAMILIES = ("compiled", "odes")
 
 
 @dataclass(frozen=True)
@@ -69,11 +71,11 @@ def typed_rewrites(source: str, seen: "Seen") -> Iterator[Rewrite]:
 
 
 def may_gain(source: str) -> bool:
-    """Whether a rewrite matches, or the program has loops that may be compiled."""
+    """Whether a rewrite matches, or the program has loops or equations that may be compiled."""
     loops = (
         isinstance(node, ast.For | ast.While | ast.comprehension) for node in ast.walk(ast.parse(source))
     )
-    return any(loops) or any(rewrites(source))
+    return any(loops) or "solve_ivp" in source or "odeint" in source or any(rewrites(source))
 
 
 def _of_families(source: str, families: tuple[str, ...], *known: "Seen") -> Iterator[Rewrite]:

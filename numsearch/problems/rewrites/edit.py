@@ -19,3 +19,11 @@ class Rewriting(Edit):
 def site(program: Code, node: ast.AST) -> str:
     """Names a node for a key, by its function and its own text, since other rewrites move its line."""
     return f"{program.place(node)} {program.summary(node)}"
+
+
+def uses_of(program: Code, call: ast.Call) -> list[ast.expr]:
+    """Where the result of a call is read: in place, or through the variable that takes it."""
+    match program.parent(call):
+        case ast.Assign(targets=[ast.Name() as name]) if program.owner(name) is not program.tree:
+            return [*program.reads(name)]
+    return [call]

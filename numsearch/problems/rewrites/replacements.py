@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting, site
+from numsearch.problems.rewrites.edit import Rewriting, site, uses_of
 from numsearch.problems.rewrites.order import ANY_ORDER, ignores_order
 from numsearch.programs.code import Code, argument
 
@@ -38,12 +38,8 @@ def _has_two_matrices(program: Code, call: ast.Call) -> bool:
 
 def _uses_outline(program: Code, call: ast.Call) -> bool:
     """Whether a hull is asked for nothing that `hulls.Outline` lacks."""
-    uses: list[ast.expr] = [call]
-    match program.parent(call):
-        case ast.Assign(targets=[ast.Name() as name]):
-            uses = [*program.reads(name)]
     known = ("points", "vertices", "simplices", "equations", "area", "volume")
-    return all(getattr(program.parent(use), "attr", "") in known for use in uses)
+    return all(getattr(program.parent(use), "attr", "") in known for use in uses_of(program, call))
 
 
 _REPLACEMENTS = (

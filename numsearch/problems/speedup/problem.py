@@ -14,7 +14,7 @@ from numsearch.core import InputError, Kind, Measurement, Problem, Program, Reco
 from numsearch.core.options import flag
 from numsearch.problems import Setup
 from numsearch.problems.compiling import Seen, observe, translations
-from numsearch.problems.rewrites import LIBRARY, rewrites, typed_rewrites
+from numsearch.problems.rewrites import LIBRARY, odes, rewrites, typed_rewrites
 from numsearch.problems.speedup import SpeedupOptions, algotune, function, wording
 from numsearch.problems.speedup.causes import causes
 from numsearch.problems.speedup.picture import draw_speedups
@@ -125,6 +125,7 @@ def _explained(
     profile = TimeProfile(measured.evidence["profile"])
     source, seen = program.source, look(program)
     refusals = {each.line: str(each) for each in translations(Code(source), seen).refusals}
+    refusals |= {line: str(each) for line, each in odes.refusals(Code(source), seen)}
     reasons = causes(source, profile, [*rewrites(source), *typed_rewrites(source, seen)], refusals)
     return replace(measured, remarks=(*measured.remarks, *reasons))
 
