@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from numsearch.core import Attempt, Failure, Move, Node, Proposal, Proposer, Rules
+from numsearch.programs.blocks import fixed_text_failure
 
 # A kind knows more about one move than its family's record tells. So a move can overtake only a few others,
 # and its family must pay this many times better for each.
@@ -49,7 +50,8 @@ class Scheduler:
         with self._lock:
             self._record.catch_up(attempt.nodes)
         made = (self._made(attempt.parent.id, move) for move in self._in_order(attempt))
-        return attempt.first_new(filter(None, made))
+        allowed = (p for p in made if p and not fixed_text_failure(attempt.parent.source, p.source))
+        return attempt.first_new(allowed)
 
     def _in_order(self, attempt: Attempt) -> Iterator[Move]:
         record = self._record

@@ -3,7 +3,7 @@
 import re
 from random import Random
 
-from numsearch.core import Attempt, Failure, Proposal, Record
+from numsearch.core import Attempt, Failure, Move, Proposal, Record
 from numsearch.proposers.rules import RulesProposer
 from numsearch.proposers.settings import SettingRules
 from tests.engine.harness import scored
@@ -42,3 +42,14 @@ def test_few_choices_are_each_tried_once_and_then_exhausted():
     *tried, last = grown("block: 12 ; tune 8,16,32", 4)
     assert sorted(int(record.source.split()[1]) for record in tried) == [8, 12, 16, 32]
     assert last.outcome.kind == "exhausted"
+
+
+def test_a_move_that_changes_fixed_text_costs_no_attempt():
+    seed = "a = 1\n# EVOLVE-BLOCK-START\nb = 1\n# EVOLVE-BLOCK-END\n"
+
+    class Moves:
+        def moves(self, attempt):
+            return (Move("edit", name, name, seed.replace(f"{name} = 1", f"{name} = 2")) for name in "ab")
+
+    attempt = Attempt((Record(0, (), Proposal(seed), scored(0)),), (), Random(0), lambda _: True)
+    assert RulesProposer(Moves()).propose(attempt).change == "b"

@@ -12,7 +12,6 @@ from numsearch.problems.own.constants import constants, described, steps, with_v
 from numsearch.problems.own.crossover import crossings
 from numsearch.problems.own.tuning import METHODS, Tuning
 from numsearch.problems.rewrites import rewrites
-from numsearch.programs.blocks import fixed_text_failure
 from numsearch.programs.code import Code
 from numsearch.programs.marks import Setting, settings_in
 from numsearch.proposers.settings import setting_moves
@@ -52,7 +51,7 @@ class GeneralRules:
             (family,) = attempt.rng.choices(list(weights), list(weights.values()))
             if (move := next(family, None)) is None:
                 del weights[family]
-            elif callable(move.source) or not fixed_text_failure(program.source, move.source):
+            else:
                 yield move
 
 
