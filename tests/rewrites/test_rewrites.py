@@ -90,6 +90,9 @@ def test_any_import_is_followed_and_comments_survive(header, call):
         "def f(a):\n    b = a.copy()\n    c = [b]\n    c[0][0] = 1\n    return a.sum()",
         "import numpy as np\ndef f(a):\n    b = a.copy()\n    np.exp(a, a)\n    return b.sum()",
         "import numpy as np\ndef f(a):\n    return np.diag(a.copy())",
+        "import numpy as np\ndef f(a):\n    b = a.copy()\n    np.clip(b, 0, 1, b)\n    return b.sum()",
+        "from scipy.ndimage import sobel\ndef f(a):\n    sobel(a, output=a.copy())",
+        "from scipy.optimize import fmin\ndef g(x, b):\n    b += x\ndef f(a):\n    fmin(g, 1, (a.copy(),))",
     ],
 )
 def test_what_must_be_left_alone(source):

@@ -5,6 +5,8 @@ has one origin, since two arguments may be the same array.
 """
 
 import ast
+import contextlib
+import inspect
 from collections.abc import Iterator
 
 import numpy as np
@@ -158,8 +160,16 @@ def _writes(program: Code, region: ast.AST, callers: tuple[ast.AST, ...]) -> Ite
             yield {_ANYTHING}
         elif isinstance(node, ast.Call) and _is_known(program, node):
             yield from (_origins(program, each, set()) for each in _written_by(program, node))
+            # A solver hands its arguments on to the function that it is given.
+            callbacks = [each for each in program.all(ast.Name, node) if _is_function(program, each)]
+            if not all(_is_harmless(program, each, callers) for each in callbacks):
+                yield {_ANYTHING}
         elif isinstance(node, ast.Call) and not _is_harmless(program, node.func, callers):
             yield {_ANYTHING}
+
+
+def _is_function(program: Code, name: ast.Name) -> bool:
+    return any(isinstance(each, ast.FunctionDef) for each in program.bindings(name))
 
 
 def _is_harmless(program: Code, callee: ast.expr, callers: tuple[ast.AST, ...]) -> bool:
@@ -171,14 +181,25 @@ def _is_harmless(program: Code, callee: ast.expr, callers: tuple[ast.AST, ...]) 
 
 
 def _written_by(program: Code, call: ast.Call) -> list[ast.expr]:
-    meaning = program.meaning(call.func)
-    written = [each.value for each in call.keywords if each.arg in (None, "out")]
+    meaning, given = program.meaning(call.func), _by_name(program, call)
+    written = [value for name, value in given if name in ("**", "out", "output")]
     if not meaning and isinstance(call.func, ast.Attribute) and call.func.attr in _WRITING_METHODS:
         written.append(call.func.value)
-    if any((each.arg or "").startswith(("overwrite", "copy")) for each in call.keywords):
+    if any(name.startswith(("overwrite", "copy")) for name, _ in given):
         written += call.args
     if meaning.rpartition(".")[2] in (*_CHANGE_FIRST_ARGUMENT, "shuffle"):
         written += call.args[:1]
-    # A ufunc or a product takes its output as a further argument.
-    operands = getattr(getattr(np, meaning.removeprefix("numpy."), None), "nin", None)
-    return written + call.args[2 if meaning == "numpy.dot" else operands or len(call.args) :]
+    # A ufunc, a product or a filter takes its output as a further argument.
+    operands = getattr(getattr(np, meaning.removeprefix("numpy."), None), "nin", len(call.args))
+    operands = 2 if meaning == "numpy.dot" else 1 if meaning.startswith("scipy.ndimage.") else operands
+    return written + call.args[operands:]
+
+
+def _by_name(program: Code, call: ast.Call) -> list[tuple[str, ast.expr]]:
+    """The arguments whose parameters are known: keywords, and all that go to a function of numpy's."""
+    names: list[str] = []
+    with contextlib.suppress(AttributeError, TypeError, ValueError):
+        names = [
+            *inspect.signature(getattr(np, program.meaning(call.func).removeprefix("numpy."))).parameters
+        ]
+    return [*zip(names, call.args, strict=False), *((each.arg or "**", each.value) for each in call.keywords)]

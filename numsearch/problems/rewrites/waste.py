@@ -4,7 +4,7 @@ import ast
 from collections.abc import Iterator
 
 from numsearch.problems.rewrites import Rewrite
-from numsearch.problems.rewrites.edit import Rewriting, site
+from numsearch.problems.rewrites.edit import Rewriting, site, uses_of
 from numsearch.problems.rewrites.effects import is_shared, may_change, may_escape
 from numsearch.programs.code import Code
 from numsearch.programs.names import Comprehension, Function
@@ -64,10 +64,7 @@ def _ranges(program: Code) -> Iterator[Rewrite]:
     edit, found = Rewriting(program), False
     for call in program.calls("list", "numpy.array"):
         if len(call.args) == 1 and not call.keywords and program.is_call(inner := call.args[0], "range"):
-            uses: list[ast.expr] = [call]
-            match program.parent(call):
-                case ast.Assign(targets=[ast.Name() as name]):
-                    uses = [*program.reads(name)]
+            uses = uses_of(program, call)
             callees = [program.meaning(getattr(program.parent(use), "func", use)) for use in uses]
             if not program.is_call(call, "list") or all(
                 each.startswith(_ARRAY_LIBRARIES) for each in callees
