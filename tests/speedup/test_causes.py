@@ -1,7 +1,11 @@
 """A run that gains nothing says why."""
 
+import pytest
+
+import numsearch
 from numsearch.problems.rewrites import rewrites
 from numsearch.problems.speedup.causes import causes
+from numsearch.programs.code import Code
 from numsearch.scorers.speedup.profiles import TimeProfile
 
 SOURCE = """import numpy as np
@@ -13,18 +17,42 @@ def f(a, names):
     fit = optimize.linprog(b[0])
     for name in names:
         with open(name) as file:
-            b[0] += 1
+            b[0] += half(1)
     return w, v, fit
+
+def half(x):
+    return x / 2
 """
 
 
 def test_each_hot_line_gets_its_cause():
-    profile = TimeProfile(
-        [([(line, line)], share) for line, share in ((5, 0.4), (6, 0.3), (7, 0.2), (10, 0.09), (11, 0.01))]
-    )
+    shares = (([5], 0.4), ([6], 0.25), ([7], 0.2), ([14, 10], 0.1), ([11], 0.05))
+    profile = TimeProfile([([(line, line) for line in stack], share) for stack, share in shares])
     library = [rewrite for rewrite in rewrites(SOURCE) if rewrite.family == "replacements"]
-    product, eig, solver, loop = causes(SOURCE, profile, library, {9: "line 9: `with` cannot be compiled"})
+    refusals = {9: "line 9: `with` cannot be compiled"}
+    product, eig, solver, helper = causes(Code(SOURCE), profile, library, refusals, {})
     assert product.startswith("40% of the time is in `b = a @ a`: it is already in BLAS")
     assert "symmetric solver" in eig and "only if the order of the eigenvalues" in eig
     assert "inside `scipy.optimize.linprog`" in solver
-    assert "`with` cannot be compiled" in loop
+    assert "`with` cannot be compiled" in helper
+
+
+def test_an_empty_profile_is_a_reason_too():
+    assert "No line stands out" in causes(Code(SOURCE), TimeProfile(), [], {}, {})[0]
+
+
+@pytest.mark.slow
+def test_a_rewrite_that_was_tried_in_vain_says_what_came_of_it(write):
+    text = """
+        import numpy as np
+
+        def f(x):
+            return np.convolve(x, x)
+
+        def inputs(rng):
+            return (np.r_[np.nan, rng.random(3000)],)
+        """
+    write({"slow.py": text})
+    result = numsearch.search("speedup", function="slow.py:f", inputs="slow.py:inputs", iterations=1)
+    assert not result.improved
+    assert "by FFT was tried, and it was not clearly faster" in " ".join(result.remarks)

@@ -14,7 +14,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from numsearch.problems.compiling import Seen
 
-__all__ = ["LIBRARY", "Rewrite", "may_gain", "rewrites", "typed_rewrites"]
+__all__ = ["LIBRARY", "ODE_LIBRARY", "Rewrite", "may_gain", "rewrites", "solves_odes", "typed_rewrites"]
 
 COMPILED_LIBRARY = (
     *(f"numsearch.seeds.compiled.{name}" for name in ("checks", "guards", "draws", "solvers")),
@@ -25,8 +25,6 @@ LIBRARY = COMPILED_LIBRARY + tuple(
     for name in (
         "convolution",
         "eigen",
-        "equations",
-        "extrapolation",
         "fourier",
         "hulls",
         "long_convolution",
@@ -37,6 +35,8 @@ LIBRARY = COMPILED_LIBRARY + tuple(
     )
 )
 """The modules that a rewritten program may import."""
+ODE_LIBRARY = ("numsearch.seeds.speedup.equations", "numsearch.seeds.speedup.extrapolation")
+"""Apart from the rest, since these need CyRK, which does not load on every processor."""
 
 _FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "waste")
 _TYPED_FAMILIES = ("compiled", "odes")
@@ -75,7 +75,11 @@ def may_gain(source: str) -> bool:
     loops = (
         isinstance(node, ast.For | ast.While | ast.comprehension) for node in ast.walk(ast.parse(source))
     )
-    return any(loops) or "solve_ivp" in source or "odeint" in source or any(rewrites(source))
+    return any(loops) or solves_odes(source) or any(rewrites(source))
+
+
+def solves_odes(source: str) -> bool:
+    return "solve_ivp" in source or "odeint" in source
 
 
 def _of_families(source: str, families: tuple[str, ...], *known: "Seen") -> Iterator[Rewrite]:

@@ -1,51 +1,119 @@
 """Why the lines that take the time are still slow, for a run that exports the original."""
 
 import ast
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from typing import Any
 
-from numsearch.problems.rewrites import Rewrite
+from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
+from numsearch.problems.compiling import Seen, translations
+from numsearch.problems.rewrites import Rewrite, odes, rewrites, typed_rewrites
 from numsearch.problems.speedup.shares import touched_lines
 from numsearch.programs.code import Code
+from numsearch.scorers.speedup.judge import SpeedJudge
+from numsearch.scorers.speedup.notes import Notes, one_line
 from numsearch.scorers.speedup.profiles import TimeProfile, line_text
 
-_LEAST_SHARE, _MOST_LINES = 0.05, 5
+# Lines are explained until they hold this share of the time.
+_ENOUGH, _MOST_LINES, _LONGEST_FATE = 0.9, 6, 300
 _BLAS = ("numpy.linalg.", "scipy.linalg.", "numpy.dot", "numpy.matmul", "numpy.tensordot")
 _PYTHON = ("math.", "itertools.", "functools.", "random.", "collections.")
+_NO_PROFILE = (
+    "No line stands out in the profile: the time is spread thinly, or goes into passing the data. "
+    "Larger inputs would show more."
+)
+
+
+@dataclass(frozen=True)
+class ExplainingJudge:
+    """The reference's test says why it is still slow, which is shown if nothing beat it."""
+
+    judge: SpeedJudge
+    observe: Callable[[Program], Seen]
+    _fates: dict[str, str] = field(default_factory=dict)
+    """By the words for a change, what came of it when this process last measured it."""
+
+    def both(self, program: Program, splits: Splits) -> Score:
+        try:
+            score = self.judge.both(program, splits)
+        except ProgramFailed as error:
+            self._keep(program, f"it failed: {error.failure.detail}")
+            raise
+        gained = "it gained in the search, but did not pass the final test"
+        self._keep(program, gained if score.train.score > 1 else "it was not clearly faster")
+        return score
+
+    def __call__(self, program: Program, cases: Any) -> Measurement:
+        measured = self.judge(program, cases)
+        if program.split != "test" or program.source != program.baseline.source:
+            return measured
+        code, seen = Code(program.source), self.observe(program)
+        refusals = {each.line: str(each) for each in translations(code, seen).refusals}
+        refusals |= {line: str(each) for line, each in odes.refusals(code, seen)}
+        offered = [*rewrites(code.source), *typed_rewrites(code.source, seen)]
+        reasons = causes(code, TimeProfile(measured.evidence["profile"]), offered, refusals, self._fates)
+        return replace(measured, remarks=(*measured.remarks, *reasons))
+
+    def _keep(self, program: Program, fate: str) -> None:
+        if not program.foreign and (changes := Notes.read(program.source).changes):
+            self._fates[changes[-1]] = one_line(fate)[:_LONGEST_FATE].rstrip(".")
 
 
 def causes(
-    source: str, profile: TimeProfile, rewrites: Iterable[Rewrite], refusals: Mapping[int, str]
+    program: Code,
+    profile: TimeProfile,
+    offered: Iterable[Rewrite],
+    refusals: Mapping[int, str],
+    fates: Mapping[str, str],
 ) -> list[str]:
     """A sentence for each hot line. `refusals` say, by line, why it could not be compiled."""
-    program, rewrites = Code(source), list(rewrites)
-    hot = [(line, share) for line, share in profile.hot_lines[:_MOST_LINES] if line and share >= _LEAST_SHARE]
-    found = (
-        (share, line_text(source, line), _cause(program, line, rewrites, refusals)) for line, share in hot
+    spans = {rewrite: touched_lines(program.source, rewrite) for rewrite in offered}
+    sentences, covered = [], 0.0
+    for line, share in [each for each in profile.hot_lines if each[0]][:_MOST_LINES]:
+        if covered < _ENOUGH:
+            matching = [r for r, touched in spans.items() if any(a <= line <= b for a, b in touched)]
+            cause = _tried(matching, fates) or _untried(program, _stack(profile, line), refusals)
+            sentences.append(f"{share:.0%} of the time is in `{line_text(program.source, line)}`: {cause}.")
+        covered += share
+    return sentences or [_NO_PROFILE]
+
+
+def _stack(profile: TimeProfile, line: int) -> list[int]:
+    """The line, and then those from which it was mostly called."""
+    ranges, _ = max(
+        (each for each in profile.shares if each[0] and each[0][0][0] == line), key=lambda e: e[1]
     )
-    return [f"{share:.0%} of the time is in `{text}`: {cause}." for share, text, cause in found]
+    return [first for first, _ in ranges]
 
 
-def _cause(program: Code, line: int, rewrites: list[Rewrite], refusals: Mapping[int, str]) -> str:
-    here = [node for node in program.nodes if getattr(node, "lineno", 0) == line]
-    called = [program.meaning(node.func) for node in here if isinstance(node, ast.Call)]
-    called = [name for name in called if "." in name and not name.startswith(_PYTHON)]
-    matching = [r for r in rewrites if any(a <= line <= b for a, b in touched_lines(program.source, r))]
-    sure = [rewrite for rewrite in matching if not rewrite.assumes]
+def _tried(matching: list[Rewrite], fates: Mapping[str, str]) -> str:
+    sure = [one_line(rewrite.change) for rewrite in matching if not rewrite.assumes]
+    if tried := [change for change in sure if change in fates]:
+        return f"a version in which {tried[0]} was tried, and {fates[tried[0]]}"
     if sure:
-        return (
-            f"a rewrite applies ({sure[0].change}), but this run did not show it to be both right and faster"
-        )
+        return f"the rules have a version in which {sure[0]}, but this run did not show it to be faster"
     if matching:
         return f"there is a faster way ({matching[0].change}), but only if {matching[0].assumes}"
+    return ""
+
+
+def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> str:
+    def nodes(line: int) -> list[ast.AST]:
+        return [node for node in program.nodes if getattr(node, "lineno", 0) == line]
+
+    here = nodes(stack[0])
+    called = [program.meaning(node.func) for node in here if isinstance(node, ast.Call)]
+    called = [name for name in called if "." in name and not name.startswith(_PYTHON)]
     around = [
         outer
-        for node in here[:1]
+        for line in stack
+        for node in nodes(line)[:1]
         for outer in (node, *program.ancestors(node))
         if isinstance(outer, ast.stmt)
     ]
     products = any(isinstance(getattr(node, "op", None), ast.MatMult) for node in here)
     in_blas = products or any(name.startswith(_BLAS) for name in called)
-    # The nearest refusal counts: in the statement itself, or else in a loop or the function round it.
+    # The nearest refusal counts: in the statement itself, in a loop or the function round it, or in a caller.
     nearest = [why for s in around for at, why in refusals.items() if s.lineno <= at <= (s.end_lineno or 0)]
     if nearest and (not in_blas or any(isinstance(outer, ast.For | ast.While) for outer in around)):
         return f"it stays in Python, because of {nearest[0]}"

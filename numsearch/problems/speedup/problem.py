@@ -2,7 +2,7 @@
 
 import ast
 import sys
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import asdict, replace
 from functools import partial
 from importlib import resources
@@ -10,21 +10,19 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.core import InputError, Kind, Measurement, Problem, Program, Record, Score, Splits, suggestion
+from numsearch.core import InputError, Kind, Problem, Program, Record, Score, Splits, suggestion
 from numsearch.core.options import flag
 from numsearch.problems import Setup
-from numsearch.problems.compiling import Seen, observe, translations
-from numsearch.problems.rewrites import LIBRARY, odes, rewrites, typed_rewrites
+from numsearch.problems.compiling import Seen, observe
+from numsearch.problems.rewrites import LIBRARY, ODE_LIBRARY, solves_odes
 from numsearch.problems.speedup import SpeedupOptions, algotune, function, wording
-from numsearch.problems.speedup.causes import causes
+from numsearch.problems.speedup.causes import ExplainingJudge
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.problems.speedup.rules import RewriteSearch, precompilations
-from numsearch.programs.code import Code
 from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup import examiners
 from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
 from numsearch.scorers.speedup.notes import Notes
-from numsearch.scorers.speedup.profiles import TimeProfile
 from numsearch.scorers.speedup.remote import Remote
 from numsearch.scorers.speedup.samples import sample
 from numsearch.scorers.speedup.tasks import TASKS
@@ -71,17 +69,19 @@ def assemble(setup: Setup) -> Problem:
     protocols = ("function",) if facts["kind"] == "function" else ("upstream", "plain")
     judge = SpeedJudge(_examiner(facts), facts["entry"], protocols)
     look = partial(_observed, judge, setup.cases.train["seed"])
+    explaining, has_odes = ExplainingJudge(judge, look), solves_odes(facts["seed"])
     # Arguments may be objects of packages that only the inputs function imports.
     sources = (facts["seed"], *facts.get("inputs", ())[:1])
     names = (name for source in sources for name in imported_modules(ast.parse(source)))
     imported = {name.partition(".")[0] for name in (*names, *facts.get("packages", ()))}
+    imported |= {"llvmlite", *["CyRK"] * has_odes}  # An export may hold the library's imports.
     imported -= {*sys.stdlib_module_names, "numsearch", ""}
     return Problem(
         name="speedup",
         seed=facts["seed"],
         entry=facts["entry"],
         cases=setup.cases,
-        judge=partial(_explained, judge, look),
+        judge=explaining,
         rules=RewriteSearch(facts["seed"], facts["kind"] != "function", look),
         brief=wording.brief(facts),
         imports=tuple(dict.fromkeys(("numpy", "scipy", "numba", *sorted(imported)))),
@@ -89,8 +89,8 @@ def assemble(setup: Setup) -> Problem:
         folder=facts.get("folder", ""),
         kind=Kind(
             title=facts.get("name") or facts["replaces"],
-            judge_both=judge.both,
-            library=(*LIBRARY, _CALLING),
+            judge_both=explaining.both,
+            library=(*LIBRARY, *ODE_LIBRARY * has_odes, _CALLING),
             offered=(),
             warm_calls=precompilations(facts["seed"]),
             package=partial(_package, facts["entry"]),
@@ -113,21 +113,6 @@ def _observed(judge: SpeedJudge, seed: int, program: Program) -> Seen:
     protocol = judge.protocols[0]
     calls = [judge.examiner.draw(seed + n, protocol) for n in range(_OBSERVED_CALLS)]
     return observe(program, judge.entry if protocol == "function" else f"{judge.entry}.solve", calls)
-
-
-def _explained(
-    judge: SpeedJudge, look: Callable[[Program], Seen], program: Program, cases: Any
-) -> Measurement:
-    """The reference's test says why it is still slow, which is shown if nothing beat it."""
-    measured = judge(program, cases)
-    if program.split != "test" or program.source != program.baseline.source:
-        return measured
-    profile = TimeProfile(measured.evidence["profile"])
-    source, seen = program.source, look(program)
-    refusals = {each.line: str(each) for each in translations(Code(source), seen).refusals}
-    refusals |= {line: str(each) for line, each in odes.refusals(Code(source), seen)}
-    reasons = causes(source, profile, [*rewrites(source), *typed_rewrites(source, seen)], refusals)
-    return replace(measured, remarks=(*measured.remarks, *reasons))
 
 
 def _check_combination(options: SpeedupOptions) -> None:
