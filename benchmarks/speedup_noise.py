@@ -1,45 +1,42 @@
-"""Submits references as candidates, and counts how often one is reported as a gain. It must never be.
+"""Submits references as candidates, and counts how often one is measured as a gain.
 
-python -m benchmarks.speedup_noise
+    python -m benchmarks.speedup_noise
+
+To take the lead, a candidate must be measured as a gain twice, so this count bounds that one.
 """
 
 import argparse
-import itertools
-import tempfile
-from pathlib import Path
 
-from numsearch.api.exports import score_file
-from numsearch.api.progress import Progress
-from numsearch.core import Measurement
-from numsearch.seeds import tasks
+import numpy as np
 
-# From calls of microseconds, which are timed in batches, to a tenth of a second.
-CASES = (
-    ("lu_factorization", 8),
-    ("ode_brusselator", 20),
-    ("psd_cone_projection", None),
-    ("fft_convolution", 20_000),
-)
+from benchmarks.busy_machine import busy_loops
+from numsearch.engine.scoring import SandboxedProgram
+from numsearch.problems.speedup import SpeedupOptions, problem
+from numsearch.sandbox.client import Sandbox
+from numsearch.sandbox.policy import Policy
+
+# From calls of microseconds, which are timed in batches, to tens of milliseconds.
+CASES = {"lu_factorization": 8, "ode_brusselator": 20, "psd_cone_projection": 120, "fft_convolution": 20_000}
+# A file that is the reference to the letter would not be timed at all.
+EDITS = ("\n# A copy.\n", "\nclass Solver(Solver):\n    pass\n")
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--trials", type=int, default=20)
-    trials, gains = parser.parse_args().trials, 0
-    with tempfile.TemporaryDirectory() as folder:
-        for name, size in itertools.islice(itertools.cycle(CASES), trials):
-            # A file that is the reference to the letter would not be timed at all.
-            path = Path(folder, "same.py")
-            path.write_text(Path(tasks.__file__).with_name(f"{name}.py").read_text() + "# A copy.\n")
-            measured = score_file("speedup", path, {"task": name, "size": size}, Progress()).winner
-            assert isinstance(measured, Measurement), measured
-            gains += measured.score > 1
-            print(
-                f"{name:22} score {measured.score:.2f}, interval {measured.figures['99% interval']}",
-                flush=True,
-            )
-    print(f"reported as a gain: {gains} of {trials}")
-    raise SystemExit(gains > 0)
+    parser.add_argument("--trials", type=int, default=25, help="for each of four tasks")
+    parser.add_argument("--busy-loops", type=int, default=6)
+    arguments, gains = parser.parse_args(), 0
+    policy = Policy(imports=("numpy", "scipy.integrate", "scipy.linalg", "scipy.signal"))
+    with busy_loops(arguments.busy_loops), Sandbox(policy) as sandbox:
+        for name, size in CASES.items():
+            options = SpeedupOptions(task=name, size=size)
+            task = problem.assemble(problem.prepare("speedup", options, np.random.default_rng(0), False))
+            sources = (task.seed + EDITS[trial % 2] for trial in range(arguments.trials))
+            programs = (SandboxedProgram(sandbox, source, task.seed, "train", False) for source in sources)
+            scores = [task.kind.judge_both(program, task.cases).validation.score for program in programs]
+            gains += sum(score > 1 for score in scores)
+            print(f"{name:22} scores from {min(scores):.2f} to {max(scores):.2f}", flush=True)
+    print(f"measured as a gain: {gains} of {arguments.trials * len(CASES)}")
 
 
 if __name__ == "__main__":

@@ -29,12 +29,15 @@ def {name}(extras, out, t, y):
 """
 # A trial step may leave the equation's domain, so here NaN only shortens it.
 _STATES = """\
-{steps} = {extrapolator}({numba}.njit(lambda extras, out, t, y: {compiled}({leading}, out, extras)))
+@{extrapolator}
+@{numba}.njit(forceinline=True)
+def {steps}(extras, out, t, y):
+    {compiled}({leading}, out, extras)
 
 
 @{kernel}
-def {name}(extras, t0, t1, y0, times, rtol, atol, longest, most):
-    return {steps}(extras, t0, t1, y0, times, rtol, atol, longest, most)
+def {name}(extras, t0, y0, times, rtol, atol, limits):
+    return {steps}(extras, t0, y0, times, rtol, atol, limits)
 
 
 """
