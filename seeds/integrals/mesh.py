@@ -99,7 +99,7 @@ class Mesh:
             float(panels["mass"].sum()),
             self.divergent,
             unfinished,
-            noisy=self._noisy,
+            noisy=self._noisy and self._noise_level > self.job.tolerance.relative,
         )
 
     def _hidden_jumps(self) -> np.ndarray:

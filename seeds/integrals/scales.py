@@ -110,8 +110,10 @@ class Ladder:
 
     def _peak(self) -> int | None:
         masses, inner = self.masses, list(self.masses)
-        # A mass that keeps growing to an end of the ladder has its peak beyond, or has none.
-        for end, step in ((-1, -1), (0, 1)):
+        # A mass that keeps growing to an end of the ladder has its peak beyond, or has none. Waves of
+        # constant height only seem to: their integral comes from where they begin.
+        waves = masses[inner[-1]] > 0 and not self.is_steady(inner[-1])
+        for end, step in ((0, 1),) if waves else ((-1, -1), (0, 1)):
             while inner and masses[inner[end]] > 0:
                 outermost = inner.pop(end)
                 if masses[outermost] < masses.get(outermost + step, 0.0) * (1 - 1e-9):
