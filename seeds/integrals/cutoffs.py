@@ -20,7 +20,7 @@ from numsearch.seeds.integrals.far_field import (
 from numsearch.seeds.integrals.integrand import Curve
 from numsearch.seeds.integrals.marching import MOST_STRIDES, STRIDE, march
 from numsearch.seeds.integrals.mesh import Mesh
-from numsearch.seeds.integrals.panels import Rule, kronrod
+from numsearch.seeds.integrals.panels import Rule, kronrod, turns
 from numsearch.seeds.integrals.tail import Tail, Treatment, unresolved
 from numsearch.seeds.integrals.windows import faded
 
@@ -44,11 +44,12 @@ def cutoff(
         rough = unresolved(tail, tail.survey(max(tail.reach, len(tail.surveyed), 4)))
         calm = int(rough.argmax()) if rough.any() else len(rough)
         head = tail.mesh(calm).refine(until, tail.beside) if calm else Estimate(0.0, 0.0)
-        job = replace(tail.job, rule=rule or kronrod(15))
+        job = replace(tail.job, rule=rule or kronrod(20))
         mesh, start = Mesh(job, tail.curve, np.empty(0, job.rule.panel)), tail.start * 2.0**calm
         results = _Results(mesh, head.value, sharpness, accelerators, [start])
         best, stalled, ahead = Estimate(head.value), 0, None
-        for edge, marched in march(mesh, start, until, max(tail.beside, abs(head.value))):
+        first_turns = int(turns(tail.surveyed[calm : calm + 1]).sum())
+        for edge, marched in march(mesh, start, until, max(tail.beside, abs(head.value)), first_turns):
             panels = head + marched
             if not np.isfinite(panels.error):
                 return Estimate(panels.value, divergent=panels.divergent)
@@ -60,7 +61,8 @@ def cutoff(
             settled = error <= panels.error and (panels.noisy or panels.error <= 1e-6 * panels.mass)
             promising = settled or tail.accepts(replace(panels, value=value, error=error), 1e3)
             if ahead is None and (promising or len(mesh.panels) > 60):
-                ahead = _look_ahead(tail, results.edges, wait_for)
+                no_mean = tail.accepts(Estimate(results.sums[-1], _drift(*results.close_sums[-3:])), 1e3)
+                ahead = _look_ahead(tail, results.edges, wait_for, no_mean)
                 if ahead.seen is not None and not dies_out(tail.curve, ahead.seen):
                     sure = len(ahead.seen.places) > 2 and not panels.noisy
                     return Estimate(results.sums[-1], divergent=sure, noisy=panels.noisy)
@@ -89,11 +91,11 @@ class _Ahead:
     seen: Profile | None
 
 
-def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe) -> _Ahead:
+def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe, no_mean: bool) -> _Ahead:
     feature = last_feature(tail, edges[-3])
     if tail.job.price > 1:  # Far out an average is mostly rounding, and its source has been looked at.
         return _Ahead(feature, None)
-    seen = profile(tail.curve, edges[-1])
+    seen = profile(tail.curve, edges[-1], sparse=no_mean)
     if tail.reach and is_linear(seen):
         frequency = float(np.median(seen.frequency[seen.amplitude > 0]))
         feature = max(feature, buried_mass(tail, frequency, edges[-1], 100 * tail.aim()))

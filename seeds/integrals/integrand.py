@@ -49,8 +49,9 @@ class Integrand:
             try:
                 values += calls
                 break
-            except (ArithmeticError, ValueError) as error:
-                if not (probe or _FLOAT_FAULT.search(str(error))):
+            except Exception as error:
+                is_arithmetic = isinstance(error, ArithmeticError | ValueError)
+                if not (probe or (is_arithmetic and _FLOAT_FAULT.search(str(error)))):
                     raise
                 self.fault = self.fault or (None if probe else error)
                 values.append(math.nan)
@@ -97,7 +98,7 @@ class Integrand:
         if self._takes_arrays is None and self.evaluations + x.size > _SCALAR_CALLS and x.size > 5:
             self._takes_arrays = self._agrees_on(x[np.linspace(0, x.size - 1, 5).astype(int)])
         if self._takes_arrays and x.size > 1:
-            values = self._array(x, (TypeError, ValueError, ArithmeticError))
+            values = self._array(x)
             if values is not None:
                 return values
             self._takes_arrays = self._probing
@@ -105,7 +106,7 @@ class Integrand:
 
     def _agrees_on(self, x: np.ndarray) -> bool | None:
         with warnings.catch_warnings(action="ignore"):
-            together = self._array(x, (Exception,))
+            together = self._array(x)
         if together is None:
             return False
         apart = self.scalars(x, probe=True)
@@ -114,11 +115,11 @@ class Integrand:
         agree = np.isclose(together, apart, rtol=1e-9, atol=0)[np.isfinite(apart)].all()
         return None if agree and not telling.any() else bool(agree)
 
-    def _array(self, x: np.ndarray, refusals: tuple[type[Exception], ...]) -> np.ndarray | None:
+    def _array(self, x: np.ndarray) -> np.ndarray | None:
         self.evaluations += x.size
         try:
             values = np.asarray(self._func(x.copy(), *self._args))
-        except refusals:
+        except Exception:  # If it was not the array's fault, a scalar call raises it again.
             return None
         # Integers are refused because np.vectorize truncates every value once the first is an integer.
         return values.astype(float) if values.shape == x.shape and values.dtype.kind == "f" else None

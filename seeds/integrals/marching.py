@@ -10,16 +10,21 @@ from numsearch.seeds.integrals.panels import sample, turns
 
 STRIDE = 2**0.5
 MOST_STRIDES = 70
+# Samples of waves that are too quick for a panel turn at about two nodes in three.
+_FEW_TURNS = 8
 
 
-def march(mesh: Mesh, start: float, until: float, beside: float) -> Iterator[tuple[float, Estimate]]:
+def march(
+    mesh: Mesh, start: float, until: float, beside: float, octave_turns: int
+) -> Iterator[tuple[float, Estimate]]:
     """Extend the mesh stride by stride, with as many panels as the last strides suggest that it will need.
 
     Strides shorten where the phase grows quickly, so that none costs much more than three times the last.
+    `octave_turns` is how often the survey saw the curve turn in the first octave.
     """
     job, order = mesh.job, len(mesh.job.rule.nodes) - 1
     count, density = 1, 0.0
-    stride = before = _first_stride(mesh, start)
+    stride = before = np.log(STRIDE) if octave_turns < _FEW_TURNS else _first_stride(mesh, start)
     for _ in range(MOST_STRIDES):
         end = start * np.exp(stride)
         if end > mesh.curve.farthest or job.integrand.evaluations + count * order * job.price > until:
@@ -49,7 +54,7 @@ def _first_stride(mesh: Mesh, start: float) -> float:
     stride = np.log(STRIDE)
     while stride > 1e-5:
         trial = sample(mesh.curve, mesh.job.rule, np.array([start]), np.array([start * np.exp(stride / 4)]))
-        if turns(trial)[0] < 8:
+        if turns(trial)[0] < _FEW_TURNS:
             break
         stride /= 8
     return float(stride)

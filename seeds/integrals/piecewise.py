@@ -38,7 +38,7 @@ def integrate(
     bounded = math.isfinite(edges[0]) and math.isfinite(edges[-1])
     scale = edges[-1] / 2 - edges[0] / 2 if bounded else _tail_scale(methods, integrand, curve, edges)
     # A power of two, so that no abscissa is rounded. From here on the integrand's own scale is about 1.
-    unit = math.ldexp(1.0, round(math.log2(max(scale, TINY)))) if not 0.1 < scale < 10 else 1.0
+    unit = math.ldexp(1.0, round(math.log2(max(scale, TINY)))) if not 1 / 16 < scale < 16 else 1.0
     curve, edges = rescaled(curve, unit), [edge / unit for edge in edges]
     tolerance = replace(tolerance, absolute=tolerance.absolute / unit)
 

@@ -133,8 +133,10 @@ def scales_of(rays: list[Ray], usual: tuple[float, float], look_everywhere: bool
     """The scale along each ray. Where the ladders see nothing, the `usual` distances are scanned first."""
     ladders = [Ladder(ray) for ray in rays]
     scales = [ladder.scale or _onset(ladder) for ladder in ladders]
-    if any(scales) or all(all(ladder.masses.values()) for ladder in ladders):
+    if any(scales):
         return scales
+    if all(all(ladder.masses.values()) for ladder in ladders):
+        return list(map(_knee, ladders))
     scales = [_first_mass(ray, *usual) for ray in rays]
     return scales if any(scales) or not look_everywhere else [_first_mass(ray, 0, math.inf) for ray in rays]
 
@@ -143,6 +145,15 @@ def _onset(ladder: Ladder) -> float | None:
     """Where an integrand that is nowhere steady begins, if it is 0 until then and goes on for decades."""
     alive = [decade for decade, mass in ladder.masses.items() if mass]
     return 10.0 ** alive[0] if len(alive) > 3 and alive[0] > min(ladder.masses) else None
+
+
+def _knee(ladder: Ladder) -> float | None:
+    """Where the mass of an integrand that is waves all the way stops growing, if it does."""
+    most = max(ladder.masses.values(), default=0.0)
+    heavy = [decade for decade, mass in ladder.masses.items() if mass > most / 4]
+    return (
+        10.0 ** heavy[0] if heavy and min(ladder.masses) < heavy[0] < max(ladder.masses) - _MARGIN else None
+    )
 
 
 def _first_mass(ray: Ray, nearest: float, farthest: float) -> float | None:

@@ -143,6 +143,15 @@ def test_the_integrands_own_exception_reaches_the_caller(kind):
         quad(f, 0, INF)
 
 
+@pytest.mark.parametrize("hard", [np.zeros_like, lambda x: np.sign(x - 0.3) - 0.4])
+def test_an_integrand_may_refuse_the_probes_beside_an_end(hard):
+    def f(x):
+        assert np.all(x > 1e-7)
+        return 1 + hard(x)
+
+    assert quad(f, 0, 1)[0] == pytest.approx(1, rel=1e-10)
+
+
 @pytest.mark.parametrize(
     ("func", "a", "b", "kind"),
     [

@@ -33,7 +33,7 @@ _TREATMENTS: Mapping[str, tuple[Symptom, tuple[MethodCall | str, ...], str]] = {
 }
 _SETTINGS: Mapping[str, Mapping[str, tuple[MethodCall | str, ...]]] = {
     "cutoff": {
-        "rule": tuple(MethodCall("kronrod", (order,)) for order in ("10", "20", "25", "30")),
+        "rule": tuple(MethodCall("kronrod", (order,)) for order in ("10", "15", "25", "30")),
         "sharpness": ("24.0", "30.0", "33.0"),
     },
 }
