@@ -35,15 +35,15 @@ _NEXT_STEPS = """\
 Write {what} to a file, such as {draft}. Then:
 
     numsearch try {folder} {draft} --ticket {ticket}
-        Runs it on the training cases: the score, the worst cases, what it prints, and a profile.
+        Gives its score and feedback, what it prints, and a profile. It commits nothing.
     numsearch tell {folder} {draft} --ticket {ticket} --change "What you changed, in one line"
-        Scores it on the validation cases too, and commits it to the tree.
+        Scores it as the search ranks programs, and commits it to the tree.
     numsearch ask {folder}
         Gives the next ticket.
     numsearch export {folder}
         When you are done: tests the leader and writes it.
 
-Use only what these commands print. The run's folder holds the test cases, so don't read it."""
+Use only what these commands print. Don't read the run's folder: it holds what the search must not see."""
 
 
 @dataclass(frozen=True)
