@@ -5,6 +5,8 @@ from dataclasses import dataclass, replace
 from numsearch.core import Outcome, Proposal, Score, Scorer
 from numsearch.engine.tree import Tree
 
+_TIE = "What it gained over the leader is within the noise of the measurement, so it has the leader's score."
+
 
 @dataclass(frozen=True)
 class Confirmed:
@@ -23,7 +25,9 @@ class Confirmed:
         if measured.score < score:
             return outcome
         return replace(
-            outcome, validation=replace(measured, score=score, cost=max(measured.cost, -cheapness))
+            outcome,
+            train=replace(outcome.train, feedback=f"{outcome.train.feedback}\n{_TIE}".strip()),
+            validation=replace(measured, score=score, cost=max(measured.cost, -cheapness)),
         )
 
     def _clearly_leads(self, outcome: Score) -> bool:

@@ -70,7 +70,9 @@ def is_standard(module: str) -> bool:
 def may_import(name: str, problem: Problem) -> bool:
     if name in problem.kind.library:
         return name not in problem.kind.withheld
-    return is_standard(name) or name.partition(".")[0] in problem.imports
+    package = name.partition(".")[0]
+    # Numba's intrinsics are written with llvmlite, which comes with it.
+    return is_standard(name) or ("numba" if package == "llvmlite" else package) in problem.imports
 
 
 def guarded_imports(module: ast.Module) -> set[ast.stmt]:

@@ -44,6 +44,7 @@ FORMULAS = [
     ],
     *["erfinv(1 - x)", "gamma(x + y) / gamma(x)", "x**y * exp(-x) / gamma(y)", "exp(x) / (exp(x) + exp(y))"],
     *["log(x + sqrt(x * x + 1))", "(1 - cos(x)) / sin(x)", "exp(2 * x) - 2 * exp(x) + 1"],
+    *["sinh(x) / cosh(x + y)", "exp(x) / (1 - exp(x)) ** 2", "expm1(x + y) / (exp(x) - 1) / (y + exp(y))"],
 ]
 
 

@@ -150,3 +150,6 @@ def test_noise_alone_never_takes_the_lead_and_a_real_gain_does(tmp_path):
 
     assert grown(tmp_path, 100, scorer=noisy(-3.0)).best.id == 0
     assert grown(tmp_path, 101, scorer=noisy(-2.0)).best.id == 101
+    with Store(tmp_path) as store:
+        tie = next(node for node in store.nodes()[1:] if node.score == -3.0)
+        assert "within the noise" in store.record(tie.id).outcome.train.feedback

@@ -1,6 +1,7 @@
 """What a model's program may import."""
 
 import runpy
+from dataclasses import replace
 
 import pytest
 
@@ -65,3 +66,9 @@ def test_resume_adds_packages_and_may_change_the_sort_of_model():
     )
     assert resumed_settings(settings, {"model": "b"})["model_command"] is None
     assert resumed_settings({"max_cost": 1.0}, {})["max_cost"] is None
+
+
+def test_llvmlite_comes_with_numba():
+    source = f"from llvmlite import ir\n{GUARDED}"
+    assert static_failure(source, replace(toy.problem(), imports=("numba",))) is None
+    assert static_failure(source, toy.problem()).kind == "import"

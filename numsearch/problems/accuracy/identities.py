@@ -9,6 +9,7 @@ import numpy as np
 
 from numsearch.problems.accuracy.algebra import expanded, factored
 from numsearch.problems.accuracy.differences import gap_between, logarithm, regrouped
+from numsearch.problems.accuracy.growth import factors, growth_cancelled, product
 from numsearch.scorers.accuracy.expression import Expression, Floats, call, number, terms, variable
 from numsearch.scorers.accuracy.truth import Balls, Undefined
 
@@ -104,12 +105,12 @@ def _of_function(part: Expression) -> Iterator[tuple[Expression, str]]:
 
 
 def _of_product(part: Expression) -> Iterator[tuple[Expression, str]]:
-    factors = list(_factors(part))
-    if any(factor.op in ("exp", "gamma", "**", "erfc") for factor, _ in factors):
-        kept = [(f, power) for f, power in factors if f.op not in ("exp", "gamma", "**", "erfc")]
-        rest = functools.reduce(lambda a, b: a * b[0] if b[1] > 0 else a / b[0], kept, _ONE)
-        logs = (_logarithm_of_parts(f) * power for f, power in factors if (f, power) not in kept)
-        yield rest * call("exp", expanded(sum(logs, number(0)))), "add the exponents"
+    parts = list(factors(part))
+    kept = [(f, power) for f, power in parts if f.op not in ("exp", "gamma", "**", "erfc")]
+    if kept != parts:
+        logs = (_logarithm_of_parts(f) * power for f, power in parts if (f, power) not in kept)
+        yield product(kept) * call("exp", expanded(sum(logs, number(0)))), "add the exponents"
+    yield from ((form, "cancel the exponential growth") for form in growth_cancelled(part))
     if part.op == "/":
         above, below = part.args
         if above.op == below.op == "gamma":
@@ -120,14 +121,6 @@ def _of_product(part: Expression) -> Iterator[tuple[Expression, str]]:
         for term in terms(below) if below.op in ("+", "-") else ():
             if term.variables:
                 yield _divided(above, term) / _divided(below, term), "divide through by one term"
-
-
-def _factors(part: Expression, power: int = 1) -> Iterator[tuple[Expression, int]]:
-    if part.op in ("*", "/"):
-        yield from _factors(part.args[0], power)
-        yield from _factors(part.args[1], power if part.op == "*" else -power)
-    else:
-        yield part, power
 
 
 def _divided(sum_: Expression, by: Expression) -> Expression:
