@@ -30,7 +30,7 @@ GEOMETRY = {
     "circles_32": (sum_of_radii, 32, "pack"),
     "heilbronn_11": (least_area, 11, "place"),
 }
-# At their published sizes, the instances of these tasks pass the limit on one message to a candidate.
+# At the published sizes one instance of these is 200 to 300 MB.
 SIZES = {"aes_gcm_encryption": 20_000, "chacha_encryption": 20_000}
 
 

@@ -25,6 +25,8 @@ def start_sampling() -> None:
         # A signal waits for compiled code to return, so one sample may stand for many intervals.
         before, last = last, time.process_time()
         while frame is not None and frame.f_code.co_filename != "program.py":
+            if "numba/core/" in frame.f_code.co_filename:  # Compiling would hide all else.
+                return
             frame = frame.f_back
         if frame is not None:
             line = frame.f_lineno or frame.f_code.co_firstlineno

@@ -193,6 +193,15 @@ def test_the_profile_finds_the_slow_line_even_after_a_timeout():
         assert child.profile()[3] > 0.9
 
 
+@confined
+def test_the_profile_leaves_out_compiling():
+    with Sandbox(Policy(profiled=True)) as sandbox:
+        source = program("import numba\nnumba.njit(lambda x: x**2.5)(2)\nsum(range(3_000_000))")
+        with sandbox.start(source) as child:
+            child.call("f")
+            assert max(shares := child.profile(), key=shares.get) == 4
+
+
 @pytest.mark.slow
 def test_off_linux_a_subprocess_keeps_the_time_limit(monkeypatch):
     monkeypatch.setattr(client, "ForkServer", lambda policy, _: Subprocesses(policy))
