@@ -115,7 +115,9 @@ def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> st
     in_blas = products or any(name.startswith(_BLAS) for name in called)
     # The nearest refusal counts: in the statement itself, in a loop or the function round it, or in a caller.
     nearest = [why for s in around for at, why in refusals.items() if s.lineno <= at <= (s.end_lineno or 0)]
-    if nearest and (not in_blas or any(isinstance(outer, ast.For | ast.While) for outer in around)):
+    # Outside a loop, compiling would not spare the work of another library's routine.
+    elsewhere = in_blas or any(not name.startswith(("numpy.", *odes.SOLVERS)) for name in called)
+    if nearest and (not elsewhere or any(isinstance(outer, ast.For | ast.While) for outer in around)):
         return f"it stays in Python, because of {nearest[0]}"
     if in_blas:
         return "it is already in BLAS or LAPACK, so only fewer or smaller calls help"
