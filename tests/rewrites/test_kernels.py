@@ -30,6 +30,25 @@ def agree(fast, slow, *args, within=1e-12, **options):
     assert_same(fast(*args, **options), slow(*args, **options), within)
 
 
+def by_kernel(fast, slow, *args, **options):
+    """They agree, and the answer is the kernel's own: the slow function is not called for it."""
+    called = set()
+    fast(*args, **options)  # Compiling under a profiler is slow.
+    sys.setprofile(lambda frame, *_: called.add((frame.f_globals.get("__name__", ""), frame.f_code.co_name)))
+    try:
+        got = fast(*args, **options)
+    finally:
+        sys.setprofile(None)
+    assert not any(module.startswith(("numpy", "scipy")) and name == slow.__name__ for module, name in called)
+    assert_same(got, slow(*args, **options), 1e-12)
+
+
+@pytest.mark.parametrize("slow", [np.convolve, signal.fftconvolve, ndimage.convolve])
+def test_a_kernel_that_is_switched_off_is_noticed(slow):
+    with pytest.raises(AssertionError):
+        by_kernel(slow, slow, np.ones(3), np.ones(3))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("lengths", [(1, 1), (300, 213), (700, 1500), (5000, 4001), (9000, 40)])
 def test_every_window_of_a_long_convolution(rng, lengths):
@@ -48,12 +67,11 @@ def test_every_window_of_a_long_convolution(rng, lengths):
 def test_vectors(rng, mode, lengths):
     reals = [rng.normal(size=length) for length in lengths]
     for a, v in (reals, [reals[0], reals[1] * (1 + 2j)], [(9 * each).astype(int) for each in reals]):
-        agree(convolution.fft_convolve, np.convolve, a, v, mode)
-        agree(convolution.fft_correlate, np.correlate, a, v, mode)
-        agree(convolution.fft_convolve_signals, signal.convolve, a, v, mode, method="direct")
-        agree(convolution.fft_correlate_signals, signal.correlate, a, v, mode, method="direct")
-    by_kernel(convolution.fft_convolve_signals, signal.convolve, *reals, mode)
-    agree(convolution.fft_lfilter, signal.lfilter, reals[0], [2.0], reals[1])
+        by_kernel(convolution.fft_convolve, np.convolve, a, v, mode)
+        by_kernel(convolution.fft_correlate, np.correlate, a, v, mode)
+        by_kernel(convolution.fft_convolve_signals, signal.convolve, a, v, mode, method="direct")
+        by_kernel(convolution.fft_correlate_signals, signal.correlate, a, v, mode, method="direct")
+    by_kernel(convolution.fft_lfilter, signal.lfilter, reals[0], [2.0], reals[1])
 
 
 @pytest.mark.parametrize(("mode", "boundary"), list(itertools.product(MODES, ("fill", "wrap", "symm"))))
@@ -73,10 +91,10 @@ def test_planes(rng, mode, boundary):
 @pytest.mark.parametrize("mode", ["reflect", "constant", "nearest", "mirror", "wrap"])
 def test_images(rng, mode):
     image, weights = rng.normal(size=(50, 47)), rng.normal(size=(6, 7))
-    agree(convolution.fft_convolve_image, ndimage.convolve, image, weights, mode=mode, cval=1.5)
-    agree(convolution.fft_correlate_image, ndimage.correlate, image, weights, mode=mode)
-    agree(convolution.fft_convolve_axis, ndimage.convolve1d, image, weights.ravel(), axis=0, mode=mode)
-    agree(convolution.fft_correlate_axis, ndimage.correlate1d, image, weights.ravel(), mode=mode)
+    by_kernel(convolution.fft_convolve_image, ndimage.convolve, image, weights, mode=mode, cval=1.5)
+    by_kernel(convolution.fft_correlate_image, ndimage.correlate, image, weights, mode=mode)
+    by_kernel(convolution.fft_convolve_axis, ndimage.convolve1d, image, weights.ravel(), axis=0, mode=mode)
+    by_kernel(convolution.fft_correlate_axis, ndimage.correlate1d, image, weights.ravel(), mode=mode)
 
 
 def test_each_entry_of_a_convolution_is_right_by_its_own_size(rng):
@@ -90,6 +108,7 @@ def test_each_entry_of_a_convolution_is_right_by_its_own_size(rng):
     ):
         np.testing.assert_allclose(convolution.fft_convolve(*pair), np.convolve(*pair), rtol=1e-9, atol=0)
     by_kernel(convolution.fft_convolve_signals, signal.convolve, fading, noise[:200])
+    by_kernel(convolution.fft_correlate2d, signal.correlate2d, *noise.reshape(2, 30, 50), "same", "wrap")
     stars, psf = np.zeros((90, 90)), np.exp(-0.5 * np.add.outer(*[np.arange(-7, 8) ** 2] * 2))
     stars[20, 30] = 1.5
     np.testing.assert_allclose(
@@ -108,19 +127,6 @@ def test_gaps_stay_local_and_large_integers_exact(rng):
     agree(convolution.fft_convolve, np.convolve, x, kernel)
     agree(convolution.fft_convolve, np.convolve, *rng.integers(2**26, size=(2, 400)), within=0)
     agree(convolution.fft_convolve, np.convolve, *rng.integers(200, size=(2, 400), dtype=np.uint8), within=0)
-
-
-def by_kernel(fast, slow, *args, **options):
-    """They agree, and the answer is the kernel's own: the slow function is not called for it."""
-    called = set()
-    fast(*args, **options)  # Compiling under a profiler is slow.
-    sys.setprofile(lambda frame, *_: called.add((frame.f_globals.get("__name__", ""), frame.f_code.co_name)))
-    try:
-        got = fast(*args, **options)
-    finally:
-        sys.setprofile(None)
-    assert not any(module.startswith("scipy") and name == slow.__name__ for module, name in called)
-    assert_same(got, slow(*args, **options), 1e-12)
 
 
 @pytest.mark.slow
@@ -216,11 +222,14 @@ def test_symmetry_is_checked(rng):
         ):
             assert_eigenpairs(fast(matrix), matrix)
             assert [each.dtype for each in fast(matrix)] == [each.dtype for each in slow(matrix)]
+    by_kernel(eigen.symmetric_eigvals, np.linalg.eigvals, np.diag([1.0, 2.0]))
 
 
 def test_a_pencil_is_reduced_only_when_that_is_safe(rng):
     a, b = rng.normal(size=(2, 9, 9))
     assert_eigenpairs(eigen.reduced_eig(a, b), a, b)
+    eigen._reduced(general := mock.Mock())(a, b)
+    assert_same(general.call_args.args, (np.linalg.solve(b, a),))
     b[0] = b[1] + 1e-9
     agree(eigen.reduced_eigvals, scipy.linalg.eigvals, a, b, within=0)
 
@@ -235,6 +244,7 @@ def test_every_short_chain_of_factors(rng):
         (matrices.lazy_diagonal(d), np.diag(d)),
         (matrices.lazy_product(a, matrices.lazy_diagonal(d)).T, (a * d).T),
     ]
+    assert not any(isinstance(lazy, np.ndarray) for lazy, _ in factors[1:])
     for chain in itertools.product(factors, repeat=3):
         lazy, (x, y, w) = zip(*chain, strict=True)
         assert_same(matrices.product(*lazy), x @ y @ w)
@@ -268,3 +278,8 @@ def test_a_repeated_solver_takes_what_the_original_takes(rng, solve):
         solved = matrices.repeated_solver(solve, lambda matrix=matrix: matrix)
         for right in (a[0], a, [1, 2, 3, 4], 1j * a[:, :2]):
             assert_same(solved(right), solve(matrix, right))
+    by_kernel(lambda _, right: matrices.repeated_solver(solve, lambda: a)(right), solve, a, a[0])
+
+
+def test_singular_vectors_are_spared(rng):
+    assert matrices.sparing_svd(np.linalg.svd, rng.normal(size=(9, 2)), left=2, right=None).U.shape == (9, 2)

@@ -56,6 +56,23 @@ def test_the_rules_speed_up_a_function_that_reads_data(write):
 
 
 @pytest.mark.slow
+def test_an_export_that_needs_cyrk_is_tested_and_names_it(write):
+    text = """
+        from scipy.integrate import solve_ivp
+
+        def f(rate):
+            return solve_ivp(lambda t, y: [y[1], -rate * y[0]], (0, 9), [1, 0], rtol=1e-6).y
+
+        def inputs(rng):
+            return (rng.uniform(1, 2),)
+        """
+    write({"slow.py": text})
+    result = numsearch.search("speedup", **OWN, iterations=1)
+    header, _, body = result.solver.read_text().partition("\n\n")
+    assert result.improved and "CyRK" in header and "import CyRK" in body
+
+
+@pytest.mark.slow
 def test_the_users_own_file_scores_as_no_gain(write):
     text = """
         from constants import SCALE

@@ -92,8 +92,11 @@ class RewriteSearch:
     _typed: dict[str, list[Rewrite]] = field(default_factory=dict)
 
     def _offers(self, attempt: Attempt, code: str) -> Iterator[Rewrite]:
+        return (each for each in self._matching(attempt, code) if self.may_assume or not each.assumes)
+
+    def _matching(self, attempt: Attempt, code: str) -> Iterator[Rewrite]:
         """The typed rewrites come last, since the program must be run for them."""
-        yield from (rewrite for rewrite in _rewrites_of(code) if self.may_assume or not rewrite.assumes)
+        yield from _rewrites_of(code)
         if code not in self._typed and attempt.experiment is not None:
             self._typed[code] = list(typed_rewrites(code, attempt.experiment(_observed, code)))
         yield from self._typed.get(code, ())
