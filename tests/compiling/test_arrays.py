@@ -1,0 +1,118 @@
+"""Each construct of array code gives numpy's result, also for odd shapes and values."""
+
+import numpy as np
+import pytest
+
+from tests.compiling.harness import ODD_FLOATS, check, check_each, pick
+
+pytestmark = pytest.mark.slow
+
+
+def arrays(rng, least=5):
+    rows, columns = rng.integers(least, 10, 2)
+    k = rng.integers(0, max(columns, 1), columns)
+    return rng.uniform(1, 2, (rows, columns)), rng.uniform(1, 2, columns), k, int(rng.integers(1, 4))
+
+
+def odd_arrays(rng):
+    a, x, k, n = arrays(rng, least=pick(rng, [0, 0, 5]))
+    if rng.random() < 0.3:
+        a, x, k = a[:1, :2].copy(), x[: pick(rng, [1, 2])].copy(), k[:2].copy()
+    for values in (a.reshape(-1), x):
+        if len(values) and rng.random() < 0.5:
+            values[rng.integers(len(values), size=2)] = pick(rng, [*ODD_FLOATS[:4], *ODD_FLOATS[-3:]])
+    return a, x, k * pick(rng, [1, 1, -1, 3]), pick(rng, [n, n, 0, -2, 20])
+
+
+def each(*bodies):
+    check_each("a, x, k, n", bodies, arrays, odd_arrays)
+
+
+def test_reductions():
+    each(
+        *(f"a.{name}()" for name in ("sum", "prod", "mean", "max", "min", "std")),
+        *("np.var(x, ddof=1)", "np.linalg.norm(x)", "x @ x", "np.median(x)", "np.ptp(x)", "np.trace(a)"),
+        *("x[x > 1.01].mean()", "a[a > 1.5].sum()", "x[np.argmax(x)]", "x[np.argmin(np.abs(x - 1.5))]"),
+        *("a[n, -n]", "np.trapezoid(x, x * x)", "np.average(x, weights=x + 1)", "np.sum((a > 1.5) * x)"),
+        *("x[0] * np.any(a > 1.9)", "x[0] * np.count_nonzero(k)", "x[0] * np.searchsorted(np.sort(x), 1.5)"),
+        *("np.nansum(x)", "np.nanmean(x)", "x[0] * np.argmax(a)", "x[0] * np.allclose(x, a[0], atol=0.9)"),
+    )
+
+
+def test_vectors():
+    each(
+        *("x[1:] + x[:-1]", "x[n:] * 2", "x[::2] + 1", "x[::-1] / x", "x[:n] + x[-n:]", "x[k] + 1", "x[x > 1.5]"),
+        *("a.sum(axis=0)", "a.mean(axis=1)", "a.max(axis=0)", "np.linalg.norm(a, axis=1)", "a @ x", "a[n] * x"),
+        *("np.diff(x)", "np.roll(x, n)", "np.cumsum(x)", "np.sort(x)", "x[np.argsort(x)]", "np.diag(a) + 0"),
+        *("np.where(x > 1.5, x, 0)", "np.clip(x, 1.2, 1.8)", "np.concatenate([x, [1.0], x[:n]])", "np.cumprod(x)"),
+        *("np.linspace(0, x[0], n + 1)", "np.arange(n) * 0.5", "np.arange(0, x[0] % 9, 0.25)", "np.gradient(x, 0.5)"),
+        *("np.cross(x[:3], a[0, :3])", "np.array([x[0], n, 1.5])", "np.polyval([2.0, x[0], 1.0], x)"),
+        *("np.bincount(k, weights=x, minlength=n)", "np.maximum.accumulate(x)", "np.einsum('ij,ij->i', a, a)"),
+        *("np.append(x, 1.5)", "np.pad(x, 1, mode='edge')"),
+    )
+
+
+def test_matrices():
+    each(
+        *("a * x", "a / a.sum(axis=1, keepdims=True)", "x[:, None] / x[None, :]", "np.outer(x, x)", "a.T + 1"),
+        *("a[1:-1, 2:] + a[2:, 1:-1]", "a @ a.T", "np.roll(a, -1, axis=0)", "np.triu(a, 1)", "a[:, k]"),
+        *("np.sqrt(((a[:, None, :] - a[None, :, :]) ** 2).sum(axis=-1))", "np.eye(n) + 1", "np.diff(a, axis=0)"),
+        *("np.stack([x, 2 * x])", "np.column_stack([x, 2 * x])", "np.vstack((a, x))", "np.pad(a, n)"),
+        *("np.pad(a, 1, mode='wrap')", "np.roll(a, (1, -n), axis=(0, 1))", "np.cumsum(a, axis=1)", "np.diag(x)"),
+        *("u, v = np.meshgrid(x, x[:n])\nreturn u / v", "x.reshape(-1, 1) * x", "a[a[:, 0] > 1.5] * 2"),
+        *("np.einsum('ij,kj->ik', a, a)", "a * (a.argmax(axis=1)[:, None] + 1)"),
+    )
+
+
+def test_stores_see_the_old_values():
+    changes = [
+        *("x[1:] = x[:-1]", "x[:-1] += x[1:]", "x[:] = x[::-1]", "x /= x[0]", "x /= x.sum()", "x[k] += 1"),
+        *("x[k] = x", "np.add.at(x, k, 1.0)", "x[x > 1.5] *= 2", "m = x > 1.5\nx[m] = x[m] ** 2 + a[0][m]"),
+        *("a[1:-1, 1:-1] = a[:-2, 1:-1] + a[2:, 1:-1]", "a /= a[n]", "a[n] = a[n - 1] + a[n]", "a[:, n] = 0"),
+        *("a[0], a[1] = a[1], a[0]", "v = x[1:]\nx[1] = 7\nv += 1", "y = x * 2\nx[0] = 5\nx += y", "k[0] = x[0]"),
+        *("np.fill_diagonal(a, 0)", "np.multiply(x, 2, out=x)", "y = x.copy()\nx[1:] = y[:-1] + y[1:]"),
+        "v = np.zeros(3)\nw = v\nv += x[:3]\nx[:3] = w * 2",
+        "for _ in range(n):\n    a[1:-1] += 0.1 * (a[2:] + a[:-2])",
+    ]
+    each(*(f"{change}\nreturn x[0]" for change in changes))
+
+
+SHIFT = """
+def f(source, target):
+    for i in range(1, len(source)):
+        target[i] = source[i - 1] + 1
+    target[1:] += source[:-1]
+"""
+
+
+def test_arguments_that_share_memory_or_are_read_only():
+    x, frozen = np.arange(9.0), np.ones(9)
+    frozen.flags.writeable = False
+    odd = [(x, x), (x, x[:5]), (x.astype(np.float32), x), (x.tolist(), x), (np.ma.array(x, mask=x > 4), x)]
+    translated = check(SHIFT, lambda rng: (rng.random(9), rng.random(9)), odd)
+    mine, theirs = np.arange(9.0), np.arange(9.0)
+    translated.compiled(mine[1:], mine[:-1])
+    translated.original(theirs[1:], theirs[:-1])
+    assert mine.tolist() == theirs.tolist()
+    with pytest.raises(ValueError, match="read-only"):
+        translated.compiled(x, frozen)
+
+
+def test_small_vectors_are_not_allocated():
+    translated = check(
+        """
+        def f(positions):
+            forces = np.zeros_like(positions)
+            for i in range(len(positions)):
+                for j in range(i):
+                    apart = positions[i] - positions[j]  # from j to i
+                    pull = apart / np.linalg.norm(apart) ** 3
+                    forces[i] -= pull
+                    forces[j] += pull
+            return forces
+        """,
+        lambda rng: (rng.random((9, 3)),),
+        [(np.ones((3, 3)),), (np.eye(5),)],
+    )
+    kernel = translated.source.partition("@gives_way")[0]
+    assert "np.empty" not in kernel and "# from j to i" in kernel and "apart = " in kernel

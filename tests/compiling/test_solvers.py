@@ -1,0 +1,94 @@
+"""Solvers inside compiled loops, against true solutions and against scipy."""
+
+import numpy as np
+import pytest
+from scipy import special
+
+from tests.compiling.harness import check
+
+pytestmark = pytest.mark.slow
+
+
+def test_roots_of_closures():
+    text = """
+        def f(anomalies, e):
+            def residual(x, mean):
+                return x - e * math.sin(x) - mean
+            return np.array([brentq(residual, -1, 8, args=(mean,)) for mean in anomalies])
+    """
+    odd = [(np.array([20.0]), 0.5), (np.array([np.nan]), 0.5), (np.array([3.0]), 9.0), (np.array([-1.0]), 0.0)]
+    translated = check(text, lambda rng: (rng.uniform(0.1, 6, 9), rng.uniform(0, 0.99)), odd)
+    roots = np.linspace(0.1, 6, 200)
+    np.testing.assert_allclose(translated.compiled(roots - 0.9 * np.sin(roots), 0.9), roots, rtol=1e-13)
+
+
+def test_integrals_of_lambdas():
+    text = """
+        def f(orders, low, high):
+            areas = []
+            for s in orders:
+                area, error = quad(lambda x: x ** (s - 1) * np.exp(-x), low, high)
+                areas.append(area)
+            return areas
+    """
+    orders = np.linspace(2, 9, 30)
+    odd = [(orders, 3.0, 1.0), (orders, 1.0, 1.0), (orders - 2.5, 0.0, 1.0), (orders, 1.0, np.nan)]
+    translated = check(text, lambda rng: (rng.uniform(2, 9, 9), rng.random(), rng.uniform(2, 40)), odd, 1e-8)
+    for high in (5.0, np.inf):
+        true = special.gamma(orders) * (special.gammainc(orders, high) - special.gammainc(orders, 0.5))
+        np.testing.assert_allclose(translated.compiled(orders, 0.5, high), true, rtol=1e-9)
+
+
+def test_bounded_minima():
+    text = """
+        def f(slopes):
+            best = np.empty((len(slopes), 2))
+            for i, slope in enumerate(slopes):
+                found = minimize_scalar(lambda x: np.exp(x) - slope * x, bounds=(-1, 3), method="bounded")
+                best[i] = found.x, found.fun
+            return best
+    """
+    translated = check(text, lambda rng: (rng.uniform(0.1, 30, 40),), [(np.array([np.nan]),)])
+    slopes = np.linspace(0.5, 15, 30)
+    np.testing.assert_allclose(translated.compiled(slopes)[:, 0], np.log(slopes), atol=1e-5)
+
+
+def test_least_squares_fits():
+    text = """
+        def peak(x, height, centre, width, base):
+            return height * np.exp(-((x - centre) ** 2) / (2 * width**2)) + base
+
+        def f(x, spectra):
+            fits = []
+            for y in spectra:
+                try:
+                    best, spread = curve_fit(peak, x, y, p0=[y.max(), x[np.argmax(y)], 1.0, 0.5], maxfev=2000)
+                except RuntimeError:
+                    continue
+                fits.append(np.concatenate([best, np.sqrt(np.diag(spread))]))
+            return np.array(fits)
+    """
+    x = np.linspace(0, 10, 60)
+
+    def spectra(rng, noise):
+        true = rng.uniform([2, 3, 0.4, 1], [5, 7, 2, 2], (40, 4))
+        height, centre, width, base = true.T[..., None]
+        clean = height * np.exp(-((x - centre) ** 2) / (2 * width**2)) + base
+        return true, clean + rng.normal(0, noise, clean.shape)
+
+    odd = [(x, np.full((1, 60), np.nan)), (x[:3], np.ones((1, 3))), (x, np.ones((2, 60))), (x, np.ones((1, 9)))]
+    translated = check(text, lambda rng: (x, spectra(rng, 0.1)[1]), odd, rtol=1e-3)
+    true, curves = spectra(np.random.default_rng(0), 1e-9)
+    np.testing.assert_allclose(abs(translated.compiled(x, curves)[:, :4]), true, rtol=1e-8)
+
+
+def test_scipy_calls_a_compiled_function_where_the_loop_stays_in_python():
+    text = """
+        def f(rates):
+            lines = []
+            for rate in rates:
+                area, error = quad(lambda x: math.exp(-rate * x * x) / math.sqrt(x), 0, 1)
+                lines.append(f"{area:.8f} {error < 1e-6}")
+            return lines
+    """
+    assert "plain_callback" in check(text, lambda rng: (rng.random(5),), [(np.array([-1e6]),)]).source
