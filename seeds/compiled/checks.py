@@ -1,5 +1,6 @@
 """Operations that give Python's result in compiled code, or raise so that Python can take over."""
 
+import re
 from typing import Any
 
 import numba
@@ -24,6 +25,17 @@ def span(start: int, stop: int, size: int) -> tuple[int, int]:
     """Where a slice starts, and its length."""
     start = max(start + size if start < 0 else min(start, size), 0)
     return start, max((stop + size if stop < 0 else min(stop, size)) - start, 0)
+
+
+@numba.njit
+def wrapped(index: int, size: int) -> int:
+    """An index at most one period out of range, brought back into it."""
+    return max(index + size if index < 0 else index - size if index >= size else index, 0)
+
+
+@numba.njit
+def positive(scale: float) -> float:
+    return scale if scale > 0 else np.nan
 
 
 @numba.njit
@@ -112,6 +124,61 @@ def power(base: int, exponent: int) -> int:
 
 
 @numba.njit
+def factorial(count: int) -> int:
+    result = 1
+    for factor in range(1, within(count, 0, 20) + 1):  # 21! passes 64 bits.
+        result *= factor
+    return result
+
+
+@numba.njit
+def binomial(count: int, chosen: int) -> int:
+    require(min(count, chosen) >= 0)
+    result = int(chosen <= count)
+    for step in range(min(chosen, count - chosen)):
+        result = multiply(result, count - step) // (step + 1)
+    return result
+
+
+@numba.njit
+def rounded(value: float, scale: float) -> float:
+    """Python's `round`. Where the scaled value seems a tie, Dekker's exact product tells if it is one."""
+    scaled = value * scale
+    require(abs(scaled) < 2.0**52)
+    if scaled - np.floor(scaled) == 0.5:
+        splitter = 2.0**27 + 1
+        a, b = value * splitter - (value * splitter - value), scale * splitter - (scale * splitter - scale)
+        lost = a * b - scaled + a * (scale - b) + (value - a) * b + (value - a) * (scale - b)
+        scaled = np.rint(scaled) if lost == 0 else np.ceil(scaled) if lost > 0 else np.floor(scaled)
+    return np.rint(scaled) / scale
+
+
+@numba.njit
+def is_close(a: float, b: float, relative: float, absolute: float) -> bool:
+    return a == b or (np.isfinite(b) and abs(a - b) <= absolute + relative * abs(b))
+
+
+@numba.njit
+def either_is_close(a: float, b: float, relative: float, absolute: float) -> bool:
+    require(relative >= 0 and absolute >= 0)
+    return a == b or abs(finite(a - b)) <= max(relative * max(abs(a), abs(b)), absolute)
+
+
+@numba.njit
+def made_finite(value: float) -> float:
+    largest = np.finfo(np.float64).max
+    return 0.0 if value != value else min(max(value, -largest), largest)
+
+
+@numba.njit
+def polynomial(coefficients: Any, x: float) -> float:
+    total = 0.0
+    for coefficient in coefficients:
+        total = total * x + coefficient
+    return total
+
+
+@numba.njit
 def larger(a: Any, b: Any) -> Any:
     """Python's `max`, which keeps the first if either is NaN."""
     return b if b > a else a
@@ -160,6 +227,12 @@ def comparable(values: Any) -> Any:
         if value != value:
             raise ValueError("NaN has no place in an order")
     return values
+
+
+@numba.njit
+def without_nan(numbers: Any) -> Any:
+    require(numbers == numbers)
+    return numbers
 
 
 @numba.njit
@@ -220,6 +293,57 @@ def interpolated(x: float, knots: Any, values: Any) -> float:
 
 
 @numba.njit
+def histogram(values: Any, edges: Any, weights: Any, counts: Any) -> Any:
+    """Each bin is first guessed as if all were equally wide."""
+    last = len(increasing(edges)) - 2
+    require(last >= 0)
+    scale = finite((last + 1) / (edges[-1] - edges[0]))
+    for place, value in enumerate(values):
+        if edges[0] <= value <= edges[-1]:
+            found = min(int((value - edges[0]) * scale), last)
+            if not edges[found] <= value < edges[found + 1]:
+                found = min(insertion_point(edges, value, True) - 1, last)
+            counts[found] += 1 if weights is None else finite(weights[place])
+    return counts
+
+
+@numba.njit
+def quantile(values: Any, share: float) -> float:
+    require(len(values) > 0 and 0 <= share <= 1)
+    ordered, place = np.sort(comparable(values)), share * (len(values) - 1)
+    low, high, part = ordered[int(place)], ordered[min(int(place) + 1, len(values) - 1)], place % 1
+    return finite(low + (high - low) * part if part < 0.5 else high - (high - low) * (1 - part))
+
+
+@numba.njit(error_model="numpy")
+def eliminated(matrix: Any, right: Any) -> Any:
+    """Solves a small system in place by Gauss's method. Where pivots differ widely, it is left to LAPACK."""
+    size, least, most = len(matrix), np.inf, 0.0
+    for k in range(size):
+        pivot = k
+        for i in range(k + 1, size):
+            pivot = i if abs(matrix[i, k]) > abs(matrix[pivot, k]) else pivot
+        for j in range(size):
+            matrix[k, j], matrix[pivot, j] = matrix[pivot, j], matrix[k, j]
+        for j in range(right.shape[1]):
+            right[k, j], right[pivot, j] = right[pivot, j], right[k, j]
+        least, most = min(least, abs(finite(matrix[k, k]))), max(most, abs(matrix[k, k]))
+        for i in range(k + 1, size):
+            factor = matrix[i, k] / matrix[k, k]
+            for j in range(k + 1, size):
+                matrix[i, j] -= factor * matrix[k, j]
+            for j in range(right.shape[1]):
+                right[i, j] -= factor * right[k, j]
+    require(least > 1e-12 * most)
+    for k in range(size - 1, -1, -1):
+        for j in range(right.shape[1]):
+            for i in range(k + 1, size):
+                right[k, j] -= matrix[k, i] * right[i, j]
+            right[k, j] = finite(right[k, j] / matrix[k, k])
+    return right
+
+
+@numba.njit
 def growing(items: Any) -> Any:
     """A list of the kind that Numba's dictionaries can hold."""
     return numba.typed.List(items)
@@ -227,7 +351,7 @@ def growing(items: Any) -> Any:
 
 @numba.njit
 def entry_or(table: Any, key: Any, default: Any) -> Any:
-    return table.get(key, default)
+    return present(table.get(key, default))
 
 
 @numba.njit
@@ -240,9 +364,31 @@ def in_order(items: list[Any]) -> list[Any]:
     return sorted(comparable(items))
 
 
-@numba.njit
-def present(value: Any, zero: Any) -> Any:
-    """A number that was None on some path. `zero` has its type."""
-    if value is None:
-        raise TypeError("None is used as a number")
-    return zero + value
+@numba.extending.intrinsic
+def present(typing: Any, value: Any) -> Any:
+    """A value that was None on some path. It raises if it still is."""
+    inner = value.type if isinstance(value, numba.types.Optional) else value
+    return inner(value), lambda context, builder, _, given: present_code(
+        context, builder, given[0], value, inner
+    )
+
+
+def present_code(context: Any, builder: Any, given: Any, outer: Any, inner: Any) -> Any:
+    result = context.cast(builder, given, outer, inner)
+    context.nrt.incref(builder, inner, result)
+    return result
+
+
+def special_function(name: str, count: int) -> Any:
+    """One of scipy's special functions of `count` floats, for compiled code, which passes a further 0."""
+    from llvmlite.binding import add_symbol
+    from scipy.special import cython_special
+
+    wanted = f'"double ({"double, " * count}int '
+    for symbol, capsule in cython_special.__pyx_capi__.items():
+        if re.fullmatch(rf"(__pyx_fuse_[\d_]+)?{name}", symbol) and wanted in repr(capsule):
+            address = numba.extending.get_cython_function_address(cython_special.__name__, symbol)
+            add_symbol(f"scipy_{name}", address)
+            signature = numba.float64(*[numba.float64] * count, numba.intc)
+            return numba.types.ExternalFunction(f"scipy_{name}", signature)
+    return None

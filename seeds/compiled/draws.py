@@ -49,6 +49,21 @@ def python_stream(source: Any) -> Iterator[Any]:
 
 
 @numba.njit
+def weighted_place(shares: Any, draw: float) -> int:
+    """Where a uniform draw falls among probabilities."""
+    total = reached = 0.0
+    for share in shares:
+        require(share >= 0)
+        total += share
+    require(abs(total - 1) < 1e-8)  # numpy allows a little more.
+    for place, share in enumerate(shares):
+        reached += share
+        if reached / total > draw:
+            return place
+    raise ArithmeticError("a draw is out of range")
+
+
+@numba.njit
 def random_word(rng: Any) -> Any:
     """A double from the twister takes two words, so one word must be asked for as an integer."""
     return np.int64(rng.integers(0, 2**32, dtype=np.uint32))

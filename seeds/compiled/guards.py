@@ -49,11 +49,15 @@ def instance(value: Any, kind: type) -> Any:
     return value
 
 
+def all_of(values: Sequence[Any], name: str) -> None:
+    expect(all(kind.__name__ == name for kind in set(map(type, values))))
+
+
 def column(values: Sequence[Any], dtype: type, *classes: type) -> Any:
     """Numbers of these classes, as an array."""
     found = set(map(type, values))
     expect(found <= set(classes))
-    result: Any = np.array(values, dtype)
+    result: Any = np.fromiter(values, dtype, len(values))
     rounded = result.dtype.kind in "fc" and any(issubclass(kind, int | np.integer) for kind in found)
     expect(not (rounded and (abs(result) >= 2**53).any()))
     return result
@@ -98,46 +102,6 @@ def surely(kind: type, value: Any, *starts: Any, fractional: bool = False) -> An
     if value in starts or (fractional and value.real % 1 == 0):
         raise ValueError(f"the result {value} may be of another type in Python; start it as {kind.__name__}")
     return kind(value)
-
-
-class Labels(dict[str, int]):
-    """Numbers that stand for strings. A single character has its code point."""
-
-    def __missing__(self, text: str) -> int:
-        expect(type(text) is str)
-        return self.setdefault(text, ord(text) if len(text) == 1 else -1 - len(self))
-
-    def numbers(self, texts: Sequence[str]) -> Any:
-        return np.fromiter(map(self.__getitem__, texts), np.int64, len(texts))
-
-    @functools.cached_property
-    def _texts(self) -> dict[int, str]:
-        return {code: text for text, code in self.items()}
-
-    def text(self, code: int) -> str:
-        return chr(code) if code >= 0 else self._texts[code]
-
-
-def code_points(text: str) -> Any:
-    return np.frombuffer(instance(text, str).encode("utf-32-le"), "<u4").astype(np.int64)
-
-
-def frame_column(frame: Any, name: str, method: str, kind: type) -> Any:
-    """A column, if the rows that `method` gives hold its values as `kind`."""
-    values = frame[name]
-    first = next(frame.iloc[:1].iterrows())[1][name] if method == "iterrows" else next(iter(values))
-    expect(values.ndim == 1 and type(first) is kind)
-    if kind is str:
-        return values.tolist()
-    expect(isinstance(values.dtype, np.dtype) and values.dtype.kind in "bif")
-    return values.to_numpy(kind)
-
-
-def series_like(table: Any, values: Any) -> Any:
-    """What `apply` makes of the values for the rows of a data frame or a series."""
-    if table.ndim == 1:
-        return type(table)(values, index=table.index, name=table.name)
-    return type(table.iloc[:, 0])(values, index=table.index)
 
 
 def plain_callback(kernel: Callable[..., Any], kind: type, extras: Any, original: Any) -> Any:

@@ -1,5 +1,6 @@
 """Translates a function, and holds the result to what Python gives."""
 
+import collections
 import copy
 import logging
 import random
@@ -17,10 +18,10 @@ from numsearch.programs.code import Code
 
 HEAD = """import bisect, cmath, heapq, itertools, math, random
 from collections import Counter, defaultdict, deque, namedtuple
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
-from scipy import special, stats
+from scipy import optimize, special, stats
 from scipy.integrate import quad
 from scipy.optimize import brentq, curve_fit, minimize_scalar
 """
@@ -34,7 +35,10 @@ def program(text):
 
 def loaded(source):
     module = types.ModuleType(f"program_{abs(hash(source))}")
-    exec(compile(source, f"{module.__name__}.py", "exec"), vars(sys.modules.setdefault(module.__name__, module)))
+    exec(
+        compile(source, f"{module.__name__}.py", "exec"),
+        vars(sys.modules.setdefault(module.__name__, module)),
+    )
     return sys.modules[module.__name__]
 
 
@@ -119,7 +123,7 @@ def assert_alike(got, expected, rtol=1e-9):
     assert type(got).__name__ == type(expected).__name__, (got, expected)
     if isinstance(expected, dict):
         assert_alike(list(got.items()), list(expected.items()), rtol)
-    elif isinstance(expected, list | tuple):
+    elif isinstance(expected, list | tuple | collections.deque):
         for mine, theirs in zip(got, expected, strict=True):
             assert_alike(mine, theirs, rtol)
     elif isinstance(expected, float | complex | np.ndarray | np.number):
@@ -136,7 +140,7 @@ def assert_alike(got, expected, rtol=1e-9):
         )
     elif isinstance(expected, np.random.Generator | np.random.RandomState | random.Random):
         assert got.random() == expected.random()
-    elif hasattr(expected, "__dict__"):
+    elif hasattr(expected, "__dict__") and not isinstance(expected, pd.Timestamp):
         assert_alike(vars(got), vars(expected), rtol)
     else:
         assert got == expected, (got, expected)

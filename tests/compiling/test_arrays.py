@@ -41,27 +41,112 @@ def test_reductions():
 
 def test_vectors():
     each(
-        *("x[1:] + x[:-1]", "x[n:] * 2", "x[::2] + 1", "x[::-1] / x", "x[:n] + x[-n:]", "x[k] + 1", "x[x > 1.5]"),
-        *("a.sum(axis=0)", "a.mean(axis=1)", "a.max(axis=0)", "np.linalg.norm(a, axis=1)", "a @ x", "a[n] * x"),
+        *(
+            "x[1:] + x[:-1]",
+            "x[n:] * 2",
+            "x[::2] + 1",
+            "x[::-1] / x",
+            "x[:n] + x[-n:]",
+            "x[k] + 1",
+            "x[x > 1.5]",
+        ),
+        *(
+            "a.sum(axis=0)",
+            "a.mean(axis=1)",
+            "a.max(axis=0)",
+            "np.linalg.norm(a, axis=1)",
+            "a @ x",
+            "a[n] * x",
+        ),
         *("np.diff(x)", "np.roll(x, n)", "np.cumsum(x)", "np.sort(x)", "x[np.argsort(x)]", "np.diag(a) + 0"),
-        *("np.where(x > 1.5, x, 0)", "np.clip(x, 1.2, 1.8)", "np.concatenate([x, [1.0], x[:n]])", "np.cumprod(x)"),
-        *("np.linspace(0, x[0], n + 1)", "np.arange(n) * 0.5", "np.arange(0, x[0] % 9, 0.25)", "np.gradient(x, 0.5)"),
+        *(
+            "np.where(x > 1.5, x, 0)",
+            "np.clip(x, 1.2, 1.8)",
+            "np.concatenate([x, [1.0], x[:n]])",
+            "np.cumprod(x)",
+        ),
+        *(
+            "np.linspace(0, x[0], n + 1)",
+            "np.arange(n) * 0.5",
+            "np.arange(0, x[0] % 9, 0.25)",
+            "np.gradient(x, 0.5)",
+        ),
         *("np.cross(x[:3], a[0, :3])", "np.array([x[0], n, 1.5])", "np.polyval([2.0, x[0], 1.0], x)"),
-        *("np.bincount(k, weights=x, minlength=n)", "np.maximum.accumulate(x)", "np.einsum('ij,ij->i', a, a)"),
+        *(
+            "np.bincount(k, weights=x, minlength=n)",
+            "np.maximum.accumulate(x)",
+            "np.einsum('ij,ij->i', a, a)",
+        ),
         *("np.append(x, 1.5)", "np.pad(x, 1, mode='edge')"),
     )
 
 
 def test_matrices():
     each(
-        *("a * x", "a / a.sum(axis=1, keepdims=True)", "x[:, None] / x[None, :]", "np.outer(x, x)", "a.T + 1"),
+        *(
+            "a * x",
+            "a / a.sum(axis=1, keepdims=True)",
+            "x[:, None] / x[None, :]",
+            "np.outer(x, x)",
+            "a.T + 1",
+        ),
         *("a[1:-1, 2:] + a[2:, 1:-1]", "a @ a.T", "np.roll(a, -1, axis=0)", "np.triu(a, 1)", "a[:, k]"),
-        *("np.sqrt(((a[:, None, :] - a[None, :, :]) ** 2).sum(axis=-1))", "np.eye(n) + 1", "np.diff(a, axis=0)"),
+        *(
+            "np.sqrt(((a[:, None, :] - a[None, :, :]) ** 2).sum(axis=-1))",
+            "np.eye(n) + 1",
+            "np.diff(a, axis=0)",
+        ),
         *("np.stack([x, 2 * x])", "np.column_stack([x, 2 * x])", "np.vstack((a, x))", "np.pad(a, n)"),
-        *("np.pad(a, 1, mode='wrap')", "np.roll(a, (1, -n), axis=(0, 1))", "np.cumsum(a, axis=1)", "np.diag(x)"),
+        *(
+            "np.pad(a, 1, mode='wrap')",
+            "np.roll(a, (1, -n), axis=(0, 1))",
+            "np.cumsum(a, axis=1)",
+            "np.diag(x)",
+        ),
         *("u, v = np.meshgrid(x, x[:n])\nreturn u / v", "x.reshape(-1, 1) * x", "a[a[:, 0] > 1.5] * 2"),
         *("np.einsum('ij,kj->ik', a, a)", "a * (a.argmax(axis=1)[:, None] + 1)"),
     )
+
+
+def test_counts_and_orders():
+    each(
+        *(
+            "np.repeat(x, n)",
+            "np.tile(x, n)",
+            "np.unique(x)",
+            "np.percentile(x, [5, 50.5])",
+            "np.clip(x, None, 1.5)",
+        ),
+        *(
+            "np.histogram(x, n, (1.1, 1.9))[0] * 1.0",
+            "np.histogram(x, 3, weights=x)[0]",
+            "np.logspace(0, 1, 7)",
+        ),
+        *("np.digitize(x, np.linspace(1, 2, 7, endpoint=False)) * 1.0", "np.pad(x, n, mode='reflect')"),
+        *(
+            "np.select([x > 1.7, x > 1.3], [x, 1.0], 0.5)",
+            "a[np.triu_indices(n, 1)]",
+            "np.linalg.norm(a, 1, axis=1)",
+        ),
+        *(f"np.convolve(x, x[:n], '{mode}')" for mode in ("full", "same", "valid")),
+        *("np.cross(a[:, :3], x[:3]).ravel()", "u, v = np.mgrid[0:n, 1:4]\nreturn (u / v).ravel()"),
+        *("np.linalg.solve(a[:3, :3], x[:3])", "np.linalg.inv(a[:2, :2]) @ x[:2]"),
+    )
+
+
+def test_small_matrices_are_not_allocated():
+    text = """
+        def f(readings, dt):
+            step, state, spread = np.array([[1, dt], [0, 1.0]]), np.zeros(2), np.eye(2)
+            for z in readings:
+                state, spread = step @ state, step @ spread @ step.T + 0.1 * np.eye(2)
+                gain = spread @ np.linalg.inv(spread + np.eye(2))
+                state = state + gain @ (z - state)
+                spread = (np.eye(2) - gain) @ spread
+            return state, spread
+    """
+    translated = check(text, lambda rng: (rng.random((9, 2)), 0.1), [(np.ones((3, 2)), np.nan)])
+    assert "np.empty" not in translated.source
 
 
 def test_stores_see_the_old_values():
@@ -69,7 +154,12 @@ def test_stores_see_the_old_values():
         *("x[1:] = x[:-1]", "x[:-1] += x[1:]", "x[:] = x[::-1]", "x /= x[0]", "x /= x.sum()", "x[k] += 1"),
         *("x[k] = x", "np.add.at(x, k, 1.0)", "x[x > 1.5] *= 2", "m = x > 1.5\nx[m] = x[m] ** 2 + a[0][m]"),
         *("a[1:-1, 1:-1] = a[:-2, 1:-1] + a[2:, 1:-1]", "a /= a[n]", "a[n] = a[n - 1] + a[n]", "a[:, n] = 0"),
-        *("a[0], a[1] = a[1], a[0]", "v = x[1:]\nx[1] = 7\nv += 1", "y = x * 2\nx[0] = 5\nx += y", "k[0] = x[0]"),
+        *(
+            "a[0], a[1] = a[1], a[0]",
+            "v = x[1:]\nx[1] = 7\nv += 1",
+            "y = x * 2\nx[0] = 5\nx += y",
+            "k[0] = x[0]",
+        ),
         *("np.fill_diagonal(a, 0)", "np.multiply(x, 2, out=x)", "y = x.copy()\nx[1:] = y[:-1] + y[1:]"),
         "v = np.zeros(3)\nw = v\nv += x[:3]\nx[:3] = w * 2",
         "for _ in range(n):\n    a[1:-1] += 0.1 * (a[2:] + a[:-2])",

@@ -6,8 +6,11 @@ import pytest
 from tests.compiling.harness import ODD_FLOATS, ODD_INTEGERS, check_each, pick
 
 pytestmark = pytest.mark.slow
-MATH = "sqrt exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan asinh atanh fabs erf erfc"
-NUMPY = "sqrt exp expm1 log log2 log10 log1p sin tan tanh arcsin arctan floor ceil rint trunc sign abs square cbrt"
+MATH = (
+    "sqrt exp expm1 log log2 log10 log1p sin cos tan sinh cosh tanh asin acos atan asinh atanh fabs erf erfc"
+)
+NUMPY = "sqrt exp expm1 log log2 log10 log1p sin tan tanh arcsin arctan floor ceil rint trunc sign abs"
+NUMPY += " square cbrt sinc reciprocal nan_to_num angle"
 
 
 def floats(rng):
@@ -44,8 +47,17 @@ def test_pythons_floats():
 
 def test_numpys_floats():
     bodies = [f"a {sign} b" for sign in ("/", "//", "%", "**")] + [f"np.{name}(a)" for name in NUMPY.split()]
-    bodies += [f"np.{name}(a, b)" for name in ("maximum", "minimum", "hypot", "arctan2", "logaddexp", "power")]
+    bodies += [
+        f"np.{name}(a, b)" for name in ("maximum", "minimum", "hypot", "arctan2", "logaddexp", "power")
+    ]
     bodies += [f"special.{name}(a)" for name in ("erf", "erfc", "gamma", "gammaln", "expit", "ndtr")]
+    bodies += [
+        "special.j0(a)",
+        "special.kv(2, b)",
+        "special.gammainc(a, b)",
+        "stats.norm.ppf(a)",
+        "np.fmax(a, b)",
+    ]
     bodies += ["np.round(a, 2)", "np.clip(a, 0.2, b)", "max(a, b)", "round(a, 1)", "stats.norm.cdf(a)"]
     bodies += ["stats.norm.pdf(a, 0.5, b)", "np.interp(a, [0.0, 0.5, 2.5], [1.0, b, 0.0])"]
     check_each("a, b", bodies, as_type(float, floats), as_type(float, odd_floats))
@@ -53,7 +65,16 @@ def test_numpys_floats():
 
 def test_pythons_integers_never_overflow():
     bodies = [f"a {sign} b" for sign in ("+", "-", "*", "//", "%", "&", "|", "^", ">>")]
-    bodies += ["a << b % 70", "a ** (b % 5)", "-a", "~a", "abs(a)", "max(a, b)", "math.gcd(a, b)", "int(a / b)"]
+    bodies += [
+        "a << b % 70",
+        "a ** (b % 5)",
+        "-a",
+        "~a",
+        "abs(a)",
+        "max(a, b)",
+        "math.gcd(a, b)",
+        "int(a / b)",
+    ]
     bodies += ["sum([a, b, a])", "int(a < b + 0.5)", "int(a == float(a))", "round(a)", "(a > b) + (a > 0)"]
     bodies += ["math.factorial(b % 25)", "math.comb(a % 70, b % 40)"]
 

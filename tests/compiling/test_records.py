@@ -1,10 +1,13 @@
 """Lists of objects, dictionaries and data frames go into compiled code, and changes to them come back."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 import pytest
 
-from tests.compiling.harness import check, loaded, program
+from numsearch.problems.rewrites import rewrites
+from tests.compiling.harness import assert_alike, check, loaded, outcome, program
 
 pytestmark = pytest.mark.slow
 KINDS = ["oak", "ash", "Scots pine", "é"]
@@ -17,6 +20,7 @@ def frame(rng, rows=30):
             "plot": rng.integers(0, 4, rows),
             "height": rng.uniform(1, 30, rows),
             "alive": rng.random(rows) < 0.8,
+            "felled": pd.date_range("2020-01-01", periods=rows, freq="9D"),
         },
         index=rng.permutation(rows),
     )
@@ -84,14 +88,47 @@ ODD_FRAMES = [
                 levels.append(level)
             return pd.Series(levels, index=trees.index)
         """,
+        """
+        def f(trees):
+            for i, row in trees.iterrows():
+                if i > 0 and trees.loc[i - 1, "kind"].lower().startswith("s"):
+                    trees.at[i, "height"] = trees.at[i - 1, "height"] / 2 + row["plot"]
+        """,
+        """
+        def f(trees):
+            return trees.apply(lambda row: pd.Series({"a": row.height / 2, "b": row["plot"] + 1}), axis=1)
+        """,
+        """
+        def f(trees):
+            recent, rows = deque(maxlen=3), []
+            for row in trees.sort_values("height").to_dict("records"):
+                recent.append(row["height"])
+                rows.append((row["felled"], row["felled"].month, sum(recent) / len(recent)))
+            return rows
+        """,
     ],
-    ids=["apply", "series", "iterrows", "itertuples", "by position"],
+    ids=["apply", "series", "iterrows", "itertuples", "by position", "stores", "expanded", "sorted"],
 )
 def test_data_frames(text):
     def draw(rng):
         return (frame(rng).reset_index(drop=True) if ".loc" in text else frame(rng),)
 
     assert "for " in check(text, draw, [(each,) for each in (TABLE, *ODD_FRAMES)]).source
+
+
+def test_rows_as_dictionaries_where_nothing_compiles():
+    source = program("""
+        def label(row, sep):
+            return sep.join([str(row["kind"]), repr(row.height)]) if row["plot"] else None
+
+        def f(trees):
+            return trees.apply(label, axis=1, args=("/",)), [label(row, "") for _, row in trees.iterrows()]
+    """)
+    changed = [loaded(each.source).f for each in rewrites(source) if each.family == "rows"]
+    assert len(changed) == 2
+    for function, table in itertools.product(changed, (TABLE, *ODD_FRAMES)):
+        assert_alike(outcome(function, (table,)), outcome(loaded(source).f, (table,)))
+    assert not list(rewrites(source.replace("row.height", "row.max()")))
 
 
 BODIES = """
@@ -136,7 +173,11 @@ def test_lists_of_objects_are_changed_in_place():
 
     one = body("a", 0.0, 1.0)
     odd = [[], [one, one], [one, body("b", 0, 1)], [one, body("b", 0.0, 1e200)], [one, body("b", 0.0, None)]]
-    check(BODIES, draw, [*((each, options) for each in odd), (draw(np.random.default_rng(0))[0], {**options, "reach": 9})])
+    check(
+        BODIES,
+        draw,
+        [*((each, options) for each in odd), (draw(np.random.default_rng(0))[0], {**options, "reach": 9})],
+    )
 
 
 @pytest.mark.parametrize(
@@ -194,13 +235,33 @@ def test_lists_of_objects_are_changed_in_place():
                 entry[1] += y
             return {name: x / y for name, (x, y) in sums.items()}
         """,
+        """
+        def f(points, names, letters):
+            sites, links, last = {}, defaultdict(Counter), None
+            for name, (x, y) in zip(names, points):
+                key = f"{name}_{int(3 * x)}"
+                site = sites.get(key)
+                if site is None:
+                    site = sites[key] = {"top": y, "all": [], "short": name.split(" ")[0][:2]}
+                site["all"].append(y)
+                site["top"] = max(site["top"], y)
+                if last is not None and name != last:
+                    links[len(name)][tuple(sorted((name, last)))] += 1
+                last = name
+            return sites, links, sorted(set(names), reverse=True)
+        """,
     ],
-    ids=["cells", "words", "nested", "queues", "default lists"],
+    ids=["cells", "words", "nested", "queues", "default lists", "strings"],
 )
 def test_dictionaries_and_lists(text):
     def draw(rng):
         points = list(map(tuple, rng.random((40, 2)).tolist()))
         return points, rng.choice(KINDS, 40).tolist(), "".join(rng.choice(list("ACGN"), 60))
 
-    odd = [([], [], ""), ([(np.nan, 1.0), (0.5, np.nan)], ["a", ""], "ACé\0A"), ([(1, 2)] * 3, [1, 2, 1], "AC")]
+    odd = [
+        ([], [], ""),
+        ([(np.nan, 1.0), (0.5, np.nan)], ["a", ""], "ACé\0A"),
+        ([(1, 2)] * 3, [1, 2, 1], "AC"),
+        ([(0.1, 0.2)] * 3, ["a_0", "a", "é"], "ACéAC"),
+    ]
     check(text, draw, odd)

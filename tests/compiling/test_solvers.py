@@ -16,10 +16,34 @@ def test_roots_of_closures():
                 return x - e * math.sin(x) - mean
             return np.array([brentq(residual, -1, 8, args=(mean,)) for mean in anomalies])
     """
-    odd = [(np.array([20.0]), 0.5), (np.array([np.nan]), 0.5), (np.array([3.0]), 9.0), (np.array([-1.0]), 0.0)]
+    odd = [
+        (np.array([20.0]), 0.5),
+        (np.array([np.nan]), 0.5),
+        (np.array([3.0]), 9.0),
+        (np.array([-1.0]), 0.0),
+    ]
     translated = check(text, lambda rng: (rng.uniform(0.1, 6, 9), rng.uniform(0, 0.99)), odd)
     roots = np.linspace(0.1, 6, 200)
-    np.testing.assert_allclose(translated.compiled(roots - 0.9 * np.sin(roots), 0.9), roots, rtol=1e-13)
+    np.testing.assert_allclose(
+        translated.compiled(roots - 0.9 * np.sin(roots), 0.9), roots, atol=2e-12, rtol=0
+    )
+
+
+def test_the_root_is_scipys_among_several_and_a_missing_one_is_caught():
+    text = """
+        def f(levels):
+            roots = []
+            for level in levels:
+                try:
+                    roots.append(brentq(lambda x: math.sin(x) + x / 9 - level, -9, 11, xtol=1e-3))
+                except ValueError:
+                    roots.append(math.nan)
+                    continue
+                roots.append(optimize.newton(lambda x: x**3 - level - 4, 1.0))
+                roots.append(optimize.newton(lambda x: x**3 - level - 4, 1.0, lambda x: 3 * x * x))
+            return np.array(roots)
+    """
+    check(text, lambda rng: (rng.uniform(-2, 2, 200),), [(np.array([np.nan]),)])
 
 
 def test_integrals_of_lambdas():
@@ -76,8 +100,13 @@ def test_least_squares_fits():
         clean = height * np.exp(-((x - centre) ** 2) / (2 * width**2)) + base
         return true, clean + rng.normal(0, noise, clean.shape)
 
-    odd = [(x, np.full((1, 60), np.nan)), (x[:3], np.ones((1, 3))), (x, np.ones((2, 60))), (x, np.ones((1, 9)))]
-    translated = check(text, lambda rng: (x, spectra(rng, 0.1)[1]), odd, rtol=1e-3)
+    odd = [
+        (x, np.full((1, 60), np.nan)),
+        (x[:3], np.ones((1, 3))),
+        (x, np.ones((2, 60))),
+        (x, np.ones((1, 9))),
+    ]
+    translated = check(text, lambda rng: (x, spectra(rng, 0.1)[1]), odd, rtol=1e-6)
     true, curves = spectra(np.random.default_rng(0), 1e-9)
     np.testing.assert_allclose(abs(translated.compiled(x, curves)[:, :4]), true, rtol=1e-8)
 

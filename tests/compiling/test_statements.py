@@ -55,7 +55,8 @@ TRAPS = {
             out = np.empty(len(x) - width + 1)
             for i in range(len(out)):
                 window = x[i : i + width]
-                out[i] = np.median(window) + np.argsort(window)[0] + max(window) + np.interp(x[i], [0, 1], [2, 3])
+                out[i] = np.median(window) + np.argsort(window)[0] + max(window)
+                out[i] += np.interp(x[i], [0, 1], [2, 3])
             return out
         """,
         lambda rng: (rng.normal(size=20), int(rng.integers(3, 7))),
@@ -127,7 +128,7 @@ def test_control_flow_and_helpers(capsys):
                 row = new
                 if verbose:
                     print(f"row {i}")
-            pairs = [potential(1.0 + p + q, params) * SCALE for p, q in itertools.combinations(row, 2) if p != q]
+            pairs = [potential(1.0 + p, params) * SCALE for p, q in itertools.combinations(row, 2) if p != q]
             return row, pairs, [collatz(n + 1) for n in reversed(row)], any(n > 3 for n in row)
     """
 
@@ -151,7 +152,9 @@ def test_random_numbers_go_on_in_the_callers_streams():
             for _ in range(count):
                 total += rng.normal(1, 2) + rng.random() + rng.integers(3, 9) + rng.exponential(2.0, 2)[1]
                 total += np.random.rand() + np.random.normal(1, 2) + np.random.randint(3, 10)
-                total += random.uniform(0, 2) + random.gauss(0, 1) + random.randint(1, 6) + random.choice([-1, 1])
+                total += random.uniform(0, 2) + random.gauss(0, 1) + random.randint(1, 6)
+                total += random.choice([-1, 1]) + rng.poisson(3.5) + rng.poisson(40) + rng.gamma(0.5, 2.0)
+                total += rng.beta(2, 3) + rng.lognormal(-1, 0.5) + rng.choice(3, p=[0.2, 0.5, 0.3])
             return total
     """
     translated, outcomes = Translated(program(text), [(3, np.random.default_rng(0))]), []
@@ -161,4 +164,4 @@ def test_random_numbers_go_on_in_the_callers_streams():
         rng = np.random.default_rng(5)
         outcomes.append([function(301, rng), rng.random(), np.random.randn(), random.gauss(0, 1)])
     assert all(map(math.isclose, *outcomes))
-    assert translated.compiled.__globals__["_f_kernel"].signatures
+    translated.runs_compiled(0, np.random.default_rng(0))

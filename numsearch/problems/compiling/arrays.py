@@ -1,5 +1,7 @@
 """Array expressions as recipes for one element, so that a whole expression becomes one loop."""
 
+import ast
+import math
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
@@ -21,8 +23,10 @@ from numsearch.problems.compiling.value_types import (
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
 # Enough for a position and a velocity in space.
-LONGEST_PACKED = 6
+LONGEST_PACKED, _LARGEST_PACKED = 6, 16
 _PACKABLE = (np.float64, np.int64, np.bool_, np.complex128)
+CONSUMERS = (ast.BinOp, ast.UnaryOp, ast.Compare, ast.Call, ast.Attribute)
+"""What holds an expression and seldom keeps it."""
 Item = Callable[[Sequence[str]], Typed]
 
 
@@ -75,7 +79,7 @@ def elements(out: FunctionWriter, value: Typed, masked: bool = False) -> Element
 
     def item(indices: Sequence[str]) -> Typed:
         out.reads.append((base, list(indices)))
-        code = f"{base.code}[{', '.join(indices)}]"
+        code = f"{base.code}[{('][' if kind.packed else ', ').join(indices)}]"
         return Typed(f"np.int64({code})" if kind.dtype in NARROW else code, number(kind.dtype))
 
     sizes = tuple(f"{base.code}.shape[{axis}]" if n is None else str(n) for axis, n in enumerate(kind.shape))
@@ -132,6 +136,9 @@ def _dtype_of_items(out: FunctionWriter, items: Sequence[Typed], list_code: str 
 
 def stacked(out: FunctionWriter, rows: Sequence[Elements]) -> Elements:
     dtype = np.result_type(*(row.type.dtype for row in rows)).type
+    lazy = computed(out, dtype, [str(len(rows)), *rows[0].sizes], lambda at: rows[int(at[0])].item(at[1:]))
+    if will_pack(out, lazy) and all(row.sizes == rows[0].sizes for row in rows):
+        return elements(out, settled(out, lazy))
     result = allocated(out, dtype, [str(len(rows)), *rows[0].sizes])
     for place, row in enumerate(rows):
         same_sizes(out, row.sizes, rows[0].sizes)
@@ -162,7 +169,9 @@ def allocated(out: FunctionWriter, dtype: type, sizes: Sequence[str], maker: str
 
 def will_pack(out: FunctionWriter, value: Elements) -> bool:
     kind = value.type
-    short = len(kind.shape) == 1 and 0 < (kind.shape[0] or 0) <= LONGEST_PACKED and kind.dtype in _PACKABLE
+    sizes = [size or 0 for size in kind.shape]
+    short = len(sizes) <= 2 and max(sizes) <= LONGEST_PACKED and 0 < math.prod(sizes) <= _LARGEST_PACKED
+    short &= kind.dtype in _PACKABLE
     return short and not any(("in memory", root) in out.assembly.choices for root in kind.roots)
 
 
@@ -174,11 +183,14 @@ def settled(out: FunctionWriter, value: Typed) -> Typed:
         return _selected(out, value)
     if will_pack(out, value):
         out.assembly.packed |= value.type.roots
-        items = [
-            scalars.stored_as(value.item([str(n)]), value.type.dtype) for n in range(int(value.sizes[0]))
-        ]
-        return Typed(tuple_text(items), replace(value.type, packed=True, view=False))
+        return Typed(_written_out(value, []), replace(value.type, packed=True, view=False))
     return Typed(copied(out, value).code, replace(value.type, packed=False, view=False))
+
+
+def _written_out(array: Elements, at: list[str]) -> str:
+    if len(at) == len(array.sizes):
+        return scalars.stored_as(array.item(at), array.type.dtype)
+    return tuple_text([_written_out(array, [*at, str(n)]) for n in range(int(array.sizes[len(at)]))])
 
 
 def in_memory(out: FunctionWriter, value: Typed) -> Elements:

@@ -4,10 +4,13 @@ import ast
 import re
 from collections.abc import Sequence
 
+import numpy as np
+
 from numsearch.problems.compiling import (
     arrays,
     containers,
     expressions,
+    frames,
     indexing,
     iteration,
     numpy_calls,
@@ -16,13 +19,14 @@ from numsearch.problems.compiling import (
     variables,
 )
 from numsearch.problems.compiling.arrays import Elements
+from numsearch.problems.compiling.conditions import present
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import ArrayType, DictType, ListType, TupleType, in_words
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 from numsearch.programs.code import Code
 from numsearch.programs.names import names_in
 
-_CHANGING_CALLS = ("fill", "at")
+_CHANGING_CALLS = ("fill", "fill_diagonal", "at")
 
 
 def assignment(
@@ -71,11 +75,17 @@ def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
     if isinstance(target, ast.Name):
         variables.assign(out, target.id, value)
     elif isinstance(target, ast.Tuple | ast.List):
-        for pair in zip(target.elts, iteration.destructured(out, value, len(target.elts)), strict=True):
+        for pair in zip(
+            target.elts, iteration.destructured(out, present(value), len(target.elts)), strict=True
+        ):
             _store(out, *pair)
     elif isinstance(target, ast.Attribute):
         records.store_field(out, out.value(target.value), target.attr, arrays.settled(out, value))
+    elif isinstance(target, ast.Subscript) and getattr(rows := target.value, "attr", "") in frames.ACCESSORS:
+        assert isinstance(rows, ast.Attribute)
+        frames.store(out, out.value(rows.value), rows.attr, target.slice, present(value))
     elif isinstance(target, ast.Subscript):
+        value = present(value)
         if _changes_anything(out.program, target):
             value = out.named(arrays.settled(out, value))
         _store_item(out, out.value(target.value), target.slice, value)
@@ -104,9 +114,39 @@ def _store_item(out: FunctionWriter, owner: Typed, index: ast.expr, value: Typed
         )
 
 
+def deletion(out: FunctionWriter, target: ast.Subscript) -> None:
+    owner = iteration.as_table(out, out.value(target.value))
+    if not isinstance(owner.type, ListType | DictType):
+        raise Refusal(f"`del` from {in_words(owner.type)}", "use a list or a dictionary")
+    methods = containers.LIST_METHODS if isinstance(owner.type, ListType) else containers.DICT_METHODS
+    methods["pop"](out, owner, out.value(target.slice))
+
+
+def _tallied(out: FunctionWriter, node: ast.AugAssign) -> bool:
+    """Adds to an entry of a `defaultdict` of numbers with two searches, if the right side cannot see it."""
+    target = node.target
+    if not (isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name)):
+        return False
+    kind, stores = getattr(out.variables.get(target.value.id), "type", None), len(out.assembly.stores)
+    if not (isinstance(kind, DictType) and kind.factory in ("int", "float")):
+        return False
+    with out.aside() as lines:
+        table, key = out.value(target.value), out.named(containers.as_label(out.value(target.slice)), "key")
+        old = containers.get(out, table, key, containers.missing(out, kind))
+        new = expressions.operation(out, node.op, old, out.value(node.value))
+    names = (out.variables.get(name) for name in names_in(node.value))
+    if out.assembly.stores[stores:] or any(isinstance(getattr(each, "type", 0), DictType) for each in names):
+        return False
+    out.put(lines)
+    containers.set_item(out, table, key, arrays.settled(out, new))
+    return True
+
+
 def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
+    if not _changes_anything(out.program, node) and _tallied(out, node):
+        return
     target, symbol = node.target, scalars.SYMBOLS.get(type(node.op))
-    if symbol is None or _changes_anything(out.program, target):
+    if symbol is None or _changes(out, target):
         raise Refusal(
             f"{out.program.summary(node)}, with a call on its left or with `@=`,",
             "put the index in a variable first",
@@ -135,11 +175,28 @@ def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
         indexing.store(out, arrays.elements(out, old, masked=True), value, symbol)
 
 
+def _changes(out: FunctionWriter, target: ast.expr) -> bool:
+    """Whether a call in it stores anything, so that it must not be worked out twice."""
+    stores = len(out.assembly.stores)
+    with out.aside():
+        for call in out.program.all(ast.Call, target):
+            if _changes_anything(out.program, call) and getattr(call.func, "attr", "") != "setdefault":
+                out.value(call)
+    return len(out.assembly.stores) > stores
+
+
 def _shorten(out: FunctionWriter, symbol: str) -> None:
     """`a = (a + b)` becomes `a += b` again."""
     left, _, right = out.lines[-1].partition(" = ")
     if right.startswith(start := f"({left.strip()} {symbol} "):
         out.lines[-1] = f"{left} {symbol}= ({right.removeprefix(start)}"
+
+
+def _stores(program: Code, call: ast.Call) -> bool:
+    """Whether a call of numpy's changes an argument."""
+    name = (program.meaning(call.func) or getattr(call.func, "attr", "")).rpartition(".")[2]
+    most = getattr(getattr(np, name, None), "nin", 3 if name == "clip" else len(call.args))
+    return name in _CHANGING_CALLS or len(call.args) > most or any(k.arg == "out" for k in call.keywords)
 
 
 def _changes_anything(program: Code, node: ast.AST) -> bool:
@@ -150,7 +207,10 @@ def _changes_anything(program: Code, node: ast.AST) -> bool:
         known = (
             meaning in numpy_calls.CALLS or meaning.startswith("math.") or (meaning and "." not in meaning)
         )
-        return bool(known or (not meaning and name in numpy_calls.METHODS)) and name not in _CHANGING_CALLS
+        is_method = not meaning and (
+            name in numpy_calls.METHODS or name in ("get", "lower", "upper", "strip")
+        )
+        return bool(known or is_method) and not _stores(program, call)
 
     return not all(map(is_pure, program.all(ast.Call, node)))
 
@@ -162,7 +222,15 @@ def _is_consumed(program: Code, node: ast.expr) -> bool:
             return True
         case ast.Call():
             meaning = program.meaning(parent.func)
-            shares = meaning.rpartition(".")[2] in ("asarray", "reshape", "ravel", "transpose", "flip", "at")
+            shares = meaning.rpartition(".")[2] in (
+                "asarray",
+                "reshape",
+                "ravel",
+                "transpose",
+                "flip",
+                "diag",
+            )
+            shares |= _stores(program, parent)
             return (
                 meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")
             ) and not shares

@@ -2,36 +2,39 @@
 
 import ast
 import sys
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from functools import partial
 
-from numsearch.problems.compiling import arrays, containers, functions, numpy_calls, records, scalars, ufuncs
-from numsearch.problems.compiling.containers import converted, held
-from numsearch.problems.compiling.iteration import as_table, each_item
+from numsearch.problems.compiling import (
+    arrays,
+    containers,
+    numpy_calls,
+    ordering,
+    records,
+    scalars,
+    strings,
+    ufuncs,
+)
+from numsearch.problems.compiling.containers import converted
+from numsearch.problems.compiling.iteration import as_table, destructured, each_item, listed
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, literal, numeric
 from numsearch.problems.compiling.value_types import (
     BOOL,
+    DEQUE,
     FLOAT,
-    PENDING,
+    PYTHON_NUMBERS,
+    ArrayType,
     DictType,
     ListType,
     OutsideType,
     TupleType,
     in_words,
+    is_string,
     is_text,
     number,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
-
-
-def listed(out: FunctionWriter, node: ast.expr) -> Typed:
-    """A new list of the items."""
-    kind = ListType(out.site())
-    name = out.temporary(containers.empty(out, kind).code, "items")
-    with each_item(out, node) as item:
-        out.emit(f"{name}.append({containers.put_in(out, kind, item)})")
-    return Typed(name, kind)
 
 
 def tabled(out: FunctionWriter, maker: str, node: ast.expr | None = None) -> Typed:
@@ -55,14 +58,78 @@ def tabled(out: FunctionWriter, maker: str, node: ast.expr | None = None) -> Typ
     return table
 
 
+def _tabled(maker: str, out: FunctionWriter, items: ast.expr | None = None, /) -> Typed:
+    return tabled(out, maker, items)
+
+
+def _list(out: FunctionWriter, items: ast.expr | None = None, /) -> Typed:
+    return listed(out, items) if items else containers.make_list(out, [])
+
+
 def _default_dict(out: FunctionWriter, factory: ast.expr) -> Typed:
-    if (name := out.program.meaning(factory)) not in ("int", "float", "list"):
-        raise Refusal("such a `defaultdict`", "use one of int, float or list")
-    return containers.empty(out, DictType(out.site(), "defaultdict", name))
+    program, name = out.program, out.program.meaning(factory)
+    if name in ("int", "float", "list", "set", "dict", "collections.Counter", "collections.deque"):
+        return containers.empty(out, DictType(out.site(), "defaultdict", "imported." * ("." in name) + name))
+    if not isinstance(factory, ast.Lambda) or not all(
+        program.owner(each) is program.tree and each.id not in out.variables
+        for each in program.all(ast.Name, factory)
+    ):
+        raise Refusal("such a `defaultdict`", "give it a type, or a lambda that uses none of your variables")
+    return containers.empty(out, DictType(out.site(), "defaultdict", ast.unparse(factory), factory.body))
+
+
+def _deque(out: FunctionWriter, items: ast.expr | None = None, *, maxlen: ast.expr | None = None) -> Typed:
+    empty = ListType(frozenset(DEQUE + root for root in out.site()))
+    if maxlen:
+        loops = (each for each in out.program.ancestors(maxlen) if isinstance(each, ast.For | ast.While))
+        limit = out.value(maxlen)
+        if items or out.caller or (limit.constant is None and any(loops)):
+            raise Refusal("such a deque with `maxlen`", "make it empty, before the loop")
+        limit = Typed(out.temporary(scalars.integer(limit), "most"), limit.type)
+        out.require(f"{limit.code} >= 0")
+        out.assembly.limits.update(dict.fromkeys(empty.roots, limit))
+    return listed(out, items, DEQUE) if items else containers.empty(out, empty)
+
+
+def _series(out: FunctionWriter, data: Typed) -> Typed:
+    """A row that an applied function returns."""
+    parent, kind = out.program.parent(out.at), data.type
+    if out.assembly.expression is None or not out.caller or not isinstance(parent, ast.Return | ast.Lambda):
+        raise Refusal("`pd.Series`", "make it after the loop")
+    if not isinstance(kind, TupleType) or kind.maker != "dict":
+        raise Refusal("such a `pd.Series`", "make it of a dictionary that is written out")
+    return containers.make_tuple(containers.unpacked(out, data), kind.names, records.SERIES)
+
+
+def _dict(out: FunctionWriter, source: ast.expr | None = None, /) -> Typed:
+    table = out.named(containers.empty(out, DictType(out.site())), "table")
+    if source is None:
+        return table
+    if not isinstance(source, ast.Call | ast.GeneratorExp | ast.ListComp):
+        source = ast.copy_location(ast.Call(ast.Attribute(source, "items", ast.Load()), [], []), source)
+    with each_item(out, source) as pair:
+        containers.set_item(out, table, *destructured(out, pair, 2))
+    return table
+
+
+def _tuple(out: FunctionWriter, items: Typed) -> Typed:
+    if isinstance(items.type, ArrayType) and len(items.type.shape) == 1 and items.type.shape[0]:
+        return containers.make_tuple(destructured(out, items, items.type.shape[0]))
+    if items.parts is None or getattr(items.type, "names", None):
+        raise Refusal("a tuple of unknown length", "use a list, or write its items out")
+    return containers.make_tuple(items.parts)
+
+
+def _integer(out: FunctionWriter, value: Typed) -> Typed:
+    if is_string(value.type):
+        return strings.worked_out(out, value, "int(text)", number(int))
+    return ufuncs.to_integer("", value)
 
 
 def _total(symbol: str, out: FunctionWriter, iterable: ast.expr, start: ast.expr | None = None) -> Typed:
     first, key = out.value(start) if start else literal(int(symbol == "*")), (out.key, iterable, "total")
+    if isinstance(out.assembly.facts.get((key, "array")), ArrayType):
+        return _array_total(symbol, out, iterable, first, (key, "array"))
     kind = out.assembly.learn(key, numeric(first))
     # From 3.12, Python adds its own floats with a correction.
     if sys.version_info >= (3, 12) and symbol == "+" and float in numeric(Typed("", kind)).free:
@@ -73,8 +140,30 @@ def _total(symbol: str, out: FunctionWriter, iterable: ast.expr, start: ast.expr
         return Typed(f"lib.exact(lib.exact_sum({floats}))", kind)
     total = Typed(out.temporary(converted(out, first, kind), "total"), kind)
     with each_item(out, iterable) as item:
+        if arrays.is_array(item):
+            out.assembly.learn((key, "array"), _combined(symbol, out, first, item).type)
         new = scalars.arithmetic(symbol, total, item)
         out.emit(f"{total.code} = {converted(out, new, out.assembly.learn(key, new.type))}")
+    return total
+
+
+def _combined(symbol: str, out: FunctionWriter, total: Typed, item: Typed) -> Typed:
+    return arrays.settled(out, arrays.elementwise(out, partial(scalars.arithmetic, symbol), total, item))
+
+
+def _array_total(symbol: str, out: FunctionWriter, iterable: ast.expr, first: Typed, key: Hashable) -> Typed:
+    kind = out.assembly.facts[key]
+    total, is_empty = (
+        Typed(out.temporary(containers.sample(out, kind), "total"), kind),
+        out.temporary("True", "first"),
+    )
+    with each_item(out, iterable, keeps=False) as item:
+        for head, old in ((f"if {is_empty}:", first), ("else:", total)):
+            with out.indented(head):
+                new = _combined(symbol, out, old, item)
+                usable(out.assembly.learn(key, new.type))
+                out.emit(f"{total.code}, {is_empty} = {new.code}, False")
+    out.require(f"not {is_empty}")
     return total
 
 
@@ -83,35 +172,6 @@ def _exact_sum(out: FunctionWriter, iterable: ast.expr) -> Typed:
     with each_item(out, iterable) as item:
         out.emit(f"{terms}.append({held_as(item, 'float')})")
     return Typed(f"lib.exact_sum({terms})", FLOAT)
-
-
-def _extreme(name: str, out: FunctionWriter, *nodes: ast.expr, key: ast.expr | None = None) -> Typed:
-    if len(nodes) != 1:
-        if key or not nodes:
-            raise Refusal(f"`{name}` of several arguments with a key", "put them in a list")
-        result, *others = map(out.value, nodes)
-        for other in others:
-            result = scalars.extreme(name, result, other)
-        return result
-    facts, roles = out.assembly.facts, ("best", "rank")[: 1 + bool(key)]
-    kinds = [facts.get((out.key, nodes[0], role), PENDING) for role in roles]
-    names = [
-        out.temporary(containers.sample(out, kind), role) for kind, role in zip(kinds, roles, strict=True)
-    ]
-    first, ranking = out.temporary("True", "first"), key and out.value(key)
-    with each_item(out, nodes[0]) as item:
-        values = [out.named(item)]
-        values += [out.named(functions.call(out, ranking, values, {}))] if ranking else []
-        kinds = [
-            out.assembly.learn((out.key, nodes[0], role), v.type)
-            for role, v in zip(roles, values, strict=True)
-        ]
-        better = scalars.comparison(">" if name == "max" else "<", values[-1], Typed(names[-1], kinds[-1]))
-        with out.indented(f"if {first} or {better.code}:"):
-            codes = [converted(out, *pair) for pair in zip(values, kinds, strict=True)]
-            out.emit(f"{', '.join([*names, first])} = {', '.join([*codes, 'False'])}")
-    out.require(f"not {first}")
-    return Typed(names[0], kinds[0])
 
 
 def _decided(by: bool, out: FunctionWriter, iterable: ast.expr) -> Typed:
@@ -129,15 +189,8 @@ def _decided(by: bool, out: FunctionWriter, iterable: ast.expr) -> Typed:
     return Typed(result, BOOL)
 
 
-def _sorted(out: FunctionWriter, iterable: ast.expr) -> Typed:
-    items = listed(out, iterable)
-    containers.orderable(out, "", held(out, items.type))
-    out.emit(f"{items.code} = lib.in_order({items.code})")
-    return items
-
-
 def _length(out: FunctionWriter, value: Typed) -> Typed:
-    kind = usable(as_table(out, value).type)
+    kind = usable((value := as_table(out, value)).type)
     if isinstance(kind, TupleType):
         return literal(len(kind.items))
     if arrays.is_array(value):
@@ -169,20 +222,46 @@ def _complex(out: FunctionWriter, real: Typed, imag: Typed | None = None) -> Typ
 def _round(out: FunctionWriter, value: Typed, digits: Typed | None = None) -> Typed:
     if digits is None:
         return ufuncs.to_integer("rint", value)
-    if not numeric(value).classes.isdisjoint({float, bool}):
-        raise Refusal(
-            "`round` of a float to decimals, which Python does in decimal,",
-            "use `np.round`, or round after the loop",
-        )
-    return ufuncs.UFUNCS["round"](value, digits)
+    kind, as_numpy = numeric(value), ufuncs.UFUNCS["round"](value, digits)
+    if kind.classes.isdisjoint(PYTHON_NUMBERS):
+        return as_numpy
+    if kind.classes - {int, float} and kind.machine != "int":
+        raise Refusal("`round` of a float that may be Python's or numpy's", "convert it with `float` first")
+    code = value.code if kind.machine == "int" else f"lib.rounded({value.code}, 1e{digits.constant})"
+    return Typed(code, number(*kind.classes, bits=kind.bits))
+
+
+def _distance(out: FunctionWriter, p: Typed, q: Typed) -> Typed:
+    if not (
+        isinstance(p.type, TupleType)
+        and isinstance(q.type, TupleType)
+        and len(p.type.items) == len(q.type.items) > 1
+    ):
+        raise Refusal("`math.dist` of anything but tuples", "use `np.linalg.norm`")
+    ends = (
+        [Typed(held_as(each, "float"), FLOAT) for each in containers.unpacked(out, end)] for end in (p, q)
+    )
+    return ufuncs.MATH["hypot"](*map(partial(scalars.arithmetic, "-"), *ends))
+
+
+def _is_missing(missing: bool, out: FunctionWriter, value: Typed) -> Typed:
+    """pandas's `isna` or `notna`. A string that goes in is never missing."""
+    if containers.is_label(value.type):
+        return Typed(str(not missing), BOOL)
+    return Typed(f"({'' if missing else 'not '}{ufuncs.MATH['isnan'](value).code})", BOOL)
 
 
 def _divmod(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
     return containers.make_tuple([scalars.arithmetic(symbol, a, b) for symbol in ("//", "%")])
 
 
-def _of_numbers(function: Callable[..., Typed], out: FunctionWriter, *values: Typed) -> Typed:
-    return function(*values)
+def _of_numbers(
+    function: Callable[..., Typed], out: FunctionWriter, *values: Typed, **options: Typed
+) -> Typed:
+    try:
+        return function(*values, **options)
+    except TypeError:
+        raise Refusal("a function of `math` with these arguments", "use its plainest form") from None
 
 
 def _bisect(right: bool, out: FunctionWriter, items: Typed, value: Typed) -> Typed:
@@ -199,31 +278,39 @@ def _bisect(right: bool, out: FunctionWriter, items: Typed, value: Typed) -> Typ
 
 
 OF_NODES: dict[str, Callable[..., Typed]] = {
-    **{name: partial(_extreme, name) for name in ("max", "min")},
+    **{
+        "max": partial(ordering.extreme, ">"),
+        "min": partial(ordering.extreme, "<"),
+        "collections.deque": _deque,
+    },
     **{"sum": partial(_total, "+"), "math.prod": partial(_total, "*"), "math.fsum": _exact_sum},
-    **{"any": partial(_decided, True), "all": partial(_decided, False), "sorted": _sorted, "float": _float},
-    "set": lambda out, items=None: tabled(out, "set", items),
-    "collections.defaultdict": _default_dict,
-    "collections.Counter": lambda out, items=None, /: tabled(out, "Counter", items),
-    "list": lambda out, items=None: listed(out, items) if items else containers.make_list(out, []),
-    "dict": lambda out: containers.empty(out, DictType(out.site())),
+    **{
+        "any": partial(_decided, True),
+        "all": partial(_decided, False),
+        "sorted": ordering.in_order,
+        "float": _float,
+    },
+    **{"set": partial(_tabled, "set"), "collections.Counter": partial(_tabled, "Counter")},
+    **{"collections.defaultdict": _default_dict, "list": _list},
+    "dict": _dict,
 }
 """These are given their arguments unevaluated."""
 OF_VALUES: dict[str, Callable[..., Typed]] = {
     **{f"math.{name}": partial(_of_numbers, each) for name, each in ufuncs.MATH.items()},
     **{f"cmath.{name}": partial(_of_numbers, each) for name, each in ufuncs.CMATH.items()},
-    **{"len": _length, "complex": _complex, "round": _round, "divmod": _divmod},
+    **{
+        f"pandas.{name}": partial(_is_missing, name.startswith("is"))
+        for name in ("isna", "isnull", "notna", "notnull")
+    },
+    **{"math.dist": _distance, "len": _length, "complex": _complex, "round": _round, "divmod": _divmod},
     **{"heapq.heappush": containers.heap_push, "heapq.heappop": containers.heap_pop},
     **{f"bisect.bisect{end}": partial(_bisect, end != "_left") for end in ("", "_left", "_right")},
     "abs": lambda out, x: (
         arrays.elementwise(out, scalars.absolute, x) if arrays.is_array(x) else scalars.absolute(x)
     ),
-    "int": lambda out, x: ufuncs.to_integer("", x),
+    **{"int": _integer, "tuple": _tuple, "pandas.Series": _series},
+    "str": lambda out, x: x if is_string(x.type) else strings.formatted(out, [(x, "")]),
     "bool": lambda out, x: Typed(held_as(x, "bool"), BOOL),
     "pow": lambda out, a, b: scalars.arithmetic("**", a, b),
-    "ord": lambda out, x: (
-        Typed(f"lib.within({x.code}, 0, {sys.maxunicode})", number(int, bits=21))
-        if containers.is_label(x.type)
-        else _length(out, literal(0))
-    ),
+    "ord": lambda out, x: Typed(f"lib.within({strings.letter(out, x)}, 1, 127)", number(int, bits=7)),
 }

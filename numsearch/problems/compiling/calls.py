@@ -10,15 +10,19 @@ from numsearch.problems.compiling import (
     builtin_calls,
     containers,
     draws,
+    frames,
     functions,
     numpy_calls,
+    ordering,
     records,
     solving,
+    strings,
     ufuncs,
 )
 from numsearch.problems.compiling.iteration import as_table, destructured
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
+    NONE,
     ArrayType,
     DictType,
     FunctionType,
@@ -27,17 +31,17 @@ from numsearch.problems.compiling.value_types import (
     OutsideType,
     RowType,
     TupleType,
+    Type,
     in_words,
+    is_string,
 )
-from numsearch.problems.compiling.writer import FunctionWriter, Typed
+from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
 _OF_VALUES = {**numpy_calls.CALLS, **builtin_calls.OF_VALUES, **solving.CALLS}
 _ADVICE = {
     "print": "print after the loop, or move the loop's work into a function of its own",
-    "numpy.append": "append to a list, and make the array after the loop",
     "numpy.random.default_rng": "make the generator before the loop",
     "scipy.optimize.fsolve": "for one unknown in a bracket, use `brentq`",
-    "scipy.optimize.newton": "use `brentq`, or write the iteration out",
     "isinstance": "test the type before the loop",
 }
 
@@ -148,11 +152,21 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         return _applied(out, node, kind)
     if (
         isinstance(kind, OutsideType)
-        and sort == "Series"
-        and name == "to_numpy"
-        and not (node.args or node.keywords)
+        and sort in ("DataFrame", "Series")
+        and (made := frames.derived(out, kind, name, node))
     ):
-        return records.series_array(out, kind)
+        return made
+    if is_string(kind):
+        return strings.method(out, owner, name, node)
+    if (
+        isinstance(kind, ListType)
+        and name == "sort"
+        and isinstance(node.func, ast.Attribute)
+        and not node.args
+    ):
+        return ordering.sort(out, node.func.value, **{str(each.arg): each.value for each in node.keywords})
+    if name == "get" and (found := _entry(out, node, owner)):
+        return found
     if sort == "dict" or isinstance(kind, TupleType):
         as_table(out, owner)
     methods: dict[str, Callable[..., Typed]] = {}
@@ -169,7 +183,7 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         )
         owner = out.named(owner, "items")
     elif isinstance(kind, NumberType):
-        methods = {"conjugate": lambda out, x: ufuncs.part("conjugate", x)}
+        methods = {"conjugate": lambda out, x: ufuncs.part("conjugate", x), "item": numpy_calls.as_python}
     args, keywords = (
         arguments(out, node.args, node.keywords) if name in methods or draws.is_source(kind) else ([], {})
     )
@@ -187,10 +201,43 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
     return _fitted(methods[name], name, [out, owner, *args], keywords)
 
 
+def _entry(out: FunctionWriter, node: ast.Call, owner: Typed) -> Typed | None:
+    """`options.get("name", default)`, where the name was always there or never."""
+    match owner.type, node.args:
+        case OutsideType(seen=seen) as kind, [ast.Constant(value=str() as key), *rest] if seen[0][:2] == (
+            "dict",
+            "dict",
+        ):
+            default = out.value(rest[0]) if rest else Typed("None", NONE)
+            if records.part_seen(seen, key):
+                return records.outside_field(out, kind, key)
+            if not any(records.part_seen([each], key) for each in seen):
+                records.class_of(out, kind)
+                out.assembly.guards[f"lib.expect({key!r} not in {kind.path})"] = None
+                return default
+    return None
+
+
+def _assembled(table: OutsideType, result: Type, expands: bool) -> str:
+    """The start of the call that makes an `apply`'s result of its values."""
+    parts = result.items if isinstance(result, TupleType) else (result,)
+    maker = result.maker if isinstance(result, TupleType) else None
+    is_plain = all(
+        isinstance(each, NumberType | containers.FormattedType) or is_string(each) for each in parts
+    )
+    if not is_plain or maker not in (None, "", "dict", records.SERIES) or (expands and maker is None):
+        raise Refusal(f"an `apply` that gives {in_words(result)} for each row", "return numbers or strings")
+    if isinstance(result, TupleType) and (expands or maker == records.SERIES):
+        return f"lib.frame_like({table.path}, {list(result.names) or None}, "
+    return f"lib.series_like({table.path}, "
+
+
 def _applied(out: FunctionWriter, node: ast.Call, table: OutsideType) -> Typed:
     """The values of `frame.apply(f, axis=1)` or `series.apply(f)`. The wrapper makes the series."""
     options = {keyword.arg: keyword.value for keyword in node.keywords}
     is_frame, axis = table.seen[0][0] == "DataFrame", options.pop("axis", None)
+    expands = "result_type" in options and ast.unparse(options["result_type"]) == "'expand'"
+    options = {name: value for name, value in options.items() if name != "result_type" or not expands}
     by_rows = axis is not None and ast.unparse(axis) in ("1", "'columns'")
     if (
         len(node.args) != 1
@@ -216,10 +263,8 @@ def _applied(out: FunctionWriter, node: ast.Call, table: OutsideType) -> Typed:
     out.require(f"len({source}) > 0")
     with out.indented(f"for {item} in {source}:"):
         result = functions.call(out, function, [each, *args], keywords)
-        if not (isinstance(result.type, NumberType) or containers.is_label(result.type)):
-            raise Refusal(
-                f"an `apply` that gives {in_words(result.type)} for each row", "return one number or string"
-            )
+        out.assembly.series_of = _assembled(table, usable(result.type), expands)
+        if isinstance(result.type, TupleType) and "lib.frame_like" in out.assembly.series_of:
+            result = containers.make_tuple(containers.unpacked(out, result))
         out.emit(f"{results.code}.append({containers.put_in(out, kind, result)})")
-    out.assembly.series_of = table.path
     return arrays.in_memory(out, results) if isinstance(result.type, NumberType) else results

@@ -4,12 +4,13 @@ import ast
 import functools
 from collections.abc import Callable, Sequence
 
-from numsearch.problems.compiling import arrays, calls, containers, scalars
+from numsearch.problems.compiling import arrays, calls, containers, ordering, scalars, strings
 from numsearch.problems.compiling.inputs import label
 from numsearch.problems.compiling.iteration import as_table
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     BOOL,
+    LABEL,
     NONE,
     DictType,
     ListType,
@@ -20,7 +21,10 @@ from numsearch.problems.compiling.value_types import (
     TupleType,
     in_words,
     is_label,
+    is_string,
+    is_text,
     joined,
+    layout,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
@@ -44,9 +48,24 @@ def truth(out: FunctionWriter, node: ast.expr) -> str:
 def _truth_of(value: Typed) -> str:
     if value.type == NONE:
         return "False"
-    if isinstance(value.type, ListType | DictType):
+    if isinstance(value.type, OptionalType):
+        return f"({value.code} is not None and {_truth_of(present(value))})"
+    if isinstance(value.type, TupleType) and value.type.maker in ("", "dict"):
+        return str(bool(value.type.items))
+    if is_label(value.type):
+        return f"({value.code} != 0)"
+    if isinstance(value.type, ListType | DictType) or is_text(value.type):
         return f"(len({value.code}) > 0)"
     return scalars.held_as(value, "bool")
+
+
+def present(value: Typed) -> Typed:
+    """A value that is used, and so must not be None."""
+    return (
+        Typed(f"lib.present({value.code})", value.type.inner)
+        if isinstance(value.type, OptionalType)
+        else value
+    )
 
 
 def short_circuit(out: FunctionWriter, node: ast.BoolOp) -> Typed:
@@ -122,15 +141,36 @@ def _pair(out: FunctionWriter, operator: ast.cmpop, left: Typed, right: Typed) -
         return _identity(out, isinstance(operator, ast.Is), left, right)
     if (symbol := scalars.SYMBOLS.get(type(operator))) is None:
         raise Refusal("`in` within a chain of comparisons", "use `and`")
-    if arrays.is_array(left) or arrays.is_array(right):
-        return arrays.elementwise(out, functools.partial(scalars.comparison, symbol), left, right)
-    if symbol in ("==", "!=") and is_label(left.type) and is_label(right.type):
-        return Typed(f"({left.code} {symbol} {right.code})", BOOL)
+    if arrays.is_array(present(left)) or arrays.is_array(present(right)):
+        return arrays.elementwise(
+            out, functools.partial(scalars.comparison, symbol), present(left), present(right)
+        )
+    if symbol not in ("==", "!="):
+        return ordering.compared(out, symbol, present(left), present(right))
+    if isinstance(left.type, NumberType) and isinstance(right.type, NumberType):
+        return scalars.comparison(symbol, left, right)
+    same = _equal(out, containers.as_label(left), containers.as_label(right))
+    return Typed(
+        same if symbol == "==" else {"True": "False", "False": "True"}.get(same, f"(not {same})"), BOOL
+    )
+
+
+def _equal(out: FunctionWriter, left: Typed, right: Typed) -> str:
     match left.type, right.type:
-        case TupleType(items=mine, names=()), TupleType(items=theirs, names=()) if len(mine) == len(theirs):
-            if all(isinstance(each, NumberType) and each.machine == "int" for each in mine + theirs):
-                return Typed(f"({left.code} {symbol} {right.code})", BOOL)
-    return scalars.comparison(symbol, left, right)
+        case _ if NONE in (left.type, right.type):
+            return _identity(out, True, *((right, left) if left.type == NONE else (left, right))).code
+        case OptionalType(), OptionalType():
+            raise Refusal("`==` of two values that may both be None", "test one for None first")
+        case OptionalType(), _:
+            return f"({left.code} is not None and {_equal(out, present(left), right)})"
+        case _, OptionalType():
+            return _equal(out, right, left)
+        case TupleType(items=items, names=()), TupleType() if layout(left.type) == layout(right.type):
+            if all(is_label(each) or getattr(each, "machine", "") == "int" for each in items):
+                return f"({left.code} == {right.code})"
+    if is_label(left.type) and is_label(right.type):
+        return f"({left.code} == {right.code})"
+    return scalars.comparison("==", left, right).code
 
 
 def _identity(out: FunctionWriter, same: bool, left: Typed, right: Typed) -> Typed:
@@ -150,13 +190,17 @@ def _identity(out: FunctionWriter, same: bool, left: Typed, right: Typed) -> Typ
 
 def _member(out: FunctionWriter, value: Typed, node: ast.expr) -> Typed:
     value = out.named(value)
-    if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value and is_label(value.type):
-        out.require(f"{value.code} >= 0")  # It is a single character.
+    if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value:
+        value = Typed(strings.letter(out, value), LABEL)
         options = [label(out, each) for each in node.value]
     elif isinstance(node, ast.Tuple | ast.List | ast.Set) and node.elts:
         options = calls.in_order(out, node.elts)
-    elif isinstance((container := as_table(out, out.value(node))).type, ListType | DictType):
+    elif is_string((container := out.value(node)).type):
+        return strings.contains(out, container, value)
+    elif isinstance(as_table(out, container).type, ListType | DictType):
         return containers.contains(out, container, value)
+    elif isinstance(container.type, TupleType) and container.type.items and not container.type.maker:
+        options = containers.unpacked(out, container)
     else:
         raise Refusal(f"`in` {in_words(container.type)}", "look in a list, a set or a dictionary")
     return Typed(f"({' or '.join(_truth_of(_pair(out, ast.Eq(), value, each)) for each in options)})", BOOL)

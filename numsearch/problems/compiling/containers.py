@@ -1,5 +1,6 @@
 """Tuples, lists, dictionaries and sets. What one holds is learnt from all that is ever put into it."""
 
+import functools
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 
@@ -7,11 +8,15 @@ from numsearch.problems.compiling import scalars
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     BOOL,
+    DEQUE,
+    LABEL,
     LENGTH,
     NONE,
     PENDING,
     ArrayType,
+    CellType,
     DictType,
+    FormattedType,
     ListType,
     NumberType,
     OptionalType,
@@ -22,6 +27,7 @@ from numsearch.problems.compiling.value_types import (
     class_text,
     in_words,
     is_label,
+    is_text,
     joined,
     layout,
     loses_digits,
@@ -36,7 +42,29 @@ def make_tuple(parts: Sequence[Typed], names: Sequence[str] = (), maker: str = "
     return Typed(f"({''.join((part.code or 'None') + ', ' for part in parts)})", kind, tuple(parts))
 
 
-def unpacked(out: FunctionWriter, value: Typed) -> list[Typed]:
+def make_record(out: FunctionWriter, parts: Sequence[Typed], names: Sequence[str], maker: str) -> Typed:
+    fields = []
+    for name, part in zip(names, map(as_label, parts), strict=True):
+        if (root := cell_root(maker, names, name)) in out.assembly.choices:
+            part = Typed(f"np.full(1, {into_cell(out, root, part)})", CellType(root))
+        fields.append(part)
+    made = make_tuple(fields, names, maker)
+    has_cells = any(isinstance(each.type, CellType) for each in fields)
+    return Typed(out.temporary(made.code, "record"), made.type) if has_cells else made
+
+
+def cell_root(maker: str, names: Sequence[str], name: str) -> str:
+    return f"cell {name} of {maker}({', '.join(names)})"
+
+
+def into_cell(out: FunctionWriter, root: str, value: Typed) -> str:
+    kind = usable(out.assembly.learn(root, value.type))
+    if not (isinstance(kind, NumberType) or is_label(kind)):
+        raise Refusal("changing a field that holds neither numbers nor strings", "keep it in a variable")
+    return converted(out, value, kind)
+
+
+def _slots(out: FunctionWriter, value: Typed) -> list[Typed]:
     kind = value.type
     assert isinstance(kind, TupleType)
     if value.parts is not None:
@@ -47,17 +75,56 @@ def unpacked(out: FunctionWriter, value: Typed) -> list[Typed]:
     ]
 
 
+def unpacked(out: FunctionWriter, value: Typed) -> list[Typed]:
+    return [
+        Typed(f"{each.code}[0]", out.assembly.facts[each.type.root])
+        if isinstance(each.type, CellType)
+        else each
+        for each in _slots(out, value)
+    ]
+
+
+def as_label(value: Typed) -> Typed:
+    """A text, or a tuple with one, as it is compared and kept. Other values stay as they are."""
+    if isinstance(value.type, TupleType) and any(map(is_text, value.type.items)):
+        parts = value.parts or [Typed(f"{value.code}[{n}]", each) for n, each in enumerate(value.type.items)]
+        return make_tuple(list(map(as_label, parts)), value.type.names, value.type.maker)
+    return Typed(f"lib.word({value.code})", LABEL) if is_text(value.type) else value
+
+
+def _lists_in(out: FunctionWriter, kind: Type) -> list[ListType]:
+    if isinstance(kind, TupleType):
+        return [each for item in kind.items for each in _lists_in(out, item)]
+    return [kind, *_lists_in(out, held(out, kind))] if isinstance(kind, ListType) else []
+
+
+def is_growing(out: FunctionWriter, kind: ListType) -> bool:
+    """Whether a list may be in a dictionary, where Numba needs another kind of list."""
+    choices = [("growing", root) for root in kind.roots]
+    if found := not out.assembly.choices.isdisjoint(choices):
+        out.assembly.choose(*choices)
+    return found
+
+
+def _new_list(out: FunctionWriter, code: str, kind: ListType, parts: Sequence[Typed] = ()) -> Typed:
+    return Typed(f"lib.growing({code})" if is_growing(out, kind) else code, kind, tuple(parts) or None)
+
+
 def held(out: FunctionWriter, container: Type, new: Type = PENDING, role: str = "item") -> Type:
     """The type of a container's items or keys, once it may hold `new` too."""
     assert isinstance(container, ListType | DictType)
     if isinstance(new, Static | OptionalType) and new != PENDING:
         raise Refusal(f"{in_words(usable(new))} in a list or dictionary", "keep numbers or arrays there")
+    if isinstance(container, ListType):
+        is_growing(out, container)
     for root in container.roots:
         new = joined(new, out.assembly.facts.get((role, root), PENDING))
     for root in sorted(container.roots):
         new = out.assembly.learn((role, root), new)
     if isinstance(new, OptionalType) or new == NONE:
         raise Refusal("None in a list or dictionary", "use NaN or -1 for a missing value")
+    if isinstance(container, DictType):
+        out.assembly.choose(*(("growing", root) for each in _lists_in(out, new) for root in each.roots))
     return new
 
 
@@ -76,13 +143,14 @@ def converted(out: FunctionWriter, value: Typed, target: Type) -> str:
     if isinstance(target, NumberType):
         return scalars.exactly(value, target).code
     if isinstance(target, TupleType) and layout(value.type) != layout(target):
-        parts = zip(unpacked(out, value), target.items, strict=True)
+        parts = zip(_slots(out, value), target.items, strict=True)
         return f"({''.join(converted(out, *pair) + ', ' for pair in parts)})"
     return value.code
 
 
 def put_in(out: FunctionWriter, container: Type, value: Typed, role: str = "item") -> str:
     """The code of a value that goes into a container."""
+    value = out.assembly.as_key(out, value) if role == "key" else as_label(value)
     kind = held(out, container, value.type, role)
     if role == "key":
         return _key(out, value, kind)
@@ -95,17 +163,22 @@ def put_in(out: FunctionWriter, container: Type, value: Typed, role: str = "item
 
 def sought(out: FunctionWriter, table: Type, key: Typed) -> str:
     """The code of a key that is only looked up."""
-    alike = layout(held(out, table, role="key")) == layout(key.type)
-    return _key(out, key, key.type) if alike else put_in(out, table, key, "key")
+    if layout(held(out, table, role="key")) != layout(as_label(key).type):
+        return put_in(out, table, key, "key")
+    key = out.assembly.as_key(out, key)
+    return _key(out, key, key.type)
 
 
 def _key(out: FunctionWriter, value: Typed, kind: Type) -> str:
     if isinstance(usable(kind), TupleType) and isinstance(kind, TupleType) and not kind.maker:
+        if any(isinstance(each, FormattedType) for each in kind.items):
+            raise Refusal("a formatted string as part of a key", "use a tuple of the values")
         pairs = zip(unpacked(out, value), kind.items, strict=True)
         return f"({''.join(_key(out, *pair) + ', ' for pair in pairs)})"
     if isinstance(kind, NumberType) and kind.machine == "float":  # NaN is found only by its identity.
         return f"lib.finite({converted(out, value, kind)})"
-    if not (is_label(kind) or (isinstance(kind, NumberType) and kind.machine in ("int", "bool"))):
+    is_whole = isinstance(kind, NumberType) and kind.machine in ("int", "bool")
+    if not (is_whole or is_label(kind) or isinstance(kind, FormattedType)):
         raise Refusal(f"{in_words(kind)} as a key", "use integers, strings or tuples of them")
     return converted(out, value, kind)
 
@@ -116,7 +189,12 @@ def sample(out: FunctionWriter, kind: Type) -> str:
         case NumberType():
             return _SAMPLES[kind.machine]
         case ArrayType(packed=True):
-            return f"({f'{class_text(kind.dtype)}(0), ' * (kind.shape[0] or 0)})"
+            zero = f"{class_text(kind.dtype)}(0)"
+            return functools.reduce(lambda code, n: f"({f'{code}, ' * (n or 0)})", kind.shape[::-1], zero)
+        case CellType():
+            return f"np.full(1, {sample(out, out.assembly.facts[kind.root])})"
+        case FormattedType():
+            return sample(out, kind.fields)
         case ArrayType():
             return f"np.empty({(0,) * len(kind.shape)}, {class_text(kind.dtype)})"
         case TupleType():
@@ -129,33 +207,37 @@ def sample(out: FunctionWriter, kind: Type) -> str:
 def empty(out: FunctionWriter, kind: ListType | DictType) -> Typed:
     item = sample(out, held(out, kind))
     if isinstance(kind, ListType):
-        return Typed(f"[{item} for _ in range(0)]", kind)
-    if isinstance(held(out, kind), ListType | DictType):
-        item = f"lib.growing({item})" if isinstance(held(out, kind), ListType) else item
+        return _new_list(out, f"[{item} for _ in range(0)]", kind)
     return Typed(f"{{{sample(out, held(out, kind, role='key'))}: {item} for _ in range(0)}}", kind)
 
 
 def make_list(out: FunctionWriter, parts: Sequence[Typed]) -> Typed:
-    kind = ListType(out.site())
+    kind, parts = ListType(out.site()), list(map(as_label, parts))
     for part in parts:
         held(out, kind, part.type)
     if not parts:
         return empty(out, kind)
-    return Typed(f"[{', '.join(put_in(out, kind, part) for part in parts)}]", kind, tuple(parts))
+    return _new_list(out, f"[{', '.join(put_in(out, kind, part) for part in parts)}]", kind, parts)
 
 
 def list_from(
     out: FunctionWriter, code: str, item: Type, target: ListType | None = None, is_list: bool = True
 ) -> Typed:
-    """A new list of the items that `code` gives."""
+    """A new list of the items that `code` gives. With `is_list`, that is a new list of the plain kind."""
     target = target or ListType(out.site())
     kind = held(out, target, item)
     if kind == PENDING or (layout(kind) == layout(item) and not loses_digits(item, kind)):
-        return Typed(code if is_list else f"list({code})", target)
+        return _new_list(out, code if is_list else f"list({code})", target)
     name, each = out.temporary(empty(out, target).code, "items"), out.fresh("item")
     with out.indented(f"for {each} in {code}:"):
         out.emit(f"{name}.append({put_in(out, target, Typed(each, item))})")
     return Typed(name, target)
+
+
+def part_of(out: FunctionWriter, items: Typed, cut: str = ":", target: ListType | None = None) -> Typed:
+    assert isinstance(items.type, ListType)
+    is_plain = not is_growing(out, items.type)
+    return list_from(out, f"{items.code}[{cut}]", item_type(out, items.type), target, is_plain)
 
 
 def position(value: Typed, index: Typed) -> str:
@@ -164,17 +246,16 @@ def position(value: Typed, index: Typed) -> str:
 
 def list_operation(out: FunctionWriter, symbol: str, a: Typed, b: Typed) -> Typed:
     if symbol == "+" and isinstance(a.type, ListType) and isinstance(b.type, ListType):
-        kind = ListType(out.site())
-        for each in (a, b):
-            held(out, kind, held(out, each.type))
-        first, second = (list_from(out, each.code, held(out, each.type), kind) for each in (a, b))
-        return Typed(f"({first.code} + {second.code})", kind)
+        result = out.named(part_of(out, a), "items")
+        extend(out, result, b)
+        return result
     items, count = (a, b) if isinstance(a.type, ListType) else (b, a)
-    if symbol != "*" or not isinstance(item_type(out, items.type), NumberType | TupleType):
+    assert isinstance(items.type, ListType)
+    if symbol != "*" or isinstance(item := item_type(out, items.type), ListType | DictType | ArrayType):
         raise Refusal(f"`{symbol}` on such a list", "use a comprehension or a numpy array")
-    if items.parts:  # Nothing else can reach a list that is written out here.
-        return Typed(f"({items.code} * {scalars.integer(count)})", items.type)
-    return list_from(out, f"({items.code} * {scalars.integer(count)})", item_type(out, items.type))
+    plain = f"list({items.code})" if is_growing(out, items.type) else items.code
+    target = items.type if items.parts else None  # Nothing else can reach a list that is written out here.
+    return list_from(out, f"({plain} * {scalars.integer(count)})", item, target)
 
 
 def orderable(out: FunctionWriter, code: str, item: Type) -> str:
@@ -192,31 +273,36 @@ def lookup(out: FunctionWriter, table: Typed, key: Typed) -> Typed:
     if kind.maker == "Counter":
         return get(out, table, key, scalars.literal(0))
     if kind.factory:
-        defaults = {"int": scalars.literal(0), "float": scalars.literal(0.0)}
-        inner = ListType(frozenset(f"{root}[]" for root in kind.roots))
-        return set_default(out, table, key, defaults.get(kind.factory) or empty(out, inner))
+        return set_default(out, table, key, functools.partial(missing, out, kind))
     return Typed(f"{table.code}[{sought(out, kind, key)}]", item_type(out, kind))
 
 
-def entry(out: FunctionWriter, table: Typed, value: Typed) -> str:
-    """The code of a value that goes into a dictionary, where Numba needs another kind of list."""
-    code = put_in(out, table.type, value)
-    if not isinstance(value.type, ListType):
-        return code
-    if not code.startswith("["):
-        raise Refusal("a named list as a dictionary's value", "append to the list through the dictionary")
-    return f"lib.growing({code})"
+def missing(out: FunctionWriter, kind: DictType) -> Typed:
+    """What a `defaultdict` makes for a new key."""
+    roots, name = frozenset(f"{root}[]" for root in kind.roots), kind.factory.rpartition(".")[2]
+    if kind.default:
+        return out.assembly.settled(out, out.value(kind.default))
+    if name in ("int", "float"):
+        return scalars.literal(0 if name == "int" else 0.0)
+    if name == "deque":
+        return empty(out, ListType(frozenset(DEQUE + root for root in roots)))
+    return empty(out, ListType(roots) if name == "list" else DictType(roots, name))
 
 
 def set_item(out: FunctionWriter, table: Typed, key: Typed, value: Typed) -> None:
     assert isinstance(table.type, DictType)
     out.stored(table.type.roots)
-    out.emit(f"{table.code}[{put_in(out, table.type, key, 'key')}] = {entry(out, table, value)}")
+    out.emit(f"{table.code}[{put_in(out, table.type, key, 'key')}] = {put_in(out, table.type, value)}")
 
 
 def get(out: FunctionWriter, table: Typed, key: Typed, default: Typed) -> Typed:
-    code, kind = sought(out, table.type, key), usable(joined(held(out, table.type), default.type))
-    if layout(kind) == layout(held(out, table.type)) and isinstance(kind, NumberType):
+    code, default = out.once(sought(out, table.type, key), "key"), as_label(default)
+    if default.type == TupleType(()) and isinstance(held(out, table.type), ListType):
+        default = make_list(out, [])  # It can only be gone through.
+    kind = usable(joined(held(out, table.type), default.type))
+    if isinstance(kind, ListType | DictType):
+        held(out, kind)
+    if layout(kind) == layout(held(out, table.type)) and (isinstance(kind, NumberType) or is_label(kind)):
         return Typed(f"lib.entry_or({table.code}, {code}, {converted(out, default, kind)})", kind)
     if held(out, table.type) == PENDING:
         return default
@@ -224,24 +310,35 @@ def get(out: FunctionWriter, table: Typed, key: Typed, default: Typed) -> Typed:
     return Typed(f"({found} if {code} in {table.code} else {converted(out, default, kind)})", kind)
 
 
-def set_default(out: FunctionWriter, table: Typed, key: Typed, default: Typed) -> Typed:
-    key = out.named(key, "key")
+def set_default(out: FunctionWriter, table: Typed, key: Typed, default: Callable[[], Typed]) -> Typed:
+    key = out.named(as_label(key), "key")
     code = sought(out, table.type, key)
     with out.indented(f"if {code} not in {table.code}:"):
-        set_item(out, table, key, default)
+        set_item(out, table, key, default())
     return Typed(f"{table.code}[{code}]", item_type(out, table.type))
 
 
 def contains(out: FunctionWriter, container: Typed, value: Typed) -> Typed:
     if isinstance(container.type, DictType):
         return Typed(f"({sought(out, container.type, value)} in {container.code})", BOOL)
+    value = out.assembly.as_key(out, value)
     kind = usable(joined(item_type(out, container.type), value.type))
     if layout(kind) != layout(item_type(out, container.type)) or isinstance(kind, RowType):
         raise Refusal("`in` between values of different types", "keep to one type")
     return Typed(f"({_key(out, value, kind)} in {container.code})", BOOL)
 
 
-def _action(out: FunctionWriter, container: Typed, code: str) -> Typed:
+def limit_of(out: FunctionWriter, kind: Type) -> Typed | None:
+    """The `maxlen` of a deque."""
+    limits = [out.assembly.limits.get(root) for root in getattr(kind, "roots", ())]
+    if any(limits) and len(limits) > 1:
+        raise Refusal("a variable that holds several deques with `maxlen`", "keep each in its own")
+    return limits[0] if limits else None
+
+
+def _action(out: FunctionWriter, container: Typed, code: str, may_be_bounded: bool = False) -> Typed:
+    if not may_be_bounded and ".pop(" not in code and limit_of(out, container.type):
+        raise Refusal("this change to a deque with `maxlen`", "use `append`")
     assert isinstance(container.type, ListType | DictType)
     out.stored(container.type.roots)
     out.emit(code)
@@ -256,13 +353,17 @@ def taken(out: FunctionWriter, container: Typed, code: str) -> Typed:
 
 
 def _append(out: FunctionWriter, items: Typed, value: Typed) -> Typed:
-    return _action(out, items, f"{items.code}.append({put_in(out, items.type, value)})")
+    done = _action(out, items, f"{items.code}.append({put_in(out, items.type, value)})", may_be_bounded=True)
+    if limit := limit_of(out, items.type):
+        with out.indented(f"if len({items.code}) > {out.borrow(out.root, limit).code}:"):
+            out.emit(f"{items.code}.pop(0)")
+    return done
 
 
 def extend(out: FunctionWriter, items: Typed, more: Typed) -> Typed:
     if not (isinstance(more.type, ListType) and isinstance(items.type, ListType)):
         raise Refusal("extending a list with anything but a list", "append in a loop")
-    new = list_from(out, f"{more.code}[:]", item_type(out, more.type), items.type)
+    new = part_of(out, more, target=items.type)
     return _action(out, items, f"{items.code}.extend({new.code})")
 
 
@@ -276,8 +377,24 @@ def heap_pop(out: FunctionWriter, heap: Typed) -> Typed:
     return taken(out, heap, f"imported.heapq.heappop({heap.code})")
 
 
-def _sort(out: FunctionWriter, items: Typed) -> Typed:
-    return _action(out, items, f"{orderable(out, items.code, item_type(out, items.type))}.sort()")
+def _index(out: FunctionWriter, name: str, items: Typed, value: Typed) -> str:
+    """A call of a method that looks for a value in a list."""
+    return f"{items.code}.{name}({contains(out, items, value).code[1:].rpartition(' in ')[0]})"
+
+
+def _insert(out: FunctionWriter, items: Typed, place: Typed, value: Typed) -> Typed:
+    return _action(
+        out, items, f"{items.code}.insert({scalars.integer(place)}, {put_in(out, items.type, value)})"
+    )
+
+
+def _pop(out: FunctionWriter, table: Typed, key: Typed, default: Typed | None = None) -> Typed:
+    if default is None:
+        return taken(out, table, f"{table.code}.pop({sought(out, table.type, key)})")
+    found = get(out, table, key := out.named(as_label(key), "key"), default)
+    found = Typed(found.code and out.temporary(found.code, "taken"), found.type)
+    _discard(out, table, key)
+    return found
 
 
 def _add(out: FunctionWriter, members: Typed, value: Typed) -> Typed:
@@ -286,7 +403,9 @@ def _add(out: FunctionWriter, members: Typed, value: Typed) -> Typed:
 
 
 def _discard(out: FunctionWriter, members: Typed, value: Typed) -> Typed:
-    return _action(out, members, f"{members.code}.pop({sought(out, members.type, value)}, False)")
+    code = out.once(sought(out, members.type, value), "key")
+    with out.indented(f"if {code} in {members.code}:"):
+        return _action(out, members, f"del {members.code}[{code}]")
 
 
 def length(value: Typed) -> Typed:
@@ -299,14 +418,26 @@ LIST_METHODS: dict[str, Callable[..., Typed]] = {
     "pop": lambda out, items, at=None: taken(
         out, items, f"{items.code}.pop({scalars.integer(at) if at else ''})"
     ),
-    "copy": lambda out, items: list_from(out, f"{items.code}[:]", item_type(out, items.type)),
+    "popleft": lambda out, items: taken(out, items, f"{items.code}.pop(0)"),
+    "appendleft": lambda out, items, value: _insert(out, items, scalars.literal(0), value),
+    "insert": _insert,
+    "index": lambda out, items, value: Typed(_index(out, "index", items, value), LENGTH),
+    "count": lambda out, items, value: Typed(_index(out, "count", items, value), LENGTH),
+    "remove": lambda out, items, value: _action(out, items, _index(out, "remove", items, value)),
+    "clear": lambda out, items: _action(out, items, f"{items.code}.clear()"),
+    "copy": lambda out, items: part_of(out, items),
     "reverse": lambda out, items: _action(out, items, f"{items.code}.reverse()"),
-    "sort": _sort,
 }
 DICT_METHODS: dict[str, Callable[..., Typed]] = {
     "get": lambda out, table, key, default=None: get(out, table, key, default or Typed("None", NONE)),
-    "setdefault": set_default,
-    "pop": lambda out, table, key: taken(out, table, f"{table.code}.pop({sought(out, table.type, key)})"),
+    "setdefault": lambda out, table, key, default: set_default(out, table, key, lambda: default),
+    "pop": _pop,
+    "clear": LIST_METHODS["clear"],
     "copy": lambda out, table: replace(table, code=f"{table.code}.copy()"),
 }
-SET_METHODS: dict[str, Callable[..., Typed]] = {"add": _add, "discard": _discard}
+SET_METHODS: dict[str, Callable[..., Typed]] = {
+    **{"add": _add, "discard": _discard, "clear": LIST_METHODS["clear"]},
+    "remove": lambda out, members, value: _action(
+        out, members, f"del {members.code}[{sought(out, members.type, value)}]"
+    ),
+}

@@ -7,13 +7,18 @@ from functools import partial
 import numpy as np
 
 from numsearch.problems.compiling import arrays, containers, indexing, scalars
-from numsearch.problems.compiling.inputs import crossed
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
-from numsearch.problems.compiling.value_types import ListType, OutsideType, PlainType, TupleType, number
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed
+from numsearch.problems.compiling.value_types import (
+    ListType,
+    NumberType,
+    OutsideType,
+    PlainType,
+    TupleType,
+    number,
+)
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Maybe, Passed, Typed, crossed
 
-Maybe = Typed | None
 MODULES = {
     "numpy.random": OutsideType("np.random", (("RandomState",),)),
     "random": OutsideType("imported.random", (("Random",),)),
@@ -109,7 +114,37 @@ class Drawing:
         bits = max(scalars.numeric(each).bits for each in (start, stop))
         return drawn if size else Typed(drawn.code, number(scalars.numeric(drawn).widest, bits=bits))
 
-    def choice(self, options: Typed) -> Typed:
+    def counted(self, name: str, *given: Typed, size: Maybe = None) -> Typed:
+        """Numba has numpy's own algorithms for these. Their first arguments must not be negative."""
+        if len(given) == 2 and name == "poisson":
+            return self.counted(name, given[0], size=given[1])
+        if name == "poisson" and len(given) == 1 and arrays.is_array(given[0]) and not size:
+            rates = arrays.in_memory(self.out, given[0])
+            each = arrays.computed(
+                self.out, np.int64, rates.sizes, lambda at: self.counted(name, rates.item(at))
+            )
+            return arrays.copied(self.out, each)
+        if len(given) != 1 + (name != "poisson"):
+            raise Refusal(f"`{name}` with these arguments", "give its parameters by position")
+        codes = [
+            self._float(each, 0.0, -math.inf if name == "lognormal" and not n else 0.0)
+            for n, each in enumerate(given)
+        ]
+        if name in ("poisson", "beta"):
+            self.out.require(f"{codes[0]} < 1e18" if name == "poisson" else f"min({', '.join(codes)}) > 0")
+        return self._drawn(
+            f"{self.rng}.{name}({', '.join(codes)})", size, int if name == "poisson" else float
+        )
+
+    def choice(self, options: Typed, *, p: Maybe = None) -> Typed:
+        if p and self.sort != "Random":
+            shares = arrays.in_memory(self.out, p)
+            pool = None if isinstance(options.type, NumberType) else arrays.elements(self.out, options)
+            arrays.same_sizes(self.out, shares.sizes, pool.sizes if pool else [scalars.integer(options)])
+            place = self._drawn(f"lib.weighted_place({shares.code}, {self.rng}.random())", kind=int)
+            return pool.item([place.code]) if pool else place
+        if isinstance(options.type, NumberType) and self.sort != "Random":
+            return Typed(self.integers(options).code, number(int, bits=options.type.bits))
         if self.sort == "Random" and isinstance(options.type, ListType):
             options = self.out.named(options, "items")
             place = self.integers(containers.length(options))
@@ -129,14 +164,17 @@ class Drawing:
                 "gauss": lambda mu=None, sigma=None: self.normal(mu, sigma),
                 "randrange": lambda start, stop=None: self.integers(start, stop),
                 "randint": lambda a, b: self.integers(a, scalars.arithmetic("+", b, literal(1))),
-                **{"expovariate": self.expovariate, "choice": self.choice},
+                **{"expovariate": self.expovariate, "choice": lambda seq: self.choice(seq)},
             }
         shared = {
             name: getattr(self, name) for name in ("random", "uniform", "normal", "exponential", "choice")
         }
         shared["standard_normal"] = lambda size=None: self.normal(size=size)
         if self.sort == "Generator":
-            return {**shared, "integers": self.integers}
+            counted = {
+                name: partial(self.counted, name) for name in ("poisson", "gamma", "beta", "lognormal")
+            }
+            return {**shared, **counted, "integers": self.integers}
         return {
             **shared,
             "rand": partial(shaped, self.random),

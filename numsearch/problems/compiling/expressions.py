@@ -9,36 +9,37 @@ from numsearch.problems.compiling import (
     arrays,
     calls,
     containers,
+    frames,
     functions,
     indexing,
     numpy_calls,
     records,
     scalars,
+    strings,
     ufuncs,
     variables,
 )
-from numsearch.problems.compiling.builtin_calls import listed, tabled
-from numsearch.problems.compiling.conditions import chosen, compared, short_circuit, truth
+from numsearch.problems.compiling.builtin_calls import tabled
+from numsearch.problems.compiling.conditions import chosen, compared, present, short_circuit, truth
 from numsearch.problems.compiling.inputs import label
-from numsearch.problems.compiling.iteration import as_table, comprehension
+from numsearch.problems.compiling.iteration import as_table, comprehension, listed
 from numsearch.problems.compiling.reductions import product
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     BOOL,
-    LABEL,
     LENGTH,
     NONE,
     ArrayType,
     DictType,
+    FormattedType,
     FunctionType,
     ListType,
     NumberType,
-    OptionalType,
     OutsideType,
     RowType,
     TupleType,
     in_words,
-    is_text,
+    is_string,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
@@ -47,8 +48,11 @@ _CONSTANTS = {
     for module in ("math", "numpy")
     for name in ("pi", "e", "inf", "nan")
 }
+_TAKE_TUPLES = [
+    f"numpy.{name}"
+    for name in ("array", "concatenate", "hstack", "vstack", "stack", "column_stack", "select")
+]
 _WORDS = {
-    ast.JoinedStr: "an f-string",
     ast.NamedExpr: "`:=`",
     ast.Yield: "`yield`",
     ast.GeneratorExp: "a generator that is kept",
@@ -61,13 +65,18 @@ def value(out: FunctionWriter, node: ast.expr) -> Typed:
         result = _value(out, node)
     finally:
         out.at = outer
-    keeps_none = isinstance(parent := out.program.parent(node), ast.Return | ast.Assign | ast.Tuple) or (
-        isinstance(parent, ast.Compare) and isinstance(parent.ops[0], ast.Is | ast.IsNot)
+    return result if _may_be_none(out, out.program.parent(node)) else present(result)
+
+
+def _may_be_none(out: FunctionWriter, holder: ast.AST) -> bool:
+    match holder:
+        case ast.Compare(ops=[ast.Is() | ast.IsNot() | ast.Eq() | ast.NotEq()]) | ast.UnaryOp(op=ast.Not()):
+            return True
+        case ast.Call(func=ast.Name() as name):
+            return not out.program.meaning(name)
+    return isinstance(
+        holder, ast.Return | ast.Assign | ast.Tuple | ast.If | ast.While | ast.IfExp | ast.BoolOp
     )
-    if isinstance(result.type, OptionalType) and not keeps_none:
-        zero = containers.sample(out, result.type.inner)
-        return Typed(f"lib.present({result.code}, {zero})", result.type.inner)
-    return result
 
 
 def _value(out: FunctionWriter, node: ast.expr) -> Typed:
@@ -84,8 +93,16 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
             return variables.read(out, node)
         case ast.Attribute():
             return _attribute(out, out.value(node.value), node.attr)
-        case ast.Subscript(value=ast.Attribute(attr="iloc" | "iat") as rows):
-            return _by_position(out, out.value(rows.value), out.value(node.slice))
+        case ast.Subscript(value=ast.Attribute() as rows) if rows.attr in frames.ACCESSORS:
+            return frames.item(out, out.value(rows.value), rows.attr, node.slice)
+        case ast.Subscript(
+            value=ast.Call(func=ast.Attribute(attr="split" | "rsplit" | "partition")) as call
+        ) if not (out.program.meaning(call.func) or isinstance(node.slice, ast.Slice)):
+            return strings.piece(out, call, node.slice)
+        case ast.Subscript(slice=ast.Tuple(elts=cuts)) if out.program.meaning(node.value) == "numpy.mgrid":
+            return numpy_calls.grid(out, cuts)
+        case ast.JoinedStr():
+            return strings.f_string(out, node)
         case ast.Subscript():
             return item(out, out.value(node.value), node.slice)
         case ast.BinOp():
@@ -122,9 +139,7 @@ def _display(out: FunctionWriter, node: ast.expr) -> Typed:
             # numpy takes a list that is written out as it takes a tuple, whose items may differ in type.
             parent = out.program.parent(node)
             is_tuple = isinstance(node, ast.Tuple) or (
-                parts
-                and out.program.meaning(getattr(parent, "func", node))
-                in ("numpy.array", "numpy.concatenate", "numpy.hstack")
+                parts and out.program.meaning(getattr(parent, "func", node)) in _TAKE_TUPLES
             )
             return containers.make_tuple(parts) if is_tuple else containers.make_list(out, parts)
         case ast.ListComp():
@@ -153,7 +168,7 @@ def _dictionary(out: FunctionWriter, node: ast.Dict) -> Typed:
     names = [key.value for key in node.keys if isinstance(key, ast.Constant) and isinstance(key.value, str)]
     values = [arrays.settled(out, each) for each in calls.in_order(out, node.values)]
     if names and len(set(names)) == len(values) and ("table", *names) not in out.assembly.choices:
-        return containers.make_tuple(values, names, "dict")
+        return containers.make_record(out, values, names, "dict")
     table = out.named(containers.empty(out, DictType(out.site())), "table")
     for key, each in zip(filter(None, node.keys), values, strict=True):
         containers.set_item(out, table, out.value(key), each)
@@ -189,6 +204,8 @@ def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: T
             raise Refusal("`@` of anything but arrays", "use numpy arrays")
         return product(out, left, right)
     symbol, kinds = scalars.SYMBOLS[type(operator)], {type(left.type), type(right.type)}
+    if symbol == "+" and all(is_string(v.type) or isinstance(v.type, FormattedType) for v in (left, right)):
+        return strings.formatted(out, [(left, ""), (right, "")])
     if ListType in kinds and ArrayType not in kinds:
         if any(isinstance(each.type, NumberType) and each.type.machine != "int" for each in (left, right)):
             raise Refusal("arithmetic on a list", "use a numpy array")
@@ -227,7 +244,7 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
             ]
         case NumberType() if name in ("real", "imag"):
             return ufuncs.part(name, owner)
-        case TupleType(names=names, maker=maker) if name in names and maker != "dict":
+        case TupleType(names=names, maker=maker) if name in names and maker not in ("dict", records.SERIES):
             return containers.unpacked(out, owner)[names.index(name)]
         case OutsideType(seen=seen) if seen[0][0] == "Series" and name == "values":
             return records.series_array(out, kind)
@@ -235,8 +252,10 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
             seen[0][0] == "DataFrame" and not _is_pandas_own("DataFrame", name)
         ):
             return records.outside_field(out, kind, name)
-        case RowType(seen=seen, method=way) if seen[0][0] != "dict" and not (
-            way == "iterrows" and _is_pandas_own("Series", name)
+        case RowType(seen=seen, method=way) if (
+            seen[0][0] != "dict"
+            and way != "to_dict"
+            and not (way == "iterrows" and _is_pandas_own("Series", name))
         ):
             return records.row_field(out, owner, name)
     raise Refusal(f"the attribute `{name}` of {in_words(kind)}", "read it into a variable before the loop")
@@ -249,12 +268,6 @@ def _is_pandas_own(kind: str, name: str) -> bool:
     return hasattr(getattr(pandas, kind), name)
 
 
-def _by_position(out: FunctionWriter, table: Typed, index: Typed) -> Typed:
-    if not (isinstance(kind := table.type, OutsideType) and kind.seen[0][0] == "Series"):
-        raise Refusal("`iloc` of whole rows", "go through `itertuples()`, or take the column first")
-    return indexing.indexed(out, arrays.elements(out, records.series_array(out, kind)), [index])
-
-
 def field_name(owner: Typed, index: ast.expr) -> str | None:
     """The field that `owner[index]` means, if it is a record's."""
     if not (isinstance(index, ast.Constant) and isinstance(index.value, str)):
@@ -264,7 +277,9 @@ def field_name(owner: Typed, index: ast.expr) -> str | None:
             seen[0][0] == "dict" and records.part_seen(seen, index.value)
         ):
             return index.value
-        case RowType(seen=seen, method=way) if seen[0][0] == "dict" or way == "iterrows":
+        case TupleType(names=names, maker="dict") if index.value in names:
+            return index.value
+        case RowType(seen=seen, method=way) if seen[0][0] == "dict" or way in ("iterrows", "to_dict"):
             return index.value
     return None
 
@@ -273,14 +288,18 @@ def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
     kind = usable(owner.type)
     if isinstance(kind, ArrayType):
         return indexing.subscript(out, owner, index)
+    if isinstance(kind, TupleType):
+        return _tuple_item(out, owner, kind, index)
+    if is_string(kind):
+        return strings.item(out, owner, index)
+    if isinstance(kind, OutsideType) and kind.seen[0][0] == "Series":
+        return frames.item(out, owner, "loc", index)
     if (name := field_name(owner, index)) is not None:
         return (
             records.outside_field(out, kind, name)
             if isinstance(kind, OutsideType)
             else records.row_field(out, owner, name)
         )
-    if isinstance(kind, TupleType):
-        return _tuple_item(out, owner, kind, index)
     as_table(out, owner)
     if isinstance(kind, DictType) and kind.maker != "set":
         return containers.lookup(out, owner, out.value(index))
@@ -288,11 +307,9 @@ def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
         part = indexing.cut(out, index)
         if part.step and not part.step.constant:
             raise Refusal("a slice with such a step", "use a constant step")
-        return containers.list_from(out, f"{owner.code}[{part.code}]", containers.item_type(out, kind))
+        return containers.part_of(out, owner, part.code)
     if isinstance(kind, ListType):
         return Typed(containers.position(owner, out.value(index)), containers.item_type(out, kind))
-    if is_text(kind) and not isinstance(index, ast.Slice):
-        return Typed(f"{owner.code}[{indexing.checked(out.value(index), f'{owner.code}.shape[0]')}]", LABEL)
     raise Refusal(f"this index into {in_words(kind)}", "use arrays, lists or dictionaries")
 
 

@@ -19,6 +19,7 @@ from numsearch.problems.compiling.value_types import (
     NumberType,
     OutsideType,
     Static,
+    TupleType,
     Type,
     in_words,
     layout,
@@ -140,7 +141,11 @@ def _sort(out: FunctionWriter, kind: Type) -> Any:
     """Calls whose arguments are alike in this share one compiled function."""
     if isinstance(kind, ListType | DictType):
         return type(kind), layout(item) if isinstance(item := held(out, kind), NumberType) else type(item)
-    return layout(kind)
+    return (
+        tuple(_sort(out, item) for item in kind.items) + kind.names
+        if isinstance(kind, TupleType)
+        else layout(kind)
+    )
 
 
 def invoked(
@@ -213,7 +218,7 @@ def adapted(
         root for w in out.chain() for v in w.variables.values() for root in getattr(v.type, "roots", ())
     }
     outer |= {root for kind in leading.values() for root in getattr(kind, "roots", ())}
-    if found.changes & outer:
+    if found.changes & outer or any(root.startswith("cell ") for root in found.changes):
         raise Refusal("a solver's function that changes anything outside itself", "return the value only")
     extras = [code for code in found.arguments if code not in marks]
     codes = [marks.get(code) or f"extras[{extras.index(code)}]" for code in found.arguments]

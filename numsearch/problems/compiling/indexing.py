@@ -117,13 +117,15 @@ def subscript(out: FunctionWriter, value: Typed, index: ast.expr) -> Typed:
     array = elements(out, value)
     entries = _entries(out, index, len(array.sizes))
     if len(entries) == 1 and isinstance(entries[0], Typed) and _is_mask(entries[0]):
-        mask = elements(out, entries[0])
-        arrays.same_sizes(out, mask.sizes, array.sizes)
         # A mask that calls a function may differ from one that is written alike.
         key = str(id(index)) if out.program.all(ast.Call, index) else ast.unparse(index)
-        kind = ArrayType(array.type.dtype, (None,), out.site())
-        return replace(array, code="", type=kind, mask=(key, mask))
+        return masked(out, array, elements(out, entries[0]), key)
     return indexed(out, array, entries)
+
+
+def masked(out: FunctionWriter, array: Elements, mask: Elements, key: str) -> Elements:
+    arrays.same_sizes(out, mask.sizes, array.sizes)
+    return replace(array, code="", type=ArrayType(array.type.dtype, (None,), out.site()), mask=(key, mask))
 
 
 def indexed(out: FunctionWriter, array: Elements, entries: Sequence[Entry]) -> Typed:
@@ -256,6 +258,13 @@ def store(out: FunctionWriter, target: Elements, value: Typed, symbol: str = "")
     for other in overlaps:
         out.require(f"{other}.ctypes.data != {target.base.code}.ctypes.data")
     out.put(lines)
+
+
+def fill(out: FunctionWriter, a: Typed, value: Typed) -> Typed:
+    if not (target := elements(out, a)).base:
+        raise Refusal("a store into a copy", "store into the array itself")
+    store(out, target, value)
+    return Typed("None", NONE)
 
 
 def _mask_key(value: Typed) -> str:

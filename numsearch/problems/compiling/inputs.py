@@ -1,10 +1,8 @@
 """Values that go from Python into compiled code: their types, from what was seen, and their guards."""
 
-import ast
 import functools
-import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -29,8 +27,7 @@ from numsearch.problems.compiling.value_types import (
     layout,
     number,
 )
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, usable
-from numsearch.programs.names import bound_name
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed, usable
 
 STRICT = "strict"
 """Without this choice, an input that was a float or an int may also be numpy's, and the other way round."""
@@ -45,6 +42,7 @@ _TWINS = ({float, np.float64}, {int, np.int64})
 # An axis that was always this short is taken to be fixed: it counts coordinates or species, not data.
 _LONGEST_FIXED_AXIS = 4
 _OUTSIDE = ("object", "function", "DataFrame", "Series", "Generator", "RandomState", "Random")
+_SEQUENCES = ({"list"}, {"set"}, {"deque"})
 Seens = Sequence[Any]
 
 
@@ -89,19 +87,6 @@ def array_text(kind: ArrayType) -> str:
     return ", ".join([class_text(kind.dtype), *map(str, kind.shape)])
 
 
-def crossed(out: FunctionWriter, path: str, make: Callable[[str], Crossing], hint: str = "") -> Typed:
-    """The value for a Python expression. `make` is given a name for it, when it is first needed."""
-    assembly, root = out.assembly, out.root
-    if path not in assembly.crossings:
-        rebound = any(
-            bound_name(node) == path for node in ast.walk(root.node) if not isinstance(node, ast.arg)
-        )
-        keeps_name = path.isidentifier() and not hint and (path in assembly.parameters or not rebound)
-        words = "_".join(re.findall(r"[^\W\d]\w*", hint or path))
-        assembly.crossings[path] = make(path if keeps_name else assembly.fresh(words.strip("_") or "given"))
-    return out.borrow(root, assembly.crossings[path].value)
-
-
 def admitted(out: FunctionWriter, path: str, seen: Seens, hint: str = "") -> Typed:
     """The value of a Python expression that was seen to hold these."""
     sort, guards = sort_of(path, seen), out.assembly.guards
@@ -115,7 +100,7 @@ def admitted(out: FunctionWriter, path: str, seen: Seens, hint: str = "") -> Typ
         items = zip(*(each[1] for each in seen), strict=True)
         return containers.make_tuple([admitted(out, f"{path}[{n}]", each) for n, each in enumerate(items)])
     makers = {"number": _number, "array": _array, "str": _string, "list": _list, "dict": _dict}
-    if sort not in makers or (sort == "list" and {each[1] for each in seen} not in ({"list"}, {"set"})):
+    if sort not in makers or (sort == "list" and {each[1] for each in seen} not in _SEQUENCES):
         what = seen[0][1] if sort in ("other", "list") else "tuple of varying length"
         raise Refusal(f"`{path}`, of the type {what},", "pass numbers, strings, arrays, lists or records")
     return crossed(
@@ -149,14 +134,14 @@ def _array(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
 def _string(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     if ("text", path) in out.assembly.choices:
         return Crossing(
-            Typed(name, PlainType("text")), "", {name: Passed(f"lib.code_points({path})", rank=1)}
+            Typed(name, PlainType("text")), "", {name: Passed(f"lib.letters(labels, {path})", rank=1)}
         )
     return Crossing(Typed(name, PlainType("label", frozenset({path}))), "", {name: Passed(f"labels[{path}]")})
 
 
 def label(out: FunctionWriter, text: str) -> Typed:
     """A string that the code writes out."""
-    hint = f"label_{text[:20]}" if text.isascii() else "label"
+    hint = f"text_{text[:20]}" if text.isascii() else "label"
     value = crossed(
         out,
         repr(text),
@@ -165,6 +150,12 @@ def label(out: FunctionWriter, text: str) -> Typed:
     )
     out.assembly.labels[value.code] = text
     return value
+
+
+def written_text(out: FunctionWriter, option: Typed) -> str:
+    if option.code not in out.assembly.labels:
+        raise Refusal("an option that is not written out", "write the string in the call")
+    return out.assembly.labels[option.code]
 
 
 @dataclass(frozen=True)
@@ -179,8 +170,8 @@ class Stream:
 def streamed(out: FunctionWriter, values: str, seen: Seens, name: str, root: str, depth: int = 0) -> Stream:
     sort, guards, each = sort_of(f"{root}[...]", seen), out.assembly.guards, f"each{depth or ''}"
     if sort == "tuple" and len({len(one[1]) for one in seen}) == 1 and seen[0][1]:
-        is_alike = f"type({each}) is tuple and len({each}) == {len(seen[0][1])}"
-        guards[f"lib.expect(all({is_alike} for {each} in {values}))"] = None
+        guards[f"lib.all_of({values}, 'tuple')"] = None
+        guards[f"lib.expect(set(map(len, {values})) <= {{{len(seen[0][1])}}})"] = None
         columns = [
             streamed(out, f"[{each}[{n}] for {each} in {values}]", kinds, name, f"{root}[{n}]", depth + 1)
             for n, kinds in enumerate(zip(*(one[1] for one in seen), strict=True))
@@ -224,7 +215,7 @@ def streamed(out: FunctionWriter, values: str, seen: Seens, name: str, root: str
             rows,
         )
     if sort in ("object", "dict") and len({one[1] for one in seen}) == 1:
-        guards[f"lib.expect(all(type(each).__name__ == {seen[0][1]!r} for each in {values}))"] = None
+        guards[f"lib.all_of({values}, {seen[0][1]!r})"] = None
         out.assembly.members.setdefault(seen[0][1], {})[values] = None
         return Stream(
             {argument: Passed(f"len({values})")}, f"range({argument})", RowType(values, tuple(seen))
@@ -249,6 +240,13 @@ def list_crossing(out: FunctionWriter, path: str, items: Seens, name: str, value
 
 def _list(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     items = [item for each in seen for item in each[2]]
+    if seen[0][1] == "deque":
+        out.assembly.guards[
+            f"lib.expect(lib.instance({path}, imported.collections.deque).maxlen is None)"
+        ] = None
+        return replace(
+            list_crossing(out, path, items, name), write_back=f"{path}.clear(); {path}.extend({{}})"
+        )
     out.assembly.guards[f"lib.instance({path}, {seen[0][1]})"] = None
     if seen[0][1] == "list":
         return list_crossing(out, path, items, name)
@@ -263,6 +261,7 @@ def _dict(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
         "int",
         "float",
         "list",
+        "set",
     ):
         raise Refusal(
             f"`{path}`, such a dictionary,", "use a `dict`, or a `defaultdict` of int, float or list"
@@ -293,10 +292,8 @@ def _table(out: FunctionWriter, path: str, kind: DictType, name: str, keys: Seen
             f"for {key}, {f'{value}' * len(streams[1:])} in zip({', '.join(s.code for s in streams)}):"
         ):
             item = streams[-1].item if values else number(bool)
-            code = (
-                f"[item for item in {value}]" if isinstance(item, ListType) else value if values else "True"
-            )
-            stored = containers.entry(out, crossing.value, Typed(code, item))
+            code = f"lib.growing({value})" if isinstance(item, ListType) else value if values else "True"
+            stored = containers.put_in(out, kind, Typed(code, item))
             out.emit(f"{name}[{containers.put_in(out, kind, Typed(key, streams[0].item), 'key')}] = {stored}")
         crossing.arguments = {key: text for stream in streams for key, text in stream.arguments.items()}
     return crossing

@@ -3,8 +3,9 @@
 import ast
 import contextlib
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
-from numsearch.problems.compiling import arrays, containers, indexing, records, scalars, variables
+from numsearch.problems.compiling import arrays, containers, indexing, records, scalars, strings, variables
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     COUNTER_BITS,
@@ -15,7 +16,6 @@ from numsearch.problems.compiling.value_types import (
     DictType,
     ListType,
     OutsideType,
-    PlainType,
     Static,
     TupleType,
     Type,
@@ -34,9 +34,7 @@ def as_table(out: FunctionWriter, value: Typed) -> Typed:
         out.assembly.choose(("table", value.type.path))
     if isinstance(value.type, TupleType) and value.type.maker == "dict":
         out.assembly.choose(("table", *value.type.names))
-    if isinstance(value.type, PlainType):
-        out.assembly.choose(*(("text", root) for root in value.type.roots))
-    return value
+    return strings.as_text(out, value)
 
 
 def items(out: FunctionWriter, node: ast.expr) -> Typed:
@@ -79,7 +77,18 @@ def items(out: FunctionWriter, node: ast.expr) -> Typed:
             func=ast.Attribute(attr="items" | "keys" | "values" | "iterrows" | "itertuples" as view), args=[]
         ):
             return _view(out, as_table(out, out.value(node.func.value)), view, node)  # type: ignore[attr-defined]
-    return _items_of(out, as_table(out, out.value(node)))
+    value = as_table(out, out.value(node))
+    if isinstance(value.type, DictType) and value.type.maker == "set" and _ignores_order(out, node):
+        return Typed(value.code, containers.item_type(out, value.type, "key"))
+    return _items_of(out, value)
+
+
+def _ignores_order(out: FunctionWriter, node: ast.expr) -> bool:
+    """Whether a set is gone through to a result that is the same in any order."""
+    parent = out.program.parent(node)
+    return out.program.is_call(parent, "sorted", "max", "min", "set") and not any(
+        each.arg == "key" for each in getattr(parent, "keywords", ())
+    )
 
 
 def _range(bounds: Sequence[Typed]) -> Typed:
@@ -133,8 +142,12 @@ def _items_of(out: FunctionWriter, value: Typed) -> Typed:
             return Typed(
                 arrays.tuple_text([containers.converted(out, part, common) for part in parts]), common
             )
+    if isinstance(kind, DictType):
+        raise Refusal("a loop over a set, whose order is Python's own,", "go through `sorted` of it")
     if not isinstance(kind, ArrayType):
         raise Refusal(f"a loop over {in_words(kind)}", "go through a range, a list, an array or a dictionary")
+    if len(kind.shape) > 1:
+        out.assembly.choose(*(("in memory", root) for root in kind.roots if all(kind.shape)))
     array = out.named(arrays.settled(out, arrays.elements(out, value)))
     kind = array.type
     assert isinstance(kind, ArrayType)
@@ -194,17 +207,22 @@ def bind(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
 
 def sources(out: FunctionWriter, target: ast.expr, node: ast.expr) -> list[tuple[ast.expr, Typed]]:
     """The nested loops for one `for`, each with its variables. Only `itertools` gives several."""
-    if not (isinstance(node, ast.Call) and isinstance(target, ast.Tuple) and not node.keywords):
+    if not (isinstance(node, ast.Call) and isinstance(target, ast.Tuple)):
         return [(target, items(out, node))]
-    if out.program.is_call(node, "itertools.product") and len(node.args) == len(target.elts):
+    repeat = getattr(node.keywords[0].value, "value", 0) if node.keywords else 1
+    if out.program.is_call(node, "itertools.product") and len(node.args) * repeat == len(target.elts):
         found = (items(out, each) for each in node.args)
-        return [
-            (name, Typed(out.temporary(f"list({f.code})", "items"), f.type))
-            for name, f in zip(target.elts, found, strict=True)
+        pools = [
+            Typed(
+                out.temporary(f.code if f.code.startswith(("range(", "(")) else f"list({f.code})", "items"),
+                f.type,
+            )
+            for f in found
         ]
+        return list(zip(target.elts, pools * repeat, strict=True))
     if (
         out.program.is_call(node, "itertools.combinations")
-        and len(target.elts) == 2
+        and len(target.elts) == len(node.args) == 2
         and ast.unparse(node.args[-1]) == "2"
     ):
         each = items(out, node.args[0])
@@ -254,12 +272,24 @@ def comprehension(out: FunctionWriter, node: Comprehension) -> Iterator[None]:
 
 
 @contextlib.contextmanager
-def each_item(out: FunctionWriter, node: ast.expr) -> Iterator[Typed]:
+def each_item(out: FunctionWriter, node: ast.expr, keeps: bool = True) -> Iterator[Typed]:
     """Opens a loop over a generator expression, or over anything else that has items."""
     if isinstance(node, ast.GeneratorExp | ast.ListComp):
         with comprehension(out, node):
-            yield arrays.settled(out, out.value(node.elt))
+            yield arrays.settled(out, out.value(node.elt)) if keeps else out.value(node.elt)
     else:
         source, name = items(out, node), out.fresh("item")
         with out.indented(f"for {name} in {source.code}:"):
             yield Typed(name, source.type)
+
+
+def listed(out: FunctionWriter, node: ast.expr, start: str = "") -> Typed:
+    """A new list of the items. `start` begins its root."""
+    kind = ListType(frozenset(start + root for root in out.site()))
+    name = out.temporary(containers.empty(out, kind).code, "items")
+    is_copied = out.program.is_call(out.program.parent(node), "numpy.array", "numpy.stack", "numpy.vstack")
+    with each_item(out, node) as item:
+        if is_copied and isinstance(item.type, ArrayType) and item.type.view:
+            item = Typed(f"{item.code}.copy()", replace(item.type, roots=out.site(), view=False))
+        out.emit(f"{name}.append({containers.put_in(out, kind, item)})")
+    return Typed(name, kind)

@@ -1,16 +1,22 @@
 """Values that go back to Python, in the types that Python itself would have given them."""
 
+import ast
+
 import numpy as np
 
-from numsearch.problems.compiling.containers import held, unpacked
+from numsearch.problems.compiling.containers import held, is_growing, limit_of
 from numsearch.problems.compiling.inputs import STRICT
+from numsearch.problems.compiling.records import SERIES, variable_for
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
+    DEQUE,
     NONE,
     PENDING,
     PYTHON_NUMBERS,
     ArrayType,
+    CellType,
     DictType,
+    FormattedType,
     ListType,
     NumberType,
     OptionalType,
@@ -26,12 +32,44 @@ from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
 
 def outgoing(out: FunctionWriter, value: Typed) -> str:
-    """The code that the kernel returns. Numba's own dictionaries are slow to read from Python."""
-    if isinstance(value.type, DictType):
-        return f"list({value.code}.items())"
-    if isinstance(value.type, TupleType) and any(isinstance(item, DictType) for item in value.type.items):
-        return f"({''.join(outgoing(out, part) + ', ' for part in unpacked(out, value))})"
+    """The code that the kernel returns. Numba's dictionaries and their lists are slow to read from Python."""
+    match kind := value.type:
+        case DictType() | ListType():
+            key, item = out.fresh("key"), out.fresh("item")
+            each = outgoing(out, Typed(item, held(out, kind)))
+            if isinstance(kind, DictType):
+                return f"[({key}, {each}) for {key}, {item} in {value.code}.items()]"
+            if each != item or is_growing(out, kind):
+                return f"[{each} for {item} in {value.code}]"
+        case TupleType():
+            parts = value.parts or [Typed(f"{value.code}[{n}]", each) for n, each in enumerate(kind.items)]
+            if (codes := [outgoing(out, part) for part in parts]) != [part.code for part in parts]:
+                return f"({''.join(code + ', ' for code in codes)})"
+        case CellType():
+            return f"{value.code}[0]"
+        case OptionalType():
+            inner = Typed(f"lib.present({value.code})", kind.inner)
+            if (code := outgoing(out, inner)) != inner.code:
+                return f"(None if {value.code} is None else {code})"
     return value.code
+
+
+def changeable(out: FunctionWriter, kind: Type) -> set[str]:
+    """The roots of the lists, dictionaries and changing records in a value, of which Python gets copies."""
+    match kind:
+        case ListType() | DictType():
+            return {*kind.roots, *changeable(out, held(out, kind))}
+        case OptionalType():
+            return changeable(out, kind.inner)
+        case TupleType():
+            stores = [each for each in out.program.nodes if isinstance(getattr(each, "ctx", None), ast.Store)]
+            fields = {
+                getattr(each, "attr", None) or getattr(getattr(each, "slice", None), "value", 0)
+                for each in stores
+            }
+            own = {f"{kind.maker} {kind.names}"} if fields.intersection(kind.names) else set()
+            return own.union(*(changeable(out, item) for item in kind.items))
+    return set()
 
 
 def roots_of(kind: Type) -> list[frozenset[str]]:
@@ -56,7 +94,7 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
             return text
         case OptionalType(inner=inner):
             return f"(None if {text} is None else {restored(out, inner, text, depth)})"
-        case TupleType(items=items, names=names, maker=maker) if maker or not names:
+        case TupleType(items=items, names=names, maker=maker) if maker != SERIES and (maker or not names):
             parts = [restored(out, each, f"{text}[{n}]", depth) for n, each in enumerate(items)]
             if maker == "dict":
                 return (
@@ -68,28 +106,39 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
                 )
             plain = parts == [f"{text}[{n}]" for n in range(len(items))]
             return text if plain else f"({''.join(part + ', ' for part in parts)})"
-        case ListType():
-            return _list(out, held(out, kind), text, depth)
-        case DictType(maker=maker, factory=factory) if not depth:
-            if held(out, kind) == PENDING:
-                key, value = "key", item
-            else:
-                key, value = (
-                    restored(out, held(out, kind, role="key"), "key", 1),
-                    restored(out, held(out, kind), item, 1),
-                )
+        case CellType(root=root):
+            return restored(out, out.assembly.facts[root], text, depth + 1)
+        case FormattedType(pieces=pieces, specs=specs, fields=fields):
+            safe = (piece.replace("{", "{{").replace("}", "}}") for piece in pieces)
+            template = next(safe) + "".join(f"{{:{spec}}}{next(safe)}" for spec in specs)
+            return f"{template!r}.format(*{restored(out, fields, text, depth)})"
+        case ListType(roots=roots):
+            if len(sorts := {root.startswith(DEQUE) for root in roots}) > 1 or limit_of(out, kind):
+                raise Refusal("handing such a deque back to Python", "hand on a list of it")
+            listed = _list(out, held(out, kind), text, depth)
+            return f"imported.collections.deque({listed})" if any(sorts) else listed
+        case DictType(maker=maker, factory=factory):
+            key = name = f"key{depth or ''}"
+            value = item
+            if held(out, kind) != PENDING:
+                key = restored(out, held(out, kind, role="key"), name, depth + 1)
+                value = restored(out, held(out, kind), item, depth + 1)
             if maker == "set":
-                return f"{{{key} for key, _ in {text}}}"
-            entries = f"{{{key}: {value} for key, {item} in {text}}}"
+                return f"{{{key} for {name}, _ in {text}}}"
+            entries = f"{{{key}: {value} for {name}, {item} in {text}}}"
+            entries = f"dict({text})" if (key, value) == (name, item) else entries
             return (
                 entries
                 if maker == "dict"
                 else f"imported.collections.{maker}({f'{factory}, ' * bool(factory)}{entries})"
             )
+        case RowType(path=path, method="moment"):
+            out.assembly.guards[f"{(name := variable_for(path, 'times'))} = list({path})"] = None
+            return f"{name}[{text}]"
         case RowType(path=path, method=""):
             return f"{path}[{text}]"
     if kind == NONE or is_label(kind):
-        return text if kind == NONE else f"labels.text({text})"
+        return text if kind == NONE else f"label_text({text})"
     raise Refusal(f"handing {in_words(kind)} back to Python", "do that after the loop")
 
 

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable, Hashable, Iterable
 from typing import TypeVar
 
-from numsearch.problems.compiling import conditions, expressions, statements
+from numsearch.problems.compiling import arrays, conditions, expressions, statements, strings
 from numsearch.problems.compiling.inputs import STRICT
 from numsearch.problems.compiling.observing import Descriptions, Seen
 from numsearch.problems.compiling.refusal import Reconsider, Refusal
@@ -29,9 +29,8 @@ def settle(
     function = next(each for each in program.ancestors(place) if isinstance(each, ast.FunctionDef))
     choices, facts = frozenset[Hashable](), dict[Hashable, Type]()
     for _ in range(_MOST_PASSES):
-        assembly = Assembly(
-            program, seen, local, expressions.value, conditions.truth, statements.block, choices, facts
-        )
+        steps = expressions.value, conditions.truth, statements.block, arrays.settled, strings.as_key
+        assembly = Assembly(program, seen, local, *steps, choices, facts)
         assembly.taken.update(taken)
         out, result = FunctionWriter(assembly, function, function, None), None
         try:

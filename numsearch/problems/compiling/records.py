@@ -1,13 +1,25 @@
 """Objects, dictionaries of parameters, lists of records and data frames. Only the fields in use go in."""
 
 import ast
+import re
+import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from numsearch.problems.compiling import inputs, scalars
-from numsearch.problems.compiling.containers import converted, make_tuple
-from numsearch.problems.compiling.inputs import HELD_AS, Seens, admitted, crossed, sort_of
+from numsearch.problems.compiling.containers import (
+    as_label,
+    cell_root,
+    converted,
+    into_cell,
+    item_type,
+    make_list,
+    make_record,
+)
+from numsearch.problems.compiling.inputs import HELD_AS, Seens, admitted, sort_of
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     LABEL,
@@ -17,13 +29,23 @@ from numsearch.problems.compiling.value_types import (
     NumberType,
     OutsideType,
     RowType,
+    TupleType,
     Type,
     class_text,
     layout,
     number,
 )
-from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
 from numsearch.programs.code import Code
+
+SERIES = "pandas.Series"
+"""The maker of a record that stands for a series."""
+_MOMENT_FIELDS = ("year", "month", "day", "hour", "minute", "second", "dayofyear", "dayofweek", "quarter")
+
+
+def variable_for(path: str, start: str) -> str:
+    """A name in the guard for something that is made of a Python expression."""
+    return f"{start}_{'_'.join(re.findall(r'[A-Za-z0-9]+', path))}_{zlib.crc32(path.encode()) % 100}"
 
 
 def part_seen(seen: Seens, name: str) -> list[Any]:
@@ -69,6 +91,7 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
     class_of(out, kind)
     sort = kind.seen[0][0]
     if sort == "DataFrame":
+        _unchanged(out, kind.path, name)
         cells = _needed(kind.seen, f"itertuples {name}", f"`{name}` of the data frame `{kind.path}`")
         return Typed(
             "", OutsideType(f"{kind.path}[{name!r}]", tuple(("Series", "", (("series", c),)) for c in cells))
@@ -79,14 +102,25 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
     return admitted(out, path, _needed(kind.seen, name, f"`{path}`"))
 
 
+def _unchanged(out: FunctionWriter, frame: str, name: str) -> None:
+    if ("cells", frame, name) in out.assembly.choices:
+        raise Refusal(f"reading the column `{name}` in this way while it changes", "read it by `at` too")
+
+
 def _accessor(seen: Seens, name: str) -> str:
     return f"[{name!r}]" if seen[0][0] == "dict" else f".{name}"
+
+
+def _field_seen(rows: RowType, name: str) -> list[Any]:
+    way = {"to_dict": "itertuples"}.get(rows.method, rows.method)
+    return _needed(rows.seen, f"{way} {name}".strip(), f"the field `{name}` of `{rows.path}`")
 
 
 def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, Type]:
     """A field's root, its array, and the type of its values."""
     root = f"{rows.path} {rows.method} {name}"
-    seen = _needed(rows.seen, f"{rows.method} {name}".strip(), f"the field `{name}` of `{rows.path}`")
+    _unchanged(out, rows.path, name)
+    seen = _field_seen(rows, name)
     sort, each = sort_of(name, seen), f"record{_accessor(rows.seen, name)}"
     values = f"[{each} for record in {rows.path}]"
     item: Type
@@ -101,13 +135,17 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
         shape, dtype = (None,), HELD_AS[first.machine if isinstance(first, NumberType) else "int"]
         classes = inputs.classes_text(first) if isinstance(first, NumberType) else "str"
         if rows.method:
-            values = f"lib.frame_column({rows.path}, {name!r}, {rows.method!r}, {classes.partition(',')[0]})"
+            row = variable_for(rows.path, "first") * (rows.method == "iterrows")
+            if row:
+                out.assembly.guards[f"{row} = {rows.path}.iloc[:1].values[0]"] = None
+            values = f"lib.frame_column({rows.path}, {name!r}, {classes.partition(',')[0]}, {row})"
         text = (
             f"{values}.astype({class_text(dtype)})"
             if rows.method
             else f"lib.column({values}, {class_text(dtype)}, {classes})"
         )
-        text = text if sort == "number" else f"labels.numbers({values})"
+        if sort == "str":
+            text = f"lib.column_labels(labels, {values})" if rows.method else f"labels.numbers({values})"
         item = out.assembly.learn(
             ("field", root), number(*first.classes) if isinstance(first, NumberType) else first
         )
@@ -136,11 +174,45 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
 
 def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
     assert isinstance(row.type, RowType)
-    _, column, item = _column(out, row.type, name)
+    rows = row.type
+    if rows.method == "moment":
+        return _moment_field(out, row, rows.path, name)
+    if rows.method == "itertuples" and name == "Index":
+        labels = series_items(out, OutsideType(rows.path, rows.seen), "index")
+        return Typed(f"{labels.code}[{row.code}]", item_type(out, labels.type))
+    seen = _field_seen(rows, name)
+    if rows.method and set(seen) == {("other", "Timestamp")}:
+        out.assembly.guards[f"lib.expect({rows.path}[{name!r}].dtype.kind == 'M')"] = None
+        return Typed(row.code, RowType(f"{rows.path}[{name!r}]", (("moment", ""),), "moment"))
+    if not rows.method and sort_of(name, seen) in ("list", "tuple", "object", "dict"):
+        path = f"[record{_accessor(rows.seen, name)} for record in {rows.path}]"
+        hint = f"{rows.path} {name}"
+        values = crossed(
+            out, path, lambda variable: inputs.list_crossing(out.root, path, seen, variable), hint
+        )
+        return Typed(f"{values.code}[{row.code}]", item_type(out, values.type))
+    _, column, item = _column(out, rows, name)
     return Typed(f"{column.code}[{row.code}]", item)
 
 
+def _moment_field(out: FunctionWriter, row: Typed, times: str, name: str) -> Typed:
+    if name not in _MOMENT_FIELDS:
+        raise Refusal(f"`{name}` of a time stamp", "work it out for the whole column, before the loop")
+    text = f"lib.moment_field({times}, {name!r})"
+
+    def make(variable: str) -> Crossing:
+        return Crossing(Typed(variable, ArrayType(np.int64, (None,))), "", {variable: Passed(text, rank=1)})
+
+    return Typed(f"{crossed(out, text, make, f'{times} {name}').code}[{row.code}]", number(int, bits=31))
+
+
 def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> None:
+    value = as_label(value)
+    if isinstance(made := owner.type, TupleType) and name in made.names and made.maker:
+        out.assembly.choose(root := cell_root(made.maker, made.names, name))
+        out.stored(frozenset({root}))
+        out.emit(f"{owner.code}[{made.names.index(name)}][0] = {into_cell(out, root, value)}")
+        return
     if isinstance(owner.type, OutsideType) and owner.type.seen[0][0] in ("object", "dict"):
         class_of(out, owner.type)
         out.assembly.choose(("cell", owner.type.path + _accessor(owner.type.seen, name)))
@@ -200,23 +272,25 @@ def constructed(
     fields = [each for each in owner.body if isinstance(each, ast.AnnAssign)]
     names = [ast.unparse(each.target) for each in fields]
     special = any(each.name.startswith("__") for each in program.all(ast.FunctionDef, owner))
-    special |= any(
-        each.attr in names and isinstance(each.ctx, ast.Store) for each in program.all(ast.Attribute)
-    )
     if (
         marks not in (["dataclasses.dataclass"], ["typing.NamedTuple"])
         or special
         or not class_named(program, owner.name)
     ):
         raise Refusal(f"making a `{owner.name}`", "make it before the loop, or use a plain dataclass")
-    defaults = {
-        n: out.value(f.value) for n, f in zip(names, fields, strict=True) if isinstance(f.value, ast.Constant)
-    }
-    given = {**defaults, **dict(zip(names, args, strict=False)), **keywords}
+    given = {**dict(zip(names, args, strict=False)), **keywords}
+    for name, field in zip(names, fields, strict=True):
+        if name not in given and field.value and not program.all(ast.Name, field.value):
+            given[name] = out.value(field.value)
+        elif (
+            name not in given and field.value and ast.unparse(field.value).endswith("(default_factory=list)")
+        ):
+            out.at = field
+            given[name] = make_list(out, [])
     if (
         given.keys() != set(names)
         or len(args) > len(names)
         or not keywords.keys().isdisjoint(names[: len(args)])
     ):
         raise Refusal(f"making a `{owner.name}` of these arguments", "give every field")
-    return make_tuple([given[name] for name in names], names, owner.name)
+    return make_record(out, [given[name] for name in names], names, owner.name)

@@ -1,6 +1,7 @@
 """Sums, extremes and products of arrays, fused with the expression that they reduce."""
 
 import contextlib
+import functools
 from collections.abc import Callable, Iterator, Sequence
 
 import numpy as np
@@ -23,6 +24,8 @@ from numsearch.problems.compiling.value_types import (
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 
 Step = Callable[[str, Typed], str]
+# Sums of so few terms need no loop.
+_WRITTEN_OUT = ("1", "2", "3", "4")
 
 
 def axes_of(out: FunctionWriter, axis: Typed | None, rank: int) -> list[int]:
@@ -32,6 +35,12 @@ def axes_of(out: FunctionWriter, axis: Typed | None, rank: int) -> list[int]:
     if not all(type(each) is int and -rank <= each < rank for each in given):
         raise Refusal("an axis that is not a constant", "write the number")
     return sorted({each % rank for each in given})
+
+
+def axis_of(out: FunctionWriter, array: Elements, axis: Typed | None) -> int:
+    if len(axes := axes_of(out, axis, len(array.sizes))) != 1:
+        raise Refusal("this function on a flattened array", "give `axis`")
+    return axes[0]
 
 
 @contextlib.contextmanager
@@ -77,7 +86,17 @@ def _sum(out: FunctionWriter, array: Elements, axes: list[int], dtype: type | No
         raise Refusal("a sum of float32, which depends on its order", "convert the array to float64 first")
     machine = machine_of(number(dtype).widest)
     adder = "wrapping_add" if machine == "int" and array.type.dtype is np.int64 else "accumulate"
-    start = {"int": "0", "float": "0.0", "complex": "0j"}[machine]
+    start, size = {"int": "0", "float": "0.0", "complex": "0j"}[machine], array.sizes[axes[0]]
+    if machine != "int" and len(axes) == 1 and not array.mask and size in _WRITTEN_OUT:
+
+        def item(kept: Sequence[str]) -> Typed:
+            terms = (array.item([*kept[: axes[0]], str(n), *kept[axes[0] :]]) for n in range(int(size)))
+            return Typed(f"({' + '.join(scalars.held_as(term, machine) for term in terms)})", number(dtype))
+
+        sizes = [each for axis, each in enumerate(array.sizes) if axis != axes[0]]
+        return (
+            arrays.computed(out, dtype, sizes, item, costly=True) if sizes else out.named(item([]), "total")
+        )
     return _fold(
         out, array, axes, dtype, start, lambda t, x: f"lib.{adder}({t}, {scalars.held_as(x, machine)})"
     )
@@ -144,17 +163,22 @@ def _extreme(name: str) -> Callable[[FunctionWriter, Elements, list[int]], Typed
 def _place_of_extreme(symbol: str) -> Callable[[FunctionWriter, Elements, list[int]], Typed]:
     def reduce(out: FunctionWriter, array: Elements, axes: list[int]) -> Typed:
         array = elements(out, array)
-        if len(axes) > 1 or machine_of(array.type.dtype) == "complex":
-            raise Refusal("the place of an extreme over several axes", "give `axis`")
+        if machine_of(array.type.dtype) == "complex":
+            raise Refusal("an order of complex numbers", "use their `abs` or `.real`")
         _count(out, array, axes)
 
         def item(kept: Sequence[str]) -> Typed:
-            first = array.item([*kept[: axes[0]], "0", *kept[axes[0] :]])
+            first = array.item([*kept[: axes[0]], *["0"] * len(axes), *kept[axes[0] :]])
             best, place = out.temporary(first.code, "best"), out.temporary("0", "place")
             with _over(out, array, axes, kept) as at:
                 new = out.temporary(array.item(at).code)
                 with out.indented(f"if {new} {symbol} {best} or ({new} != {new} and {best} == {best}):"):
-                    out.emit(f"{best}, {place} = {new}, {at[axes[0]]}")
+                    flat = functools.reduce(
+                        lambda code, axis: f"({code}) * {array.sizes[axis]} + {at[axis]}",
+                        axes[1:],
+                        at[axes[0]],
+                    )
+                    out.emit(f"{best}, {place} = {new}, {flat}")
             return Typed(place, number(np.int64, bits=COUNTER_BITS))
 
         sizes = [size for axis, size in enumerate(array.sizes) if axis not in axes]

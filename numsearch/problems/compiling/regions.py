@@ -7,7 +7,7 @@ from dataclasses import replace
 from numsearch.problems.compiling import arrays, containers, statements, variables
 from numsearch.problems.compiling.finishing import finished
 from numsearch.problems.compiling.observing import Descriptions, Seen
-from numsearch.problems.compiling.outputs import outgoing, restored, roots_of
+from numsearch.problems.compiling.outputs import changeable, outgoing, restored, roots_of
 from numsearch.problems.compiling.passes import settle
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import NONE, ListType, Type, UnusableType
@@ -97,7 +97,8 @@ class Region:
             variables.assign(out, name, value)
 
         def leave(values: Sequence[Typed]) -> None:
-            codes = [outgoing(out, value) for value in values] + [out.variable(name) for name in appended]
+            lists = [Typed(out.variable(name), kind) for name, kind in appended.items()]
+            codes = [outgoing(out, value) for value in (*values, *lists)]
             out.emit(f"return ({''.join(code + ', ' for code in codes)}CHANGED)")
 
         def on_return(value: Typed) -> None:
@@ -174,6 +175,17 @@ class Region:
             raise Refusal("handing on a list or dictionary that came in", "do that after the loop")
         for kind in kinds:
             restored(out, kind, "result")
+        kept: list[Type] = [
+            ListType(frozenset({root})) for root in out.assembly.stores if root.startswith("new ")
+        ]
+        kept += [each.value.type for each in out.assembly.crossings.values() if each.is_copy]
+        others = [changeable(out, kind) for kind in (*kinds, *kept)]
+        if not is_returned and any(
+            a & b for n, a in enumerate(others[: len(kinds)]) for b in others[n + 1 :]
+        ):
+            raise Refusal(
+                "handing on two names for one list or record", "use only one of them after the loop"
+            )
 
     def _source(self, out: FunctionWriter, call: str) -> str:
         program, edit = self.program, Edit(self.program)

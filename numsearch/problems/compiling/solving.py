@@ -1,44 +1,54 @@
-"""scipy's solvers of one variable, inside compiled code."""
+"""scipy's solvers, inside compiled code."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from numsearch.problems.compiling import containers, functions
+from numsearch.problems.compiling import arrays, containers, functions, numpy_calls
 from numsearch.problems.compiling.finishing import define
+from numsearch.problems.compiling.inputs import written_text
+from numsearch.problems.compiling.iteration import destructured
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, integer, literal
-from numsearch.problems.compiling.value_types import FLOAT, TupleType, UnusableType, number
-from numsearch.problems.compiling.writer import FunctionWriter, Typed
+from numsearch.problems.compiling.shaping import vector
+from numsearch.problems.compiling.ufuncs import UFUNCS
+from numsearch.problems.compiling.value_types import FLOAT, NONE, ArrayType, TupleType, UnusableType, number
+from numsearch.problems.compiling.writer import FunctionWriter, Maybe, Typed
 
-Maybe = Typed | None
 EITHER_FLOAT = number(float, np.float64)
 # scipy's defaults.
-_QUAD_TOLERANCE, _QUAD_PIECES, _BOUNDED_TOLERANCE = 1.49e-8, 50, 1e-5
+_QUAD_TOLERANCE, _QUAD_PIECES, _BOUNDED_TOLERANCE, _BOUNDED_CALLS = 1.49e-8, 50, 1e-5, 500
+_ROOT_ABSOLUTE, _ROOT_RELATIVE, _ROOT_STEPS = 2e-12, 4 * float(np.finfo(float).eps), 100
+_NEWTON_TOLERANCE, _NEWTON_STEPS, _FIT_CALLS = 1.48e-8, 50, 200
 _NO_ESTIMATE = UnusableType(
     Refusal("the error estimate of `quad`", "leave it unused, if the value is enough")
 )
 
 
-def _solver(out: FunctionWriter, maker: str, function: Typed, args: Maybe, *codes: str) -> str:
-    extra = (
-        containers.unpacked(out, args)
-        if args and isinstance(args.type, TupleType)
-        else [args]
-        if args
-        else []
+def _adapter(out: FunctionWriter, call: Typed, parameters: str, code: str) -> str:
+    lines = ['@imported.numba.njit(error_model="numpy")', f"def NAME({parameters}):", f"    return {code}"]
+    return define(out, f"{call.code.partition('_compiled')[0]}_at", "\n".join(lines))
+
+
+def _made(out: FunctionWriter, maker: str, adapters: Sequence[str], codes: Sequence[str]) -> str:
+    name = define(
+        out, f"{adapters[0].rpartition('_at')[0]}_{maker}", f"NAME = lib.{maker}({', '.join(adapters)})"
     )
-    call, extras = functions.adapted(out, function, {"x": EITHER_FLOAT}, extra)
-    hint = call.code.partition("_compiled")[0]
-    lines = [
-        '@imported.numba.njit(error_model="numpy")',
-        "def NAME(x, extras):",
-        f"    return {held_as(call, 'float')}",
-    ]
-    adapter = define(out, f"{hint}_at", "\n".join(lines))
-    return (
-        f"{define(out, f'{hint}_{maker}', f'NAME = lib.{maker}({adapter})')}({', '.join([*codes, extras])})"
-    )
+    return f"{name}({', '.join(codes)})"
+
+
+def _solver(out: FunctionWriter, maker: str, callees: Sequence[Typed], args: Maybe, *codes: str) -> str:
+    extra = containers.unpacked(out, args) if args and isinstance(args.type, TupleType) else [args]
+    calls = [functions.adapted(out, each, {"x": EITHER_FLOAT}, list(filter(None, extra))) for each in callees]
+    adapters = [_adapter(out, call, "x, extras", held_as(call, "float")) for call, _ in calls]
+    return _made(out, maker, adapters, [*codes, *(extras for _, extras in calls)])
+
+
+def _tolerance(out: FunctionWriter, given: Maybe, default: float, least: float = 5e-324) -> str:
+    code = held_as(given or literal(default), "float")
+    if given and not (given.constant or 0) >= least:
+        out.require(f"{code} >= {least}")
+    return code
 
 
 def _root(
@@ -49,16 +59,47 @@ def _root(
     args: Maybe = None,
     xtol: Maybe = None,
     rtol: Maybe = None,
+    maxiter: Maybe = None,
 ) -> Typed:
-    """The root is found to the last digits, which meets any tolerance that scipy accepts."""
-    if xtol:
-        out.require(f"{held_as(xtol, 'float')} > 0")
-    if rtol:
-        out.require(f"{held_as(rtol, 'float')} >= {4 * np.finfo(float).eps}")
-    return Typed(
-        out.temporary(_solver(out, "root_finder", f, args, held_as(a, "float"), held_as(b, "float")), "root"),
-        FLOAT,
-    )
+    """The check stands on a line of its own, where a `try` can find it."""
+    codes = [held_as(a, "float"), held_as(b, "float"), _tolerance(out, xtol, _ROOT_ABSOLUTE)]
+    codes += [_tolerance(out, rtol, _ROOT_RELATIVE, _ROOT_RELATIVE), integer(maxiter or literal(_ROOT_STEPS))]
+    root = out.temporary(_solver(out, "root_finder", [f], args, *codes), "root")
+    out.emit(f"lib.bracketed({root})")
+    return Typed(root, FLOAT)
+
+
+def _root_scalar(
+    out: FunctionWriter,
+    f: Typed,
+    args: Maybe = None,
+    method: Maybe = None,
+    *,
+    bracket: Typed,
+    xtol: Maybe = None,
+    rtol: Maybe = None,
+    maxiter: Maybe = None,
+) -> Typed:
+    if method and written_text(out, method) != "brentq":
+        raise Refusal("`root_scalar` with this method", 'use method="brentq"')
+    low, high = destructured(out, bracket, 2)
+    root = _root(out, f, low, high, args, xtol, rtol, maxiter)
+    return containers.make_tuple([root, literal(True)], ("root", "converged"))
+
+
+def _newton(
+    out: FunctionWriter,
+    func: Typed,
+    x0: Typed,
+    fprime: Maybe = None,
+    args: Maybe = None,
+    tol: Maybe = None,
+    maxiter: Maybe = None,
+) -> Typed:
+    codes = held_as(x0, "float"), _tolerance(out, tol, _NEWTON_TOLERANCE)
+    maker, callees = ("newton_iteration", [func, fprime]) if fprime else ("secant_iteration", [func])
+    code = _solver(out, maker, callees, args, *codes, integer(maxiter or literal(_NEWTON_STEPS)))
+    return Typed(out.temporary(code, "root"), number(np.float64))
 
 
 def _quad(
@@ -73,7 +114,7 @@ def _quad(
     limit: Maybe = None,
 ) -> Typed:
     numbers = [held_as(each or literal(_QUAD_TOLERANCE), "float") for each in (a, b, epsabs, epsrel)]
-    code = _solver(out, "integrator", func, args, *numbers, integer(limit or literal(_QUAD_PIECES)))
+    code = _solver(out, "integrator", [func], args, *numbers, integer(limit or literal(_QUAD_PIECES)))
     return containers.make_tuple([Typed(out.temporary(code, "area"), FLOAT), Typed("", _NO_ESTIMATE)])
 
 
@@ -86,27 +127,67 @@ def _minimum(
     method: Maybe = None,
     options: Maybe = None,
 ) -> Typed:
-    names = options.type.names if options and isinstance(options.type, TupleType) else None
-    if (method and out.assembly.labels.get(method.code, "").lower() != "bounded") or (
-        options and names != ("xatol",)
-    ):
+    given = {"xatol": literal(_BOUNDED_TOLERANCE), "maxiter": literal(_BOUNDED_CALLS)}
+    names = getattr(options.type, "names", ("",)) if options else ()
+    if (method and written_text(out, method).lower() != "bounded") or not given.keys() >= set(names):
         raise Refusal(
-            "`minimize_scalar` with these options", 'use method="bounded", with no option but `xatol`'
+            "`minimize_scalar` with these options", 'use method="bounded", with `xatol` or `maxiter`'
         )
-    if not bounds.parts or len(bounds.parts) != 2:
-        if not (isinstance(bounds.type, TupleType) and len(bounds.type.items) == 2):
-            raise Refusal("such `bounds`", "give a pair")
-        bounds = containers.make_tuple(containers.unpacked(out, bounds))
-    tolerance = containers.unpacked(out, options)[0] if options else literal(_BOUNDED_TOLERANCE)
-    code = _solver(
-        out, "minimiser", fun, args, *(held_as(each, "float") for each in (*(bounds.parts or ()), tolerance))
+    given |= zip(names, containers.unpacked(out, options) if options else (), strict=True)
+    numbers = [held_as(each, "float") for each in (*destructured(out, bounds, 2), given["xatol"])]
+    found = out.temporary(
+        _solver(out, "minimiser", [fun], args, *numbers, integer(given["maxiter"])), "least"
     )
-    found = out.temporary(code, "least")
     parts = [*(Typed(f"{found}[{n}]", number(np.float64)) for n in range(2)), literal(True)]
     return containers.make_tuple(parts, ("x", "fun", "success"))
 
 
+def _fit(
+    out: FunctionWriter,
+    f: Typed,
+    xdata: Typed,
+    ydata: Typed,
+    p0: Maybe = None,
+    sigma: Maybe = None,
+    absolute_sigma: Maybe = None,
+    *,
+    maxfev: Maybe = None,
+) -> Typed:
+    def doubles(value: Typed) -> Typed:
+        array = vector(out, value)
+        if array.type.dtype not in (np.int64, np.float64):
+            raise Refusal(f"a fit to {array.type.dtype.__name__}", "convert the array to float64 first")
+        made = arrays.in_memory(out, numpy_calls.as_array(out, array, numpy_calls.dtype_value(np.float64)))
+        return Typed(made.code, ArrayType(np.float64, (None,), made.type.roots, view=True))
+
+    count = len(functions.function_of(out, f).node.args.args) - 1
+    if p0 and p0.type != NONE:
+        floats = containers.make_tuple([numpy_calls.as_double(each) for each in p0.parts]) if p0.parts else p0
+        start = arrays.copied(out, vector(out, doubles(floats))).code
+        count = len(p0.parts) if p0.parts else count
+        out.require(f"len({start}) == {count}")
+    else:
+        start = f"np.ones({count})"
+    x, y = doubles(xdata), doubles(ydata)
+    out.require(f"np.isfinite({x.code}).all()")
+    weights = f"np.ones(len({y.code}))"
+    if sigma and sigma.type != NONE:
+        weights = doubles(arrays.elementwise(out, UFUNCS["divide"], literal(1.0), doubles(sigma))).code
+    leading = {"x": x.type, **{f"parameters[{n}]": number(np.float64) for n in range(count)}}
+    call, extras = functions.adapted(out, f, leading, [])
+    if not (isinstance(call.type, ArrayType) and len(call.type.shape) == 1 and call.type.dtype is np.float64):
+        raise Refusal("a model that gives anything but a vector of floats", "return one value for each x")
+    codes = [x.code, y.code, weights, start, held_as(absolute_sigma or literal(False), "bool")]
+    codes += [integer(maxfev or literal(_FIT_CALLS * (count + 1))), extras]
+    adapter = _adapter(out, call, "x, parameters, extras", call.code)
+    kinds = tuple(ArrayType(np.float64, (count,) * rank, out.site()) for rank in (1, 2))
+    return Typed(out.temporary(_made(out, "fitter", [adapter], codes), "fit"), TupleType(kinds))
+
+
 CALLS: dict[str, Callable[..., Typed]] = {
+    "scipy.optimize.curve_fit": _fit,
+    "scipy.optimize.newton": _newton,
+    "scipy.optimize.root_scalar": _root_scalar,
     "scipy.optimize.brentq": _root,
     "scipy.integrate.quad": _quad,
     "scipy.optimize.minimize_scalar": _minimum,

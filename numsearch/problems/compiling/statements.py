@@ -111,12 +111,50 @@ def _statement(out: FunctionWriter, node: ast.stmt, siblings: Sequence[ast.stmt]
         ):
             block(out, node.body)
             block(out, node.orelse)
+        case ast.Try(finalbody=[], handlers=[handler]) if _catches_value_errors(out, handler):
+            if not _attempt(out, [*node.body, *node.orelse], len(node.body), handler):
+                raise Refusal("an exception that is raised and caught", _ADVICE[ast.Try])
+        case ast.Delete(targets=[ast.Subscript() as target]) if not isinstance(target.slice, ast.Slice):
+            assignments.deletion(out, target)
         case ast.With(items=[ast.withitem(context_expr=ast.Call() as call, optional_vars=None)]) if _is_quiet(
             out, call
         ):
             block(out, node.body)
         case _:
             raise Refusal(out.program.summary(node), _ADVICE.get(type(node), "move it out of the loop"))
+
+
+def _catches_value_errors(out: FunctionWriter, handler: ast.ExceptHandler) -> bool:
+    kinds = getattr(handler.type, "elts", [handler.type])
+    return not handler.name and any(
+        each is None or out.program.meaning(each) in ("ValueError", "Exception") for each in kinds
+    )
+
+
+def _attempt(out: FunctionWriter, run: Sequence[ast.stmt], tried: int, handler: ast.ExceptHandler) -> bool:
+    """A bracket with no root leads to the handler. Says whether the first `tried` statements have one."""
+    if not tried or not out.reachable:
+        block(out, run)
+        return False
+    before, refused = here(out), len(out.assembly.refusals)
+    with out.aside() as lines:
+        block(out, run[:1])
+    place = next((n for n, line in enumerate(lines) if line.startswith("lib.bracketed(")), None)
+    if place is None:
+        out.put(lines)
+        return _attempt(out, run[1:], tried - 1, handler) or len(out.assembly.refusals) > refused
+    after = here(out)
+    out.put(lines[:place])
+    meet(out, [before])
+    with out.indented(f"if {lines[place].replace('lib.bracketed', 'np.isnan')}:"):
+        block(out, handler.body)
+    caught = here(out)
+    meet(out, [after])
+    with out.indented("else:"):
+        out.put(lines[place + 1 :])
+        _attempt(out, run[1:], tried - 1, handler)
+    meet(out, [caught, here(out)])
+    return True
 
 
 def _is_quiet(out: FunctionWriter, call: ast.Call) -> bool:

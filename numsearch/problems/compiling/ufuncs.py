@@ -127,6 +127,20 @@ def _logical(symbol: str, a: Typed, b: Typed) -> Typed:
     return Typed(f"({held_as(a, 'bool')} {symbol} {held_as(b, 'bool')})", number(np.bool_))
 
 
+def _double(value: Typed) -> Typed:
+    if numeric(value).classes - {float, np.float64}:
+        raise Refusal("this function of anything but float64", "convert its argument first")
+    return value
+
+
+def _of_doubles(name: str, *values: Typed) -> Typed:
+    return _of_floats(name, *map(_double, values))
+
+
+def _nan_to_num(value: Typed) -> Typed:
+    return Typed(f"lib.made_finite({_double(value).code})", number(np.float64))
+
+
 def _sign(value: Typed) -> Typed:
     result, (code,) = _common(np.sign, value)
     return Typed(f"np.sign({code})", result)
@@ -147,7 +161,7 @@ UFUNCS: dict[str, OfNumbers] = {
     **{name: partial(_operator, scalars.comparison, symbol) for name, symbol in _COMPARISONS.items()},
     **{name: partial(_of_floats, name) for name in (*_OF_FLOATS, *(f"arc{each}" for each in _INVERSES))},
     **{name: partial(_of_floats, name) for name in ("sqrt", "fabs", "floor", "ceil", "rint", "trunc")},
-    **{name: partial(_of_floats, name) for name in ("deg2rad", "rad2deg", "logaddexp")},
+    **{name: partial(_of_floats, name) for name in ("deg2rad", "rad2deg", "logaddexp", "cbrt", "exp2")},
     **{name: partial(_extreme, name) for name in ("maximum", "minimum")},
     **{name: partial(_test, name, number(np.bool_)) for name in ("isnan", "isinf", "isfinite")},
     **{
@@ -161,6 +175,11 @@ UFUNCS: dict[str, OfNumbers] = {
     "negative": lambda x: scalars.negative(_as_numpy(x)),
     "square": lambda x: scalars.arithmetic("**", _as_numpy(x), literal(2)),
     "sign": _sign,
+    "reciprocal": lambda x: _operator(scalars.arithmetic, "/", literal(1.0), _double(x)),
+    "nan_to_num": _nan_to_num,
+    "angle": lambda z: _of_floats("arctan2", part("imag", _as_numpy(z)), part("real", _as_numpy(z))),
+    "sinc": lambda x: Typed(f"np.sinc({_double(x).code})", number(np.float64)),
+    **{name: partial(_of_doubles, name) for name in ("fmax", "fmin", "fmod")},
     "where": _where,
     "clip": lambda x, low, high: _extreme("minimum", _extreme("maximum", _as_numpy(x), low), high),
 }
@@ -170,6 +189,8 @@ def _of_math(name: str, *values: Typed) -> Typed:
     """Where `math` would raise, C gives a result that is not finite."""
     if name == "log" and len(values) == 2:
         return scalars.arithmetic("/", *(_of_math(name, value) for value in values))
+    if name == "hypot" and len(values) > 2:
+        return _of_math(name, _of_math(name, *values[:2]), *values[2:])
     if len(values) != 1 + (name in ("atan2", "hypot", "copysign", "pow", "fmod")):
         raise Refusal(f"`math.{name}` with {len(values)} arguments", "write out the formula")
     module = "np" if name in ("log2", "fmod") else "math"
@@ -187,15 +208,36 @@ def to_integer(rounding: str, value: Typed) -> Typed:
 def _special(name: str, value: Typed) -> Typed:
     if result_of(np.exp, value).classes != {np.float64}:
         raise Refusal(f"`{name}` of such a number", "use float64")
-    code = (
-        f"(1 / (1 + np.exp(-{held_as(value, 'float')})))" if name == "expit" else _of_math(name, value).code
+    code = held_as(value, "float")
+    return Typed(
+        f"(1 / (1 + np.exp(-{code})))" if name == "expit" else f"math.{name}({code})", number(np.float64)
     )
-    return Typed(code, number(np.float64))
+
+
+def of_normal(name: str, x: Typed, centre: Typed, scale: Typed) -> Typed:
+    """The `cdf`, `sf` or `pdf` of a normal distribution."""
+    if result_of(lambda *numbers: np.exp(sum(numbers)), x, centre, scale).classes != {np.float64}:
+        raise Refusal(f"`{name}` of such a number", "use float64")
+    width = (
+        held_as(scale, "float") if (scale.constant or 0) > 0 else f"lib.positive({held_as(scale, 'float')})"
+    )
+    z = f"(({held_as(x, 'float')} - {held_as(centre, 'float')}) / {width})"
+    z = held_as(x, "float") if (centre.constant, scale.constant) == (0, 1) else z
+    density = f"(np.exp(-{z} ** 2 / 2) / math.sqrt(math.tau) / {width})"
+    tail = f"(math.erfc({'-' * (name == 'cdf')}{z} * math.sqrt(0.5)) / 2)"
+    return Typed(density if name == "pdf" else tail, number(np.float64))
+
+
+def _is_close(a: Typed, b: Typed, *, rel_tol: Typed | None = None, abs_tol: Typed | None = None) -> Typed:
+    x, y, relative, absolute = (
+        held_as(each, "float") for each in (a, b, rel_tol or literal(1e-9), abs_tol or literal(0.0))
+    )
+    return Typed(f"lib.either_is_close({x}, {y}, {relative}, {absolute})", BOOL)
 
 
 SPECIAL: dict[str, OfNumbers] = {
-    **{name: partial(_special, name) for name in ("erf", "erfc", "gamma", "expit")},
-    "gammaln": partial(_special, "lgamma"),
+    "ndtr": lambda x: of_normal("cdf", x, literal(0.0), literal(1.0)),
+    **{name: partial(_special, name) for name in ("erf", "erfc", "expit")},
 }
 MATH: dict[str, OfNumbers] = {
     **{name: partial(_of_math, name) for name in (*_OF_FLOATS, *(f"a{each}" for each in _INVERSES))},
@@ -205,6 +247,9 @@ MATH: dict[str, OfNumbers] = {
     },
     **{name: partial(to_integer, name) for name in ("floor", "ceil", "trunc")},
     **{name: partial(_test, name, BOOL) for name in ("isnan", "isinf", "isfinite")},
+    "isclose": _is_close,
+    "factorial": lambda n: Typed(f"lib.factorial({scalars.integer(n)})", number(int)),
+    "comb": lambda n, k: Typed(f"lib.binomial({scalars.integer(n)}, {scalars.integer(k)})", number(int)),
     "gcd": lambda a, b: Typed(
         f"math.gcd({', '.join(scalars.integer(scalars.absolute(x)) for x in (a, b))})", number(int)
     ),

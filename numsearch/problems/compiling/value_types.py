@@ -91,12 +91,31 @@ class DictType:
     maker: str = "dict"
     """Or `set`, `Counter` or `defaultdict`."""
     factory: str = ""
+    """The source of a `defaultdict`'s factory."""
+    default: ast.expr | None = None
+    """If that is a lambda, its body."""
+
+
+@dataclass(frozen=True)
+class CellType:
+    """A record's field that is changed, held as an array of one number. Its type is learnt under the root."""
+
+    root: str
+
+
+@dataclass(frozen=True)
+class FormattedType:
+    """A string made of written pieces with values between them, held as the tuple of the values."""
+
+    pieces: tuple[str, ...]
+    specs: tuple[str, ...]
+    fields: TupleType
 
 
 @dataclass(frozen=True)
 class PlainType:
     name: str
-    """`None`; `label`, a string held as a number; or `text`, a string held as an array of code points."""
+    """`None`; `label`, a string held as a number; or `text`, a string held as an array of its letters."""
     roots: frozenset[str] = frozenset()
 
 
@@ -145,6 +164,8 @@ Type = (
     | TupleType
     | ListType
     | DictType
+    | CellType
+    | FormattedType
     | PlainType
     | OptionalType
     | RowType
@@ -155,7 +176,9 @@ Type = (
 Static = OutsideType | FunctionType | UnusableType
 """These have no variable in compiled code."""
 
-NONE, LABEL = PlainType("None"), PlainType("label")
+NONE, LABEL, TEXT = PlainType("None"), PlainType("label"), PlainType("text")
+DEQUE = "deque "
+"""The start of the root of a list that stands for a deque."""
 BOOL, FLOAT, LENGTH = number(bool), number(float), number(int, bits=LENGTH_BITS)
 PENDING = UnusableType(Refusal(""))
 _MIXED = UnusableType(Refusal("a variable or list that holds values of different types", "keep to one type"))
@@ -186,6 +209,9 @@ def joined(a: Type, b: Type) -> Type:
             return ListType(a.roots | b.roots)
         case DictType(), DictType() if (a.maker, a.factory) == (b.maker, b.factory):
             return replace(a, roots=a.roots | b.roots)
+        case FormattedType(), FormattedType() if layout(a) == layout(b):
+            fields = joined(a.fields, b.fields)
+            return replace(a, fields=fields) if isinstance(fields, TupleType) else fields
         case PlainType(), PlainType() if a.name == b.name:
             return replace(a, roots=a.roots | b.roots)
         case (UnusableType(), _) | (_, UnusableType()):
@@ -195,8 +221,8 @@ def joined(a: Type, b: Type) -> Type:
                 each.inner if isinstance(each, OptionalType) else each for each in (a, b) if each != NONE
             ]
             inner = joined(inners[0], inners[-1])
-            is_plain = isinstance(inner, NumberType | RowType) or is_label(inner)
-            return OptionalType(inner) if is_plain and len(set(map(layout, inners))) == 1 else _MIXED
+            is_alike = isinstance(inner, ListType | DictType) or len(set(map(layout, inners))) == 1
+            return OptionalType(inner) if is_alike and not isinstance(inner, Static) else _MIXED
     return _MIXED
 
 
@@ -225,6 +251,10 @@ def is_text(kind: Type) -> bool:
     return isinstance(kind, PlainType) and kind.name == "text"
 
 
+def is_string(kind: Type) -> bool:
+    return is_label(kind) or is_text(kind)
+
+
 def layout(kind: Type) -> Any:
     """Equal for types that compiled code holds alike."""
     match kind:
@@ -234,6 +264,10 @@ def layout(kind: Type) -> Any:
             return (kind.dtype, kind.shape if kind.packed else len(kind.shape))
         case TupleType():
             return (*map(layout, kind.items), kind.names, kind.maker)
+        case FormattedType():
+            return (kind.pieces, kind.specs, layout(kind.fields))
+        case ListType() | DictType():
+            return type(kind)
         case PlainType():
             return kind.name
         case OptionalType():
@@ -253,6 +287,8 @@ def in_words(kind: Type) -> str:
             return f"`{kind.path}`"
         case ArrayType():
             return f"an array of {len(kind.shape)} dimensions"
+        case FormattedType():
+            return "a formatted string"
         case PlainType():
             return "None" if kind == NONE else "a string"
     return "a " + type(kind).__name__.removesuffix("Type").lower()

@@ -19,7 +19,8 @@ from numsearch.problems.compiling.value_types import (
     loses_digits,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
-from numsearch.programs.names import Comprehension
+
+_HOMES = (ast.FunctionDef, ast.Lambda, ast.Module)
 
 
 @dataclass(frozen=True)
@@ -108,7 +109,7 @@ def read(out: FunctionWriter, node: ast.Name) -> Typed:
         if name not in out.assembly.seen.globals:
             raise Refusal(f"`{name}`", "see the functions that the manual lists")
         return admitted(out, name, out.assembly.seen.globals[name])
-    home = next(each for each in (owner, *program.ancestors(owner)) if not isinstance(each, Comprehension))
+    home = next(each for each in (owner, *program.ancestors(owner)) if isinstance(each, _HOMES))
     for writer in out.chain():
         if name in writer.variables and (
             writer.node is home or (writer is root and home in program.ancestors(root.node))

@@ -62,7 +62,10 @@ def guard_lines(out: FunctionWriter) -> list[str]:
 
 
 def kernel_arguments(out: FunctionWriter) -> dict[str, Passed]:
-    return {name: text for each in out.assembly.crossings.values() for name, text in each.arguments.items()}
+    found = (pair for each in out.assembly.crossings.values() for pair in each.arguments.items())
+    return dict(
+        sorted(found, key=lambda pair: pair[1].is_late + ("lambda" not in pair[1].text) * pair[1].is_late)
+    )
 
 
 def entry_lines(out: FunctionWriter) -> list[str]:
@@ -71,7 +74,7 @@ def entry_lines(out: FunctionWriter) -> list[str]:
 
 def python_function(out: FunctionWriter, hint: str, purpose: str, body: Sequence[str]) -> str:
     """Defines a function of the variables that go in, and returns the call of it."""
-    uses_labels = any(re.search(r"(?<![\w.])labels[.\[]", line) for line in body)
+    uses_labels = any(re.search(r"(?<![\w.])labels\b(?!['\"])", line) for line in body)
     lines = [f'"""{purpose}"""', *["labels = lib.Labels()"] * uses_labels, *body]
     text = "\n".join(body)
     used = {
@@ -105,8 +108,9 @@ def wrapped(
         for n, (path, each) in enumerate(copies.items(), len(kinds))
     ]
     if assembly.series_of:
-        texts[0] = f"lib.series_like({assembly.series_of}, {texts[0]})"
+        texts[0] = f"{assembly.series_of}{texts[0]})"
     body = [f"{'results = ' * bool(texts)}{kernel}({', '.join(each.text for each in arguments.values())})"]
+    body += ["label_text = lib.label_reader(labels)"] * any("label_text(" in text for text in texts)
     stores = [f"{name}.extend({{}})" for name, _ in appended] + [each.write_back for each in copies.values()]
     if stores:  # All is converted, which may still fail, before anything is stored.
         body.append(f"results = {tuple_text(texts)}")

@@ -34,6 +34,7 @@ RESERVED = frozenset(
         "lib",
         "imported",
         "labels",
+        "label_text",
         "extras",
         "solver",
         "NAME",
@@ -62,6 +63,10 @@ class Typed:
         return None
 
 
+Maybe = Typed | None
+"""An optional argument."""
+
+
 @dataclass(frozen=True)
 class Passed:
     """An argument of a kernel: the Python expression that checks and converts it, and what that gives."""
@@ -69,6 +74,8 @@ class Passed:
     text: str
     dtype: type = np.int64
     rank: int = 0
+    is_late: bool = False
+    """It is a table of the strings that the other arguments bring."""
 
 
 @dataclass
@@ -100,6 +107,8 @@ class Assembly:
     evaluate: Callable[["FunctionWriter", ast.expr], Typed]
     decide: Callable[["FunctionWriter", ast.expr], str]
     execute: Callable[["FunctionWriter", Sequence[ast.stmt]], None]
+    settled: Callable[["FunctionWriter", Typed], Typed]
+    as_key: Callable[["FunctionWriter", Typed], Typed]
     choices: frozenset[Hashable]
     facts: dict[Hashable, Type]
     learnt: bool = False
@@ -128,7 +137,9 @@ class Assembly:
     """The roots of what compiled code holds as a copy, where Python shares the memory."""
     fused: bool = False
     series_of: str = ""
-    """For an `apply`, the Python expression for its data frame or series."""
+    """For an `apply`, the start of the call that makes its result of the values."""
+    limits: dict[str, Typed] = field(default_factory=dict)
+    """By its root, the `maxlen` of a deque."""
 
     def learn(self, key: Hashable, kind: Type) -> Type:
         old = self.facts.get(key, PENDING)
@@ -300,6 +311,19 @@ class FunctionWriter:
         while writer is not None:
             yield writer
             writer = writer.caller
+
+
+def crossed(out: FunctionWriter, path: str, make: Callable[[str], Crossing], hint: str = "") -> Typed:
+    """The value for a Python expression. `make` is given a name for it, when it is first needed."""
+    assembly, root = out.assembly, out.root
+    if path not in assembly.crossings:
+        rebound = any(
+            bound_name(node) == path for node in ast.walk(root.node) if not isinstance(node, ast.arg)
+        )
+        keeps_name = path.isidentifier() and not hint and (path in assembly.parameters or not rebound)
+        words = "_".join(re.findall(r"[^\W\d]\w*", hint or path))
+        assembly.crossings[path] = make(path if keeps_name else assembly.fresh(words.strip("_") or "given"))
+    return out.borrow(root, assembly.crossings[path].value)
 
 
 def usable(kind: Type) -> Type:

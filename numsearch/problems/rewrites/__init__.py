@@ -17,7 +17,10 @@ if TYPE_CHECKING:
 __all__ = ["LIBRARY", "ODE_LIBRARY", "Rewrite", "may_gain", "rewrites", "solves_odes", "typed_rewrites"]
 
 COMPILED_LIBRARY = (
-    *(f"numsearch.seeds.compiled.{name}" for name in ("checks", "guards", "draws", "solvers")),
+    *(
+        f"numsearch.seeds.compiled.{name}"
+        for name in ("checks", "guards", "draws", "solvers", "fitting", "strings", "frames")
+    ),
     "numsearch.seeds.jit",
 )
 LIBRARY = COMPILED_LIBRARY + tuple(
@@ -38,7 +41,7 @@ LIBRARY = COMPILED_LIBRARY + tuple(
 ODE_LIBRARY = ("numsearch.seeds.speedup.equations", "numsearch.seeds.speedup.extrapolation")
 """Apart from the rest, since these need CyRK, which does not load on every processor."""
 
-_FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "waste")
+_FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "rows", "waste")
 _TYPED_FAMILIES = ("compiled", "odes")
 
 

@@ -1,0 +1,78 @@
+"""Data frames on their way into compiled code and back, and a cheap way through their rows in Python."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+
+from numsearch.seeds.compiled.guards import expect
+
+
+def frame_column(frame: Any, name: str, kind: type, first_row: Any = None) -> Any:
+    """A column, if its values come as `kind`: in rows like this one, or else in `itertuples`."""
+    values = frame[name]
+    first = next(iter(values.iloc[:1])) if first_row is None else first_row[frame.columns.get_loc(name)]
+    expect(values.ndim == 1 and type(first) is kind)
+    expect(kind is str or (isinstance(values.dtype, np.dtype) and values.dtype.kind in "bif"))
+    return values if kind is str else values.to_numpy(kind)
+
+
+def is_numbered(table: Any) -> bool:
+    """Whether the label of each row is its position."""
+    return table.index.dtype == np.int64 and np.array_equal(table.index, np.arange(len(table)))
+
+
+def series_like(table: Any, values: Any) -> Any:
+    """What `apply` makes of the values for the rows of a data frame or a series."""
+    if table.ndim == 1:
+        return type(table)(values, index=table.index, name=table.name)
+    return type(table.iloc[:, 0])(values, index=table.index)
+
+
+def frame_like(table: Any, names: list[str] | None, rows: list[Any]) -> Any:
+    """What `apply` makes of several values for each row. Integers beside only floats become floats."""
+    import pandas
+
+    made = pandas.DataFrame(rows, index=table.index, columns=names)
+    return made.astype(float) if {kind.kind for kind in made.dtypes} == {"i", "f"} else made
+
+
+def moment_field(times: Any, name: str) -> Any:
+    expect(times.dtype.kind == "M" and not times.hasnans)
+    return getattr(times.dt, name).to_numpy(np.int64)
+
+
+class PlainRow(dict[str, Any]):
+    def __getattr__(self, name: str) -> Any:
+        if name not in self:
+            raise AttributeError(name)
+        return self[name]
+
+
+def has_plain_rows(frame: Any) -> bool:
+    """A number in every row keeps pandas from converting the row's other values."""
+    if type(frame).__name__ != "DataFrame" or frame.columns.inferred_type != "string" or frame.empty:
+        return False
+    numeric = (
+        name for name, kind in frame.dtypes.items() if isinstance(kind, np.dtype) and kind.kind in "if"
+    )
+    return frame.columns.is_unique and any(not frame[name].hasnans for name in numeric)
+
+
+def plain_rows(frame: Any) -> Iterator[tuple[Any, Any]]:
+    """As `frame.iterrows()`, with a dictionary in place of each series."""
+    if not has_plain_rows(frame):
+        return frame.iterrows()
+    names = frame.columns.tolist()
+    return zip(frame.index, (PlainRow(zip(names, row, strict=True)) for row in frame.values), strict=True)
+
+
+def applied_to_rows(frame: Any, function: Callable[..., Any], args: Any = (), **options: Any) -> Any:
+    """As `frame.apply(function, axis=1)`, with a dictionary in place of each series."""
+    if not has_plain_rows(frame) or not all(isinstance(k, np.dtype) or k == "str" for k in frame.dtypes):
+        return frame.apply(function, axis=1, args=args, **options)
+    results = [function(row, *args, **options) for _, row in plain_rows(frame)]
+    if all(map(np.isscalar, results)):
+        return series_like(frame, results)
+    each = iter(results)
+    return frame.apply(lambda _: next(each), axis=1)
