@@ -104,7 +104,8 @@ def legacy_normal(stream: Any) -> float:
         return value
     while True:
         u, v = 2 * rng.random() - 1, 2 * rng.random() - 1
-        if 0 < (square := u * u + v * v) < 1:
+        square = u * u + v * v
+        if 0 < square < 1:
             scale = math.sqrt(-2 * math.log(square) / square)
             spare[0], spare[1] = 1.0, scale * u
             return scale * v

@@ -60,7 +60,10 @@ def test_integrals_of_lambdas():
     translated = check(text, lambda rng: (rng.uniform(2, 9, 9), rng.random(), rng.uniform(2, 40)), odd, 1e-8)
     for high in (5.0, np.inf):
         true = special.gamma(orders) * (special.gammainc(orders, high) - special.gammainc(orders, 0.5))
-        np.testing.assert_allclose(translated.compiled(orders, 0.5, high), true, rtol=1e-9)
+        mine, scipys = (
+            abs(f(orders, 0.5, high) / true - 1) for f in (translated.compiled, translated.original)
+        )
+        assert np.median(mine) < 1e-12 and all(mine < scipys + 1e-9)
 
 
 def test_bounded_minima():

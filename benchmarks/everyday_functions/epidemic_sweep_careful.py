@@ -1,0 +1,95 @@
+import math
+import numpy as np
+from numba import njit
+
+_N = 4
+
+
+@njit(cache=True, error_model="numpy")
+def _rhs(t, y, p, K, s):
+    new, onset, recovered = p[0] * y[0] * y[2], p[1] * y[1], p[2] * y[2]
+    K[s, 0], K[s, 1], K[s, 2], K[s, 3] = -new, new - onset, onset - recovered, recovered
+
+
+# Dormand-Prince 5(4)
+_C = np.array([0, 1/5, 3/10, 4/5, 8/9, 1, 1])
+_A = np.array([[0, 0, 0, 0, 0, 0], [1/5, 0, 0, 0, 0, 0], [3/40, 9/40, 0, 0, 0, 0],
+               [44/45, -56/15, 32/9, 0, 0, 0], [19372/6561, -25360/2187, 64448/6561, -212/729, 0, 0],
+               [9017/3168, -355/33, 46732/5247, 49/176, -5103/18656, 0],
+               [35/384, 0, 500/1113, 125/192, -2187/6784, 11/84]])
+_E = np.array([71/57600, 0, -71/16695, 71/1920, -17253/339200, 22/525, -1/40])
+_D = np.array([-12715105075/11282082432, 0, 87487479700/32700410799, -10690763975/1880347072,
+               701980252875/199316789632, -1453857185/822651844, 69997945/29380423])
+
+
+@njit(cache=True, error_model="numpy")
+def _step(t, h, y, z, K, p, rtol, atol):
+    """One accepted step from y into z (K[0] is the slope at y): its size and the next one."""
+    grow = 10.0
+    while True:
+        for s in range(1, 7):
+            for i in range(_N):
+                a = 0.0
+                for j in range(s):
+                    a += _A[s, j] * K[j, i]
+                z[i] = y[i] + h * a
+            _rhs(t + _C[s] * h, z, p, K, s)
+        err = 0.0
+        for i in range(_N):
+            a = 0.0
+            for j in range(7):
+                a += _E[j] * K[j, i]
+            err += (h * a / (atol + rtol * max(abs(y[i]), abs(z[i]))))**2
+        factor = 0.9 * (err / _N + 1e-300)**-0.1
+        if err < _N:
+            return h, h * min(grow, factor)
+        h *= factor if factor > 0.2 else 0.2
+        grow = 1.0
+        if t + h == t:
+            raise RuntimeError("step size too small")
+
+
+@njit(cache=True, error_model="numpy")
+def _dense(x, h, y, z, K, i):
+    """Component i at the fraction x of the last step."""
+    d = z[i] - y[i]
+    b = h * K[0, i] - d
+    a = 0.0
+    for j in range(7):
+        a += _D[j] * K[j, i]
+    return y[i] + x * (d + (1 - x) * (b + x * (d - h * K[6, i] - b + (1 - x) * h * a)))
+
+
+@njit(cache=True, error_model="numpy")
+def _integrate(y0, t, t_end, times, p, rtol, atol):
+    out = np.empty((len(times), _N))
+    y, z, K = y0.copy(), np.empty(_N), np.empty((7, _N))
+    _rhs(t, y, p, K, 0)
+    h_next = 1e-4 * (t_end - t)
+    k = 0
+    while k < len(times):
+        left = t_end - t
+        h, h_next = _step(t, min(h_next, left), y, z, K, p, rtol, atol)
+        while k < len(times) and (times[k] <= t + h or h == left):
+            for i in range(_N):
+                out[k, i] = _dense((times[k] - t) / h, h, y, z, K, i)
+            k += 1
+        t += h
+        for i in range(_N):
+            y[i], K[0, i] = z[i], K[6, i]
+    return out
+
+
+@njit(cache=True, error_model="numpy")
+def epidemic_sweep(r0_values, infectious_days, latent_days):
+    t = np.linspace(0, 300, 301)
+    y0 = np.array([0.999, 0.001, 0.0, 0.0])
+    peak = np.zeros((len(r0_values), len(infectious_days)))
+    attack = np.zeros_like(peak)
+    for i in range(len(r0_values)):
+        for j in range(len(infectious_days)):
+            d = infectious_days[j]
+            sol = _integrate(y0, 0.0, 300.0, t, (r0_values[i] / d, 1 / latent_days, 1 / d), 1.49e-8, 1.49e-8)
+            peak[i, j] = sol[:, 2].max()
+            attack[i, j] = sol[-1, 3]
+    return peak, attack
