@@ -351,7 +351,7 @@ def growing(items: Any) -> Any:
 
 @numba.njit
 def entry_or(table: Any, key: Any, default: Any) -> Any:
-    return present(table.get(key, default))
+    return present(table.get(key, default))  # type: ignore[call-arg]
 
 
 @numba.njit
