@@ -31,9 +31,7 @@ def series_like(table: Any, values: Any) -> Any:
 
 def frame_like(table: Any, names: list[str] | None, rows: list[Any]) -> Any:
     """What `apply` makes of several values for each row. Integers beside only floats become floats."""
-    import pandas
-
-    made = pandas.DataFrame(rows, index=table.index, columns=names)
+    made = type(table if table.ndim == 2 else table.to_frame())(rows, index=table.index, columns=names)
     return made.astype(float) if {kind.kind for kind in made.dtypes} == {"i", "f"} else made
 
 

@@ -123,17 +123,18 @@ def integrator(f: Callable[..., float]) -> Any:
             return 0.0
         require((math.isfinite(high - low) or low < high) and (absolute > 0 or relative > 2e-14))
         (start, end), values = (low, high) if math.isfinite(high - low) else (0.0, 1.0), np.empty(21)
-        pieces, width, is_met = [piece(start, end, low, high, values, extras)], abs(end - start), False
+        first = piece(start, end, low, high, values, extras)
+        if first[0] <= max(absolute, relative * abs(first[1])) and not first[4]:
+            return first[1]
+        pieces, width, is_met = [first], abs(end - start), False
         while len(pieces) <= (4 * limit if is_met else limit):
             error, total, size, shortest, worst = 0.0, 0.0, 0.0, width, 0
             for place, (own_error, value, start, end, _) in enumerate(pieces):
                 error, total, size = error + own_error, total + value, size + abs(value)
                 shortest = min(shortest, abs(end - start))
                 worst = place if own_error > pieces[worst][0] else worst
-            _, _, start, end, is_unresolved = pieces[worst]
-            is_met |= error <= max(absolute, relative * abs(total)) and (
-                shortest < width or not is_unresolved
-            )
+            _, _, start, end, _ = pieces[worst]
+            is_met |= error <= max(absolute, relative * abs(total)) and len(pieces) > 1
             # After five halvings scipy may extrapolate, and so be far better than its tolerance.
             if is_met and (shortest > width / 30 or error <= max(1e-9 * abs(total), 1e-13 * size)):
                 return total

@@ -167,6 +167,31 @@ def test_stores_see_the_old_values():
     each(*(f"{change}\nreturn x[0]" for change in changes))
 
 
+def test_joined_loops_see_what_separate_ones_would():
+    steps = [
+        "y = x / 2\nz = y[::-1] / 3\nx[:] = y + z",
+        "y = x / 2\ntotal = y.sum()\nx += y / total",
+        "y = np.zeros(len(x))\ny[x > 1.5] = 1\nx += y\nx[k] -= y",
+        "v = x[::-1]\nx *= 2\na[0] += v",
+        "b = a / x\nnp.fill_diagonal(b, 0)\na -= b / b.sum(axis=1)[:, None]\nx += b.sum(axis=0)",
+        "y = np.zeros(n)\ny += 1\nx[0] = y.sum()",
+        "for _ in range(2):\n    y = x[1:] / x[:-1]\n    x = y / 2\n    y += x\n    a[0, 0] += y.sum()",
+    ]
+    each(*(f"{step}\nreturn x[0]" for step in steps))
+
+
+def test_a_table_of_all_pairs_is_made_a_row_at_a_time():
+    text = """
+        def f(x):
+            apart = np.abs(x[:, None] - x)
+            np.fill_diagonal(apart, np.inf)
+            pull = 1 / apart
+            return pull.sum(axis=1), np.sum(pull * pull)
+    """
+    source = check(text, lambda rng: (rng.random(9),), [(np.ones(1),), (np.ones(0),)]).source
+    assert "apart[j]" in source and "pull[" not in source
+
+
 SHIFT = """
 def f(source, target):
     for i in range(1, len(source)):

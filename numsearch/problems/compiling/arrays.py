@@ -75,7 +75,7 @@ def elements(out: FunctionWriter, value: Typed, masked: bool = False) -> Element
         return _from_sequence(out, value)
     if not isinstance(kind := usable(value.type), ArrayType):
         raise Refusal(f"{in_words(kind)} in place of an array", "pass a numpy array")
-    base = out.named(value)
+    out.note(base := out.named(value))
 
     def item(indices: Sequence[str]) -> Typed:
         out.reads.append((base, list(indices)))

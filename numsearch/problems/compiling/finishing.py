@@ -5,6 +5,7 @@ import re
 from collections.abc import Sequence
 from importlib import import_module
 
+from numsearch.problems.compiling.fusing import fused
 from numsearch.problems.compiling.writer import FunctionWriter
 from numsearch.problems.rewrites import COMPILED_LIBRARY
 from numsearch.programs.edit import Edit
@@ -20,6 +21,8 @@ def function_text(
     """Numba checks the indices of plain loops. Fused loops need no checks, so beside them `at` does."""
     options = ['error_model="numpy"'] * (decorator != "lib.kernel") + ["boundscheck=True"] * (not out.fuses)
     body = [line for line in lines if not _is_unused_span(line, lines)]
+    if out.fuses and not (out.assembly.learnt or out.assembly.refusals):  # Only the last pass counts.
+        body = fused(body, out.memory, out.assembly.temporaries)
     body = (
         body
         if out.fuses

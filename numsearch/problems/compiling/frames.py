@@ -5,6 +5,7 @@ import ast
 import numpy as np
 
 from numsearch.problems.compiling import arrays, containers, indexing, records, scalars
+from numsearch.problems.compiling.inputs import kept
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import ArrayType, NumberType, OutsideType
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
@@ -37,8 +38,7 @@ def derived(out: FunctionWriter, table: OutsideType, name: str, call: ast.Call) 
     if any(isinstance(each, tuple) and each[0] == "cells" for each in out.assembly.choices):
         return None
     records.class_of(out, table)
-    variable = f"{name}_{call.lineno}_{call.end_col_offset}"
-    out.assembly.guards[f"{variable} = {table.path}.{name}({', '.join(texts)})"] = None
+    variable = kept(out, f"{table.path}.{name}({', '.join(texts)})", f"after {name}")
     return Typed("", OutsideType(variable, table.seen))
 
 

@@ -87,6 +87,15 @@ def array_text(kind: ArrayType) -> str:
     return ", ".join([class_text(kind.dtype), *map(str, kind.shape)])
 
 
+def kept(out: FunctionWriter, text: str, hint: str) -> str:
+    """The name of a variable in the guard that holds the value of a Python expression."""
+    guards = out.assembly.guards
+    name = next((name for name, _, value in (line.partition(" = ") for line in guards) if value == text), "")
+    name = name or out.assembly.fresh("_".join(re.findall(r"[^\W\d]\w*", hint)))
+    guards[f"{name} = {text}"] = None
+    return name
+
+
 def admitted(out: FunctionWriter, path: str, seen: Seens, hint: str = "") -> Typed:
     """The value of a Python expression that was seen to hold these."""
     sort, guards = sort_of(path, seen), out.assembly.guards
@@ -201,13 +210,13 @@ def streamed(out: FunctionWriter, values: str, seen: Seens, name: str, root: str
         and {one[1] for one in seen} == {"list"}
         and (inner := [i for one in seen for i in one[2]])
     ):
-        flat = streamed(
-            out, f"[item for {each} in {values} for item in {each}]", inner, name, f"{root}[]", depth + 1
-        )
+        items = kept(out, f"[item for {each} in {values} for item in {each}]", f"all_{name}")
+        flat = streamed(out, items, inner, name, f"{root}[]", depth + 1)
+        guards[f"lib.all_of({values}, 'list')"] = None
         rows = ListType(frozenset({f"{root}[]"}))
         if layout(containers.held(out, rows, flat.item)) != layout(flat.item):
             raise Refusal(f"a change to the type of what `{root}` holds", "start with floats")
-        ends = f"np.cumsum([0, *(len(lib.instance({each}, list)) for {each} in {values})])"
+        ends = f"np.cumsum([0, *map(len, {values})])"
         out.assembly.members.setdefault("ListType", {})[values] = None
         return Stream(
             {**flat.arguments, argument: Passed(ends, rank=1)},

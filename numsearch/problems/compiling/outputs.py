@@ -5,8 +5,8 @@ import ast
 import numpy as np
 
 from numsearch.problems.compiling.containers import held, is_growing, limit_of
-from numsearch.problems.compiling.inputs import STRICT
-from numsearch.problems.compiling.records import SERIES, variable_for
+from numsearch.problems.compiling.inputs import STRICT, kept
+from numsearch.problems.compiling.records import SERIES
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     DEQUE,
@@ -133,8 +133,7 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
                 else f"imported.collections.{maker}({f'{factory}, ' * bool(factory)}{entries})"
             )
         case RowType(path=path, method="moment"):
-            out.assembly.guards[f"{(name := variable_for(path, 'times'))} = list({path})"] = None
-            return f"{name}[{text}]"
+            return f"{kept(out, f'list({path})', 'times')}[{text}]"
         case RowType(path=path, method=""):
             return f"{path}[{text}]"
     if kind == NONE or is_label(kind):

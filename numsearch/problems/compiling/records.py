@@ -1,8 +1,6 @@
 """Objects, dictionaries of parameters, lists of records and data frames. Only the fields in use go in."""
 
 import ast
-import re
-import zlib
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -41,11 +39,6 @@ from numsearch.programs.code import Code
 SERIES = "pandas.Series"
 """The maker of a record that stands for a series."""
 _MOMENT_FIELDS = ("year", "month", "day", "hour", "minute", "second", "dayofyear", "dayofweek", "quarter")
-
-
-def variable_for(path: str, start: str) -> str:
-    """A name in the guard for something that is made of a Python expression."""
-    return f"{start}_{'_'.join(re.findall(r'[A-Za-z0-9]+', path))}_{zlib.crc32(path.encode()) % 100}"
 
 
 def part_seen(seen: Seens, name: str) -> list[Any]:
@@ -135,9 +128,8 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
         shape, dtype = (None,), HELD_AS[first.machine if isinstance(first, NumberType) else "int"]
         classes = inputs.classes_text(first) if isinstance(first, NumberType) else "str"
         if rows.method:
-            row = variable_for(rows.path, "first") * (rows.method == "iterrows")
-            if row:
-                out.assembly.guards[f"{row} = {rows.path}.iloc[:1].values[0]"] = None
+            first_row = f"{rows.path}.iloc[:1].values[0]"
+            row = inputs.kept(out, first_row, "first_row") if rows.method == "iterrows" else ""
             values = f"lib.frame_column({rows.path}, {name!r}, {classes.partition(',')[0]}, {row})"
         text = (
             f"{values}.astype({class_text(dtype)})"
@@ -185,8 +177,10 @@ def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
         out.assembly.guards[f"lib.expect({rows.path}[{name!r}].dtype.kind == 'M')"] = None
         return Typed(row.code, RowType(f"{rows.path}[{name!r}]", (("moment", ""),), "moment"))
     if not rows.method and sort_of(name, seen) in ("list", "tuple", "object", "dict"):
-        path = f"[record{_accessor(rows.seen, name)} for record in {rows.path}]"
         hint = f"{rows.path} {name}"
+        path = inputs.kept(
+            out, f"[record{_accessor(rows.seen, name)} for record in {rows.path}]", f"each {hint}"
+        )
         values = crossed(
             out, path, lambda variable: inputs.list_crossing(out.root, path, seen, variable), hint
         )

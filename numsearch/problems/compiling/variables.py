@@ -71,6 +71,7 @@ def assign(out: FunctionWriter, name: str, value: Typed) -> None:
     if ("flagged", out.node, name) in choices:
         out.emit(f"{variable}_is_set = True")
     out.variables[name] = held_in(out, name, value.type)
+    out.note(out.variables[name])
     out.unset.discard(name)
     out.known.clear()
 

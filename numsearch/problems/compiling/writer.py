@@ -183,6 +183,8 @@ class FunctionWriter:
         self.on_return: Callable[[Typed], None] | None = None
         self.fuses = False
         self.reads: list[tuple[Typed, list[str]]] = []
+        self.memory: dict[str, frozenset[str]] = {}
+        """The roots of each array that has a name."""
         self.made: list[str] = []
         self.known: dict[str, str] = {}
         """The checks made and the values named since the statement began."""
@@ -273,6 +275,11 @@ class FunctionWriter:
         return Typed(
             self.temporary(value.code, "part" if isinstance(value.type, ArrayType) else hint), value.type
         )
+
+    def note(self, value: Typed) -> None:
+        if isinstance(value.type, ArrayType) and not value.type.packed:
+            name = value.code.partition(".")[0]
+            self.memory[name] = self.memory.get(name, frozenset()) | value.type.roots
 
     def require(self, condition: str) -> None:
         if (check := f"lib.require({condition})") not in self.known:
