@@ -7,6 +7,7 @@ sandbox, varied arguments and stricter timing.
 
 import argparse
 import copy
+import functools
 import json
 import logging
 import runpy
@@ -96,6 +97,7 @@ def improved(source, name, arguments, out, rtol=1e-8, watched=None):
     return best
 
 
+@functools.cache
 def _loaded(file, source):
     if not file.exists() or file.read_text() != source:
         file.write_text(source)

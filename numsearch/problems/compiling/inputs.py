@@ -1,6 +1,7 @@
 """Values that go from Python into compiled code: their types, from what was seen, and their guards."""
 
 import functools
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
