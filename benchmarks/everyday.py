@@ -137,8 +137,9 @@ def main():
             source = (file := FOLDER / f"{name}.py").read_text()
             draw = _loaded(out / f"{name}_0.py", source)["inputs"]
             arguments = draw(np.random.default_rng(0))
-            # An ODE is solved in other steps, so it agrees only to about the original's own error.
-            found = improved(source, name, arguments, out, 1e-3 if kinds[name] == "odes" else 1e-8)
+            # An ODE or a fit is solved in other steps, so it agrees only to about the original's own error.
+            rtol = 1e-3 if kinds[name] == "odes" or "curve_fit" in source else 1e-8
+            found = improved(source, name, arguments, out, rtol)
             careful = runpy.run_path(str(FOLDER / f"{name}_careful.py"))[name]
             careful(*copy.deepcopy(arguments))
             theirs = seconds(careful, arguments)

@@ -41,7 +41,7 @@ class Trials(contextlib.ExitStack):
         self._examiner, self._entry, self._original = examiner, entry, original
         self._seconds = 0.0  # No limit, for the arguments that are drawn.
         self._reads_clock = not _CLOCKS.isdisjoint(imported_modules(parse(original.source)))
-        self._solves_odes = re.search(r"\b(solve_ivp|odeint)\b", original.source) is not None
+        self._solves_odes = re.search(r"\b(solve_ivp|odeint|curve_fit)\b", original.source) is not None
         self._process: Process | None = None
 
     def run(self, program: Process, first_seconds: float) -> int:

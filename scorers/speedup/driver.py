@@ -139,10 +139,11 @@ def trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str
 
 
 def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str, Any]:
-    """A `trial` in which scipy's ODE solvers work to far tighter tolerances."""
+    """A `trial` in which scipy's ODE solvers and `curve_fit` work to far tighter tolerances."""
     from unittest import mock
 
     import scipy.integrate
+    import scipy.optimize
 
     def tightened(solver: Any, defaults: dict[str, float], **further: int) -> Any:
         def solve(*args: Any, **options: Any) -> Any:
@@ -157,13 +158,18 @@ def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> 
 
         return solve
 
-    solve_ivp, odeint = scipy.integrate.solve_ivp, scipy.integrate.odeint
+    def tight_fit(*args: Any, **options: Any) -> Any:
+        tight = {name: max(options.get(name, 1.49012e-8) * _TIGHTER, _TIGHTEST) for name in ("ftol", "xtol")}
+        return curve_fit(*args, **{**options, **tight, "maxfev": 10**5})
+
+    solve_ivp, odeint, curve_fit = scipy.integrate.solve_ivp, scipy.integrate.odeint, scipy.optimize.curve_fit
     tighter = {
+        id(curve_fit): tight_fit,
         id(solve_ivp): tightened(solve_ivp, {"rtol": 1e-3, "atol": 1e-6}),
         id(odeint): tightened(odeint, {"rtol": 1.49012e-8, "atol": 1.49012e-8}, mxstep=10**7),
     }
     with contextlib.ExitStack() as stack:
-        for module in (program, scipy.integrate):
+        for module in (program, scipy.integrate, scipy.optimize):
             for name in [name for name, value in vars(module).items() if id(value) in tighter]:
                 stack.enter_context(mock.patch.object(module, name, tighter[id(getattr(module, name))]))
         return trial(program, entry, instance, seconds)

@@ -1,4 +1,4 @@
-"""Least-squares fits inside compiled loops, by the method of `curve_fit` and with its tolerances.
+"""Least-squares fits inside compiled loops, by the method of `curve_fit`, taken to more digits than it does.
 
 It is that of Moré, The Levenberg-Marquardt algorithm: implementation and theory (1978). Steps come from the
 normal equations, so an ill-conditioned fit raises, and is left to scipy.
@@ -61,7 +61,7 @@ def trusted_step(matrix: Any, slope: Any, radius: float, last: float) -> tuple[A
 
 def fitter(model: Callable[..., Any]) -> Any:
     """For `model(x, parameters, extras)`. The fit gives the best parameters and their covariance."""
-    tolerance, nudge = 1.49012e-8, 2.0**-26
+    usual, tight, nudge = 1.49012e-8, 1.49012e-13, 2.0**-26
 
     @numba.njit(error_model="numpy")
     def misfit(x: Any, y: Any, weights: Any, parameters: Any, extras: Any, out: Any) -> float:
@@ -78,7 +78,7 @@ def fitter(model: Callable[..., Any]) -> Any:
         jacobian, matrix = np.empty((count, len(y))), np.empty((count, count))
         scales, slope, trial = np.zeros(count), np.empty(count), best.copy()
         cost, radius, damping = finite(misfit(x, y, weights, best, extras, residuals)), 0.0, 0.0
-        is_first, has_moved, size = True, True, 0.0
+        is_first, has_moved, is_met, size = True, True, False, 0.0
         while calls > 1:
             for k in range(count * has_moved):  # All is scaled by the longest that each column has been.
                 column, shift = jacobian[k], nudge * abs(best[k]) if best[k] else nudge
@@ -112,9 +112,10 @@ def fitter(model: Callable[..., Any]) -> Any:
                 size += (scales[k] * best[k]) ** 2
             if has_moved:
                 cost, residuals, moved, is_first = new, moved, residuals, False
-            if (
-                max(abs(gained), hoped) <= tolerance and gained <= 2 * hoped
-            ) or radius**2 <= tolerance**2 * size:
+            left = min(max(abs(gained), hoped) if gained <= 2 * hoped else 1.0, radius / math.sqrt(size))
+            if left <= usual and not is_met:  # scipy stops here, within its limit of calls.
+                is_met, calls = True, 200 * (count + 1)
+            if left <= tight:
                 covariance, variance = (
                     np.zeros((count, count)),
                     1.0 if is_absolute else cost / (len(y) - count),

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from scipy import special
 
-from tests.compiling.harness import check
+from tests.compiling.harness import check, loaded, program
 
 pytestmark = pytest.mark.slow
 
@@ -109,7 +109,11 @@ def test_least_squares_fits():
         (x, np.ones((2, 60))),
         (x, np.ones((1, 9))),
     ]
-    translated = check(text, lambda rng: (x, spectra(rng, 0.1)[1]), odd, rtol=1e-6)
+    translated = check(text, lambda rng: (x, spectra(rng, 0.1)[1]), odd, rtol=1e-3)
+    curves = spectra(np.random.default_rng(1), 0.1)[1]
+    tight = loaded(program(text.replace("maxfev", "ftol=1e-14, xtol=1e-14, maxfev"))).f(x, curves)
+    mine, scipys = (abs(f(x, curves) - tight).max() for f in (translated.compiled, translated.original))
+    assert mine < scipys / 10
     true, curves = spectra(np.random.default_rng(0), 1e-9)
     np.testing.assert_allclose(abs(translated.compiled(x, curves)[:, :4]), true, rtol=1e-8)
 

@@ -173,6 +173,8 @@ def _key(out: FunctionWriter, value: Typed, kind: Type) -> str:
     if isinstance(usable(kind), TupleType) and isinstance(kind, TupleType) and not kind.maker:
         if any(isinstance(each, FormattedType) for each in kind.items):
             raise Refusal("a formatted string as part of a key", "use a tuple of the values")
+        if layout(kind) == layout(value.type) and all(is_label(k) or layout(k) == "int" for k in kind.items):
+            return value.code
         pairs = zip(unpacked(out, value), kind.items, strict=True)
         return f"({''.join(_key(out, *pair) + ', ' for pair in pairs)})"
     if isinstance(kind, NumberType) and kind.machine == "float":  # NaN is found only by its identity.

@@ -38,7 +38,8 @@ def outgoing(out: FunctionWriter, value: Typed) -> str:
             key, item = out.fresh("key"), out.fresh("item")
             each = outgoing(out, Typed(item, held(out, kind)))
             if isinstance(kind, DictType):
-                return f"[({key}, {each}) for {key}, {item} in {value.code}.items()]"
+                pairs = f"[({key}, {each}) for {key}, {item} in {value.code}.items()]"
+                return f"list({value.code}.items())" if each == item else pairs
             if each != item or is_growing(out, kind):
                 return f"[{each} for {item} in {value.code}]"
         case TupleType():
