@@ -23,6 +23,7 @@ _SINGLE_RTOL = 1e-4
 _PATIENCE = 4
 # A fifth-order method takes ten times the steps for the tighter run.
 _TIGHTER_PATIENCE = 10
+_MOVED_STEPS = 100
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
 _CLOCKS = {"datetime", "time", "timeit", "tqdm"}
 _PARTS = {
@@ -59,15 +60,18 @@ class Trials(contextlib.ExitStack):
         return compared
 
     def excuses(self, instance: bytes, answer: Any, expected: Any) -> bool:
-        """Whether a timed answer that differs is no further than the reference's from a tighter run's."""
+        """Whether a timed answer that differs lies within the error of the original's own ODE solver."""
         if not (self._solves_odes and isinstance(answer, tuple) and len(answer) == 2):
             return False
-        silent = {"raised": "", "printed": None, "files": None}
-        found, wanted = ({**silent, "result": each[0], "arguments": each[1]} for each in (answer, expected))
-        tight = self._expected(instance, "tighter_trial", _TIGHTER_PATIENCE)
-        if tight is None or not _has_same_form(tight := {**tight, "printed": None, "files": None}, wanted):
-            return False
-        return _agree(found, wanted, self._examiner.rtol, Doubt(tighter=[tight]))
+        found, wanted = (
+            {"raised": "", "result": each[0], "arguments": each[1]} for each in (answer, expected)
+        )
+        rtol = self._examiner.rtol
+        if _agree(found, wanted, rtol, Doubt(tighter=self._tighter(instance, wanted))):
+            return True
+        # Rounding moves a solver's steps, which shows in a result that lists them. Chaos moves it further.
+        is_near = _agree(found, wanted, _MOVED_STEPS * rtol, None)
+        return is_near and _agree(found, wanted, rtol, Doubt(self._nearby(instance, wanted)))
 
     def _compare(self, program: Process, instance: bytes, expected: dict[str, Any], label: str) -> bool:
         """False if the original is too unsteady on this instance for a verdict."""
@@ -79,11 +83,14 @@ class Trials(contextlib.ExitStack):
         tighter = self._tighter(instance, expected)
         if tighter and _agree(found, expected, rtol, Doubt(tighter=tighter)):
             return True
-        nudged = (self._expected(self._examiner.nudged(instance, salt)) for salt in range(_NUDGES))
-        nearby = [each for each in nudged if each is not None and _has_same_form(each, expected)]
+        nearby = self._nearby(instance, expected)
         if len(nearby) == _NUDGES:
             _require_same_effects(found, expected, rtol, Doubt(nearby, tighter))
         return len(nearby) == _NUDGES
+
+    def _nearby(self, instance: bytes, expected: dict[str, Any]) -> list[dict[str, Any]]:
+        nudged = (self._expected(self._examiner.nudged(instance, salt)) for salt in range(_NUDGES))
+        return [each for each in nudged if each is not None and _has_same_form(each, expected)]
 
     def _tighter(self, instance: bytes, expected: dict[str, Any]) -> list[dict[str, Any]]:
         tight = self._solves_odes and self._expected(instance, "tighter_trial", _TIGHTER_PATIENCE)
@@ -126,8 +133,8 @@ def _require_same_effects(
 ) -> None:
     raised = [f"raises {each['raised']}" if each["raised"] else "returns" for each in (found, expected)]
     require(raised[0] == raised[1], f"it {raised[0]} where the original {raised[1]}")
-    for part, where in () if expected["raised"] else _PARTS.items():
-        require_same(found[part], expected[part], rtol, where, doubt and doubt.of(itemgetter(part)))
+    for part in () if expected["raised"] else filter(expected.__contains__, _PARTS):
+        require_same(found[part], expected[part], rtol, _PARTS[part], doubt and doubt.of(itemgetter(part)))
 
 
 def _agree(found: dict[str, Any], expected: dict[str, Any], rtol: float, doubt: Doubt | None) -> bool:
