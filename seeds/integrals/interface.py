@@ -1,5 +1,6 @@
 """The calling conventions of `scipy.integrate.quad`, around a plain integrator."""
 
+import bisect
 import contextvars
 import ctypes
 import math
@@ -26,7 +27,9 @@ QuickTry = Callable[[Integrand, list[float], float, float], Sum | None]
 IN_PLAIN_QUAD = contextvars.ContextVar("in_plain_quad", default=False)
 _C_FUNCTION_TYPE = type(ctypes.CFUNCTYPE(None))
 # The least `limit` whose budget covers all that the quick try may use.
-QUICK_FROM = 7
+_QUICK_FROM = 7
+# Beyond this `limit` the budget grows no more.
+_MOST_LIMIT = 1000
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 
@@ -103,7 +106,7 @@ def drop_in(solver: Solver, defaults: Tolerance, quick: QuickTry = lambda *_: No
         integrand, message = Integrand(func, args), None
         if a == b:
             value = error = 0.0
-        elif weight is None and limit >= QUICK_FROM and (easy := quietly(integrand, edges, epsabs, epsrel)):
+        elif weight is None and limit >= _QUICK_FROM and (easy := quietly(integrand, edges, epsabs, epsrel)):
             value, error, _ = easy
         else:
             tolerance = Tolerance(max(float(epsabs), 0.0), max(float(epsrel), 0.0))
@@ -139,7 +142,12 @@ def edges_of(a: float, b: float, points: Any) -> list[float]:
 
 def _budget(limit: int) -> int:
     """Evaluations. A small `limit` asks for little work, as in scipy; memory sets the ceiling."""
-    return min(20_000 * int(limit), 8 * int(limit) ** 3 + 21, 20_000_000)
+    return min(20_000 * min(int(limit), _MOST_LIMIT), 8 * int(limit) ** 3 + 21)
+
+
+def limit_for(evaluations: float) -> int:
+    """The least `limit` that allows so many, and the quick try."""
+    return bisect.bisect_left(range(_MOST_LIMIT), evaluations, _QUICK_FROM, key=_budget)
 
 
 def _answer(request: Request, weight: str | None, wvar: Any) -> tuple[float, float, str | None]:
@@ -177,10 +185,12 @@ def _details(
 ) -> dict[str, Any]:
     """scipy's `infodict`. The whole range is one subinterval, since tails and singular ends have none."""
     lists = np.zeros((4, min(limit, 10**6)))
-    lists[:, 0] = edges[0], edges[-1], value, error
+    lists[:2] = np.nan
+    if last := int(edges[0] != edges[-1]):
+        lists[:, 0] = edges[0], edges[-1], value, error
     return {
         "neval": integrand.evaluations,
-        "last": int(edges[0] != edges[-1]),
+        "last": last,
         "iord": np.zeros(lists.shape[1], np.int32),
         **dict(zip(("alist", "blist", "rlist", "elist"), lists, strict=True)),
     }

@@ -3,6 +3,7 @@
 import itertools
 import math
 import warnings
+from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -12,16 +13,18 @@ from scipy.integrate import IntegrationWarning
 
 from numsearch.seeds.integrals.bisection import bisected
 from numsearch.seeds.integrals.estimate import RELATIVE_ONLY, allowed_error
+from numsearch.seeds.integrals.infinite_axis import InfiniteAxis
 from numsearch.seeds.integrals.integrand import Integrand
 from numsearch.seeds.integrals.interface import edges_of, is_compiled, public
+from numsearch.seeds.integrals.scales import NO_MASS
 
 Function = Callable[..., Any]
 
-# An integral that looks empty is searched for narrow mass, at about a thousand times the cost. After this
-# many searches in vain, over all levels, such an integral counts as 0.
-_MOST_VAIN_SEARCHES = 1000
-# Far out on an infinite range most are empty. So few are searched, once a first look has seen mass.
-_FEW_VAIN_SEARCHES = 2
+# An integral that looks empty is searched for narrow mass, at several hundred times the cost. After so many
+# searches in vain, over all levels, it counts as 0. The number depends on what has found mass so far. With
+# nothing, it covers a first panel and its probes.
+_VAIN_SEARCHES = {"search": 1000, "look": 1, "nothing": 40}
+_PLAIN_OPTIONS = frozenset({"epsabs", "epsrel", "points"})
 
 
 def nested(quad: Function) -> tuple[Function, Function, Function]:
@@ -104,8 +107,9 @@ class _Nest:
     options: Sequence[Any]
     evaluations: int = 0
     vain_searches: int = 0
-    seen_by: set[str] = field(default_factory=set)
-    """What has found mass so far: a "look", a "search", or both."""
+    seen_by: str = "nothing"
+    largest: defaultdict[int, float] = field(default_factory=lambda: defaultdict(float))
+    axes: defaultdict[int, InfiniteAxis] = field(default_factory=lambda: defaultdict(InfiniteAxis))
 
     def result(self, args: Any) -> tuple[float, float]:
         with np.errstate(all="ignore"):
@@ -115,76 +119,59 @@ class _Nest:
         return whole.value, whole.error
 
     def _level(self, level: int, outer: tuple[Any, ...]) -> _Slice:
-        a, b = _at(self.ranges[level], *outer)
+        limits = _at(self.ranges[level], *outer)
         options = _at(self.options[level], *outer)
         if not level:
-            return self._integral(self.func, outer, a, b, options, None)
+            return self._integral(0, self.func, outer, limits, options, {})
         slices: dict[float, _Slice] = {}
 
         def inner(x: float) -> float:
             if not isinstance(x, float):
                 raise TypeError("An inner integral is taken at one place at a time.")
             found = slices[x] = self._level(level - 1, (x, *outer))
+            self.largest[level - 1] = max(self.largest[level - 1], abs(found.value))
             # What is left of an integral that cancels is noise, which the outer one must not try to follow.
             return 0.0 if abs(found.value) <= found.error and not found.complaint else found.value
 
-        whole = self._integral(inner, (), a, b, options, slices)
+        whole = self._integral(level, inner, (), limits, options, slices)
         return _with_inner_errors(whole, slices, options) if len(slices) > 1 else whole
 
     def _integral(
         self,
+        level: int,
         func: Function,
         args: tuple[Any, ...],
-        a: float,
-        b: float,
+        limits: tuple[float, float],
         options: Mapping[str, Any],
-        slices: Mapping[float, _Slice] | None,
+        slices: Mapping[float, _Slice],
     ) -> _Slice:
         """A first look as brief as scipy's, and `quad` where that does not settle it."""
-        looked_empty = False
-        if options.keys() <= {"epsabs", "epsrel", "points"} and not is_compiled(func) and (a < b or b < a):
-            edges = edges_of(float(a), float(b), options.get("points"))
-            unbounded = math.isinf(edges[-1] - edges[0])
-            integrand = Integrand(_compressed(func) if unbounded else func, args)
-            edges = (
-                sorted({*map(_compress, edges), _compress(min(max(0.0, edges[0]), edges[-1]))})
-                if unbounded
-                else edges
-            )
-            look = bisected(integrand, edges, *_tolerances(options), sparse_is_easy=True)
-            self.evaluations += integrand.evaluations if slices is None else 0
+        (a, b), looked_empty = limits, False
+        if options.keys() <= _PLAIN_OPTIONS and not is_compiled(func) and (a < b or b < a):
+            integrand, edges = Integrand(func, args), edges_of(float(a), float(b), options.get("points"))
+            if math.isinf(edges[-1] - edges[0]):
+                look = self.axes[level].look(integrand, edges, *_tolerances(options))
+            else:
+                look = bisected(integrand, edges, *_tolerances(options), sparse_is_easy=True)
+            self.evaluations += 0 if level else integrand.evaluations
             if look is not None:
                 value, error, mass = look
-                if mass:
-                    self.seen_by.add("look")
-                looked_empty = not (mass or (slices and any(found.error for found in slices.values())))
-                most = _FEW_VAIN_SEARCHES if unbounded and self.seen_by == {"look"} else _MOST_VAIN_SEARCHES
-                if not looked_empty or self.vain_searches >= most:
+                if mass and self.seen_by == "nothing":
+                    self.seen_by = "look"
+                looked_empty = not (mass or any(found.error for found in slices.values()))
+                if not looked_empty or self.vain_searches >= _VAIN_SEARCHES[self.seen_by]:
                     return _Slice(value if a < b else -value, error)
         value, error, details, *complaint = self.quad(func, a, b, args, **{**options, "full_output": 1})
-        self.evaluations += details["neval"] if slices is None else 0
-        if looked_empty and value:
-            self.seen_by.add("search")
-        self.vain_searches += looked_empty and not value
+        self.evaluations += 0 if level else details["neval"]
+        if looked_empty and abs(value) > NO_MASS * self.largest[level]:
+            self.seen_by = "search"
+        else:
+            self.vain_searches += looked_empty
         return _Slice(value, error, *complaint[:1])
 
 
 def _tolerances(options: Mapping[str, Any]) -> tuple[float, float]:
     return options.get("epsabs", RELATIVE_ONLY.absolute), options.get("epsrel", RELATIVE_ONLY.relative)
-
-
-def _compress(x: float) -> float:
-    return math.copysign(1.0, x) if math.isinf(x) else x / (1 + abs(x))
-
-
-def _compressed(func: Function) -> Function:
-    """The integrand in t = x / (1 + |x|), which runs from -1 to 1."""
-
-    def in_t(t: float, *args: Any) -> Any:
-        stretch = 1 / (1 - abs(t))
-        return func(t * stretch, *args) * stretch * stretch
-
-    return in_t
 
 
 def _with_inner_errors(whole: _Slice, slices: Mapping[float, _Slice], options: Mapping[str, Any]) -> _Slice:

@@ -44,20 +44,22 @@ def singular_end(integrand: Integrand, end: float, other: float) -> Sum:
 
 
 @functools.lru_cache(maxsize=64)
-def _tail_rule(low: float, high: float) -> tuple[np.ndarray, np.ndarray]:
+def _tail_rule(low: float, high: float, step: float) -> tuple[np.ndarray, np.ndarray]:
     """Distances and weights from 0 to infinity. Between `low` and `high` they are evenly spaced in log x."""
     # Two and a half bends away from where it is centred, the spreading is down to 8%.
     inner, outer = math.log(low) - 2.5 * _BEND, math.log(high) + 2.5 * _BEND
     beyond = _BEND * math.log(-math.log(NEAREST) / _BEND)
-    u = np.arange(inner - beyond, outer + beyond, _TAIL_STEP)
+    u = np.arange(inner - beyond, outer + beyond, step)
     inward, outward = np.exp((inner - u) / _BEND), np.exp((u - outer) / _BEND)
     distances = np.exp(u + _BEND * (outward - inward))
-    return distances, _TAIL_STEP * distances * (1 + inward + outward)
+    return distances, step * distances * (1 + inward + outward)
 
 
-def smooth_tail(integrand: Integrand, origin: float, side: float, low: float, high: float) -> Sum:
+def smooth_tail(
+    integrand: Integrand, origin: float, side: float, low: float, high: float, step: float = _TAIL_STEP
+) -> Sum:
     """The integral from the origin to infinity. Its points also scan for mass from `low` to `high`."""
-    distances, weights = _tail_rule(low, high)
+    distances, weights = _tail_rule(low, high, step)
     first, last = distances.searchsorted((2 * EPSILON * abs(origin), 1.05 * high)).tolist()
     x = origin + side * distances
     terms = integrand.scalars(x[first:last]) * weights[first:last]

@@ -11,17 +11,15 @@ import numpy as np
 from scipy.integrate import IntegrationWarning
 
 from numsearch.seeds.integrals.estimate import RELATIVE_ONLY, Tolerance
-from numsearch.seeds.integrals.interface import QUICK_FROM, check_arguments, edges_of, public
+from numsearch.seeds.integrals.interface import check_arguments, edges_of, limit_for, public
 from numsearch.seeds.integrals.shared_mesh import on_one_mesh
 
 _NORMS: dict[Any, Callable[[np.ndarray], Any]] = {
     "2": lambda values: np.hypot.reduce(np.abs(values), axis=None, initial=0.0),
     "max": lambda values: np.abs(values).max(initial=0.0),
 }
-# scipy's default `limit` counts 10,000 subintervals here, and 50 in `quad`.
-_LIMIT_RATIO = 200
-# Beyond this `limit`, the budget of `quad` grows no more.
-_MOST_LIMIT = 1000
+# `limit` counts subintervals, at 42 evaluations each in scipy. The default then allows a million.
+_EVALUATIONS_PER_LIMIT = 100
 # So many components share a mesh, which then takes at most about 100 MB.
 _GROUP = 2000
 # What an array and its entry in the cache take, apart from the numbers.
@@ -60,7 +58,7 @@ def componentwise(quad: Callable[..., Any]) -> Callable[..., Any]:
         size = norm if callable(norm) else _NORMS[norm or "2"]
         shared = _Shared(f, args if isinstance(args, tuple) else (args,), cache_size)
         options = {"epsabs": epsabs, "epsrel": epsrel, "points": points, "full_output": 1}
-        options["limit"] = int(np.clip(limit / _LIMIT_RATIO, QUICK_FROM, _MOST_LIMIT))
+        options["limit"] = limit_for(_EVALUATIONS_PER_LIMIT * limit)
         check_arguments(a, b, epsabs, epsrel, options["limit"])
         answers: list[tuple[Any, ...]] = []
         with np.errstate(all="ignore"):
@@ -81,8 +79,8 @@ def componentwise(quad: Callable[..., Any]) -> Callable[..., Any]:
             return values, error
         details = SimpleNamespace(
             success=success,
-            status=0 if success else 1 if np.isfinite(values).all() else 3,
-            message="The tolerance was reached." if success else complaints[0],
+            status=0 if success else 3 if not error < np.inf and shared.has_holes() else 1,
+            message="Target precision reached." if success else complaints[0],
             neval=shared.calls,
             intervals=np.array([[a, b]], float),
             integrals=np.array([values]),
@@ -135,6 +133,12 @@ class _Shared:
 
     def size(self, x: float, indices: np.ndarray) -> float:
         return float(np.abs(self._at(x)[indices]).sum())
+
+    def has_holes(self) -> bool:
+        """Whether some value was not finite."""
+        return not all(
+            isinstance(seen, np.ndarray) and np.isfinite(seen).all() for seen in self._cache.values()
+        )
 
     def rows(self, x: np.ndarray, indices: np.ndarray) -> np.ndarray:
         """NaN where `f` fails. `quad` then finds out whether that matters."""

@@ -113,6 +113,7 @@ def test_a_divergent_integral_warns(text):
 
 
 @pytest.mark.parametrize("beside", ["0", "exp(-abs(x))", "1/(1+x**2)"])
+@pytest.mark.slow
 def test_mass_is_found_wherever_it_is_wide_enough(beside):
     rng, background = np.random.default_rng(3), function_of(parse(beside))
     rest = {"0": 0, "exp(-abs(x))": 2, "1/(1+x**2)": math.pi}[beside]

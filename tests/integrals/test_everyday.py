@@ -75,6 +75,7 @@ def test_what_is_easily_stepped_over(text, points, value):
 
 
 @pytest.mark.parametrize("source", EARLY)
+@pytest.mark.slow
 def test_an_early_export_is_right_or_warns(source, tmp_path):
     early = exported(source, tmp_path).quad
     for text, truth in [("cos((x-20)**2); 0; inf", 1.23205766816206), ("1+exp(-1e4*x); 0; 1", 1.0001)]:
@@ -147,8 +148,21 @@ def test_multiple_integrals_have_our_quad_inside():
     assert dblquad(lambda y, x: x * math.exp(-y / 1e-9), 0, 2, 0, 1)[0] == pytest.approx(
         2e-9, abs=0, rel=1e-9
     )
+    far = dblquad(lambda y, x: math.exp((y - x) / 1e9), 0, INF, -INF, 0)[0]
+    assert far == pytest.approx(1e18, rel=1e-9)
+    *_, details = nquad(lambda y, x: math.exp(-x * x - y * y), [(-INF, INF)] * 2, full_output=True)
+    assert details["neval"] < 80_000  # scipy takes 40,000.
     with pytest.warns(scipy.integrate.IntegrationWarning):
         dblquad(lambda y, x: 1 / y, 0, 1, 0, 1)
+
+
+@pytest.mark.slow
+def test_empty_slices_are_not_searched_without_end():
+    for func, value in [(lambda y, x: 0.0, 0), (lambda y, x: y * (x < 0.5), 0.25)]:
+        found, _, details = nquad(func, [(0, 1)] * 2, full_output=True)
+        assert found == pytest.approx(value) and details["neval"] < 500_000
+    ridge = dblquad(lambda y, x: math.exp(-(((y - x) / 3e-4) ** 2)), 0.2, 0.8, 0, 1)[0]
+    assert ridge == pytest.approx(0.6 * 3e-4 * ROOT_PI, rel=1e-9)
 
 
 def test_every_component_gets_its_digits_from_shared_calls():
@@ -173,6 +187,8 @@ def test_smooth_components_need_no_quad_of_their_own():
 def test_vector_integrands_may_be_complex_hard_or_divergent():
     values, _ = quad_vec(lambda x: [np.exp(1j * x * x), np.exp(-((x / 1e12 - 9) ** 2))], 0, INF)
     np.testing.assert_allclose(values, [math.sqrt(math.pi / 8) * (1 + 1j), 1e12 * ROOT_PI], rtol=1e-9)
+    assert quad_vec(lambda x: np.sin(x) / x, 0, INF, limit=100)[0] == pytest.approx(math.pi / 2, rel=1e-9)
+    assert quad_vec(lambda x: INF if x < 0.1 else x, 0, 1, full_output=True)[2].status == 3
     assert quad_vec(lambda x: np.ones((2, 3)), 1, 1)[0].shape == (2, 3)
     with pytest.warns(scipy.integrate.IntegrationWarning):
         quad_vec(lambda x: np.array([1, 1 / x]), 0, 1)

@@ -71,6 +71,7 @@ def test_the_published_score_has_a_floor():
 
 
 @pytest.mark.parametrize("fault", ["raise KeyError('mine')", "while True: func(np.ones(100_000))"])
+@pytest.mark.slow
 def test_one_bad_case_costs_only_its_own_score(fault):
     source = (
         f"import numpy as np\ndef quad(func, a, b):\n    if a == 2:\n        {fault}\n    return np.pi/2, 0\n"
@@ -85,6 +86,7 @@ def test_a_program_that_never_answers_fails():
     assert isinstance(outcome, Failure) and "every integral" in outcome.detail
 
 
+@pytest.mark.slow
 def test_a_models_plain_program_is_scored_and_exported_as_a_drop_in(tmp_path):
     cases = [TABLED[11], TABLED[14], TABLED[17]]
     with Endpoint(fenced(MODELS_PROGRAM)) as endpoint:
@@ -116,6 +118,7 @@ def test_rules_alone_export_a_clean_file_that_beats_scipy(tmp_path):
     assert sum(len(points.get_offsets()) for points in figure.axes[0].collections) == 8
 
 
+@pytest.mark.slow
 def test_the_command_line_scores_a_file_on_the_users_integrals(tmp_path):
     (tmp_path / "mine.py").write_text(MODELS_PROGRAM)
     (tmp_path / "mine.csv").write_text(f"integrand,a,b,value\nsin(x)/x,0,inf,pi/2\ncos(x),0,1,{np.sin(1)}\n")
