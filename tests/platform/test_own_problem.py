@@ -38,6 +38,7 @@ def in_empty_folder(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@pytest.mark.slow
 def test_a_new_file_improves_as_it_stands(tmp_path):
     assert invoke("new", "mine.py").exit_code == 0
     assert len((tmp_path / "mine.py").read_text().splitlines()) <= 30
@@ -89,6 +90,7 @@ def test_a_fault_in_the_problem_is_named_before_the_search(tmp_path, old, new, m
     assert not (tmp_path / "runs").exists()
 
 
+@pytest.mark.slow
 def test_resume_never_mixes_scores(tmp_path, monkeypatch, caplog):
     project = tmp_path / "project"
     project.mkdir()
@@ -142,6 +144,7 @@ def test_a_run_resumes_under_a_python_that_dumps_syntax_trees_differently(tmp_pa
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="needs confinement and a shell")
+@pytest.mark.slow
 def test_a_seed_may_use_declared_files_programs_and_modules_and_no_others(tmp_path):
     project = tmp_path / "project"
     (project / "data").mkdir(parents=True)

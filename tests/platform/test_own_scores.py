@@ -88,6 +88,7 @@ def test_a_score_that_does_not_repeat_is_a_mean_with_noise(scorer, cases):
     assert scorer(seed=seed, cases=cases, score=lambda answer, case=None: answer)(seed).validation.noise == 0
 
 
+@pytest.mark.slow
 def test_under_a_random_score_the_seed_is_not_beaten_by_edits_that_change_nothing():
     seed, rng = "def f(x):\n    idle = 3.0  # tune\n    return x\n", np.random.default_rng(0)
     problem = numsearch.Problem(

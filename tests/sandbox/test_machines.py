@@ -131,6 +131,7 @@ def test_the_doctor_finds_all_confined():
     assert "cannot: read your files, write your files, use the network, start processes" in said
 
 
+@pytest.mark.slow
 def test_without_libseccomp_the_doctor_says_what_is_open(monkeypatch):
     for place in ("numsearch.sandbox.machine.guards", "numsearch.sandbox.launchers.guards"):
         monkeypatch.setattr(place, lambda: Guards(1, False))
