@@ -1,6 +1,7 @@
 """A user's problem, from its file to its solver."""
 
 import ast
+import itertools
 import json
 import math
 import runpy
@@ -194,7 +195,7 @@ def test_a_score_that_sees_time_gets_the_rewrites_for_speed():
 
 
 @pytest.mark.slow
-def test_stages_run_no_case_twice(tmp_path):
+def test_stages_run_no_training_case_twice(tmp_path):
     judged = []
 
     def error(answer, x):
@@ -209,7 +210,9 @@ def test_stages_run_no_case_twice(tmp_path):
     nodes = nodes_in(result.folder)
     screened, scored = (sum(node.failure == kind for node in nodes[1:]) for kind in ("screened", None))
     assert screened and scored
-    assert sum(answer != x for answer, x in judged) == 3 * screened + 18 * scored + 6
+    # Only a new leader's 6 validation cases and the export's 6 test cases run again, to show any noise.
+    leaders = len(set(itertools.accumulate((node.standing for node in nodes), max))) - 1
+    assert sum(answer != x for answer, x in judged) == 3 * screened + 18 * scored + 6 * leaders + 2 * 6
     with Store(result.folder) as store:
         slope = runpy.run_path(str(result.solver))["line"](1)
         expected = -abs(slope - 3) * sum(store.fact("cases")[0]) / 12
