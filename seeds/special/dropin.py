@@ -22,10 +22,7 @@ class AccuracyWarning(RuntimeWarning):
 
 
 class DropIn:
-    """`complex_last` serves a complex last argument, and `all_complex` every other mixture.
-
-    Without `estimates`, nothing tells good values from bad, and only untested arguments draw a warning.
-    """
+    """`complex_last` serves a complex last argument, and `all_complex` every other mixture."""
 
     def __init__(
         self,
@@ -34,11 +31,9 @@ class DropIn:
         real: Route,
         complex_last: Route | None = None,
         all_complex: Route | None = None,
-        estimates: bool = True,
     ) -> None:
         self.original, self.outputs = original, outputs
         self.real, self.complex_last, self.all_complex = real, complex_last, all_complex
-        self.trusted = VOUCHED if estimates else np.finfo(float).max
 
     def call(self, args: tuple[Any, ...], out: Any, options: dict[str, Any]) -> Any:
         """Like the ufunc, with a warning where ten digits are in doubt."""
@@ -58,7 +53,7 @@ class DropIn:
             self._warn("these arguments are left to scipy, whose results")
             return result
         parts, errors = found
-        if doubtful := np.count_nonzero(errors > self.trusted):
+        if doubtful := np.count_nonzero(errors > VOUCHED):
             self._warn(f"{doubtful} of {errors.size} results")
         if out is not None or options:
             outs = out if isinstance(out, tuple) else (out,) * self.outputs
@@ -101,7 +96,7 @@ class DropIn:
             if self.outputs == 1:
                 return scalar(value)
             return (scalar(value.real), scalar(value.imag)) if self.outputs == 2 else tuple(value)
-        if error == math.inf and route.tested_error <= self.trusted and route.was_tested_at(point):
+        if error == math.inf and route.tested_error <= VOUCHED and route.was_tested_at(point):
             value = in_fallback(route.otherwise, *args)
             if self.outputs == 1 and isinstance(value, float) and not math.isnan(value):
                 return scalar(value)

@@ -47,13 +47,12 @@ def package(function: SpecialFunction, box: Box | None, train: Mapping[str, Batc
     assert isinstance(record.outcome, Score)
     plan, evidence = read_plan(record.source, function), record.outcome.train.evidence
     names = {"name": function.name, "args": ", ".join(function.arguments)}
-    is_scipy = not plan.steps and not plan.own_code
+    is_scipy = function.trusts_scipy and not (plan.steps or plan.own_code or evidence["wrong"])
     routes = _routes(function, plan, whole_domain=box is None)
     settings = [f"scipy.special.{function.name}", f"outputs={function.outputs}"]
     for route in routes:
         parts = [*route.parts(), *_fallback(route, plan, evidence, box, train)]
         settings.append(f"{_KEYWORDS[route.kind]}={_call('Route', parts)}")
-    settings += ["estimates=False"] * (not evidence["estimates"])
     blocks = [
         f'"""A replacement for scipy.special.{function.name}.\n\n{_usage(function, routes, evidence)}\n"""',
         _imports(plan, routes),
@@ -149,7 +148,10 @@ def _usage(function: SpecialFunction, routes: list[ExportedRoute], evidence: Map
             "If this folder is read-only, set NUMBA_CACHE_DIR to one that is not."
         )
     if not evidence["estimates"]:
-        notes.append("No method here estimates its own error, so it warns only beyond the tested ranges.")
+        notes.append(
+            "No method here estimates its own error. So a value is vouched for only inside the tested "
+            "ranges, and only if every training case had nearly 12 digits."
+        )
     if evidence["wrong"]:
         had = "Without its last tries, it had" if any(route.retries for route in routes) else "It has"
         notes.append(f"{had} under 10 digits on {evidence['wrong']} training cases and counterexamples.")
