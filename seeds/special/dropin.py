@@ -97,7 +97,7 @@ class DropIn:
                 return scalar(value)
             return (scalar(value.real), scalar(value.imag)) if self.outputs == 2 else tuple(value)
         if error == math.inf and route.tested_error <= VOUCHED and route.was_tested_at(point):
-            value = in_fallback(route.otherwise, *args)
+            value = in_fallback(route.inside, *args)
             if self.outputs == 1 and isinstance(value, float) and not math.isnan(value):
                 return scalar(value)
         return None

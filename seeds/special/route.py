@@ -23,9 +23,13 @@ class Route(NamedTuple):
     slow_steps: Callable[..., tuple[Any, float]] | None
     """Goes on from a best that is not final. These are never compiled before a point needs them."""
     otherwise: Callable[..., Any]
+    """Answers where the steps leave doubt, outside the `tested` box."""
     tested: tuple[tuple[float, float], ...] = ()
-    """A box in which `otherwise` was measured, as the least and greatest real part of each argument."""
+    """The least and greatest value of each argument among the cases of the search."""
+    inside: Callable[..., Any] | None = None
+    """Takes the place of `otherwise` in that box."""
     tested_error: float = math.inf
+    """The relative error of `inside` there, as measured."""
 
     def on_table(self, table: np.ndarray, count_real: int, outputs: int) -> tuple[np.ndarray, np.ndarray]:
         """Rows of results, and relative errors. The first `count_real` arguments are real."""
@@ -43,26 +47,27 @@ class Route(NamedTuple):
     def settle(self, columns: Sequence[np.ndarray], values: np.ndarray, errors: np.ndarray) -> None:
         """Ask the fallback wherever the steps leave doubt."""
         unsettled = errors > SETTLED
-        if not unsettled.any():
-            return
-        columns = [column[unsettled] for column in columns]
-        other = in_fallback(traced, self.otherwise, columns, values.shape[1])
-        values[unsettled], bounds, taken = second_opinion(values[unsettled], errors[unsettled], other.values)
-        claimed = np.where(
-            self.was_tested_at(columns) & np.isnan(other.errors), self.tested_error, other.errors
-        )
-        is_number = ~np.isnan(other.values).any(axis=1)
-        errors[unsettled] = np.where(taken & is_number, np.fmin(bounds, claimed), bounds)
+        tested = np.broadcast_to(self.was_tested_at(columns), errors.shape)
+        # A function that estimates its own errors can be asked anywhere.
+        own = tested | hasattr(self.inside, "trace")
+        for function, chosen in ((self.inside, unsettled & own), (self.otherwise, unsettled & ~own)):
+            if not chosen.any():
+                continue
+            other = in_fallback(traced, function, [column[chosen] for column in columns], values.shape[1])
+            values[chosen], bounds, taken = second_opinion(values[chosen], errors[chosen], other.values)
+            claimed = np.where(tested[chosen] & np.isnan(other.errors), self.tested_error, other.errors)
+            is_number = ~np.isnan(other.values).any(axis=1)
+            errors[chosen] = np.where(taken & is_number, np.fmin(bounds, claimed), bounds)
 
     def was_tested_at(self, point: Sequence[Any]) -> Any:
-        """For numbers, or for columns of them."""
+        """For numbers, or for columns of them. An imaginary part may be as large as a real one."""
         inside: Any = bool(self.tested)
         for x, (low, high) in zip(point, self.tested, strict=False):
-            inside = inside & (low <= x.real) & (x.real <= high)
+            inside = inside & (low <= x.real) & (x.real <= high) & (abs(x.imag) <= max(-low, high))
         return inside
 
 
-def in_fallback(function: Callable[..., Any], *args: Any) -> Any:
+def in_fallback(function: Any, *args: Any) -> Any:
     token = IN_FALLBACK.set(True)
     try:
         return function(*args)

@@ -16,6 +16,7 @@ from numsearch.engine.scoring import SandboxScorer, policy_for
 from numsearch.engine.store import Store
 from numsearch.problems.special import cases, plan
 from numsearch.problems.special.forecast import Forecaster
+from numsearch.problems.special.package import package
 from numsearch.problems.special.plan import CascadePlan, Condition, PlannedRoute, PlannedStep
 from numsearch.problems.special.problem import function_named
 from numsearch.problems.special.reading import read_plan
@@ -195,19 +196,42 @@ def test_a_models_numba_is_not_charged_for_compiling_and_hears_of_its_failures(b
     assert HYP2F1.reference(*point) == truth and "microseconds a point, and scipy" in train.feedback
 
 
-@pytest.mark.slow
-def test_a_models_export_warns_beyond_its_range_and_can_take_scipys_place(tmp_path, monkeypatch):
-    source = "import scipy.special\ndef hyp2f1(a, b, c, z):\n    return scipy.special.hyp2f1(b, a, c, z)\n"
-    problem = Recipe.prepare("hyp2f1", {"range": EASY}, seed=0).assemble({})
-    evidence = {"fallback_least": {"real": (100, 14.0)}, "estimates": False, "wrong": 0, "answered": {}}
-    measured = Measurement(15, evidence=evidence)
+def exported(folder, source, least_digits):
+    """The export of a program with no steps, given its worst training case on the easy range."""
+    evidence = {"fallback_least": {"real": (100, least_digits)}, "estimates": False, "answered": {}}
+    measured = Measurement(15, evidence=evidence | {"wrong": int(least_digits < 10)})
     record = Record(1, (0,), Proposal(source), Score(measured, measured))
-    (tmp_path / "solver.py").write_text(inline(problem.kind.package(record)))
-    monkeypatch.setattr(scipy.special, "hyp2f1", load(tmp_path / "solver.py").hyp2f1)
+    box = {"a": (0, 3), "b": (0, 3), "c": (1, 4), "z": (0, 0.5)}
+    (folder / "solver.py").write_text(inline(package(HYP2F1, box, {"real": None}, record)))
+    return load(folder / "solver.py")
+
+
+@pytest.mark.slow
+def test_a_models_export_gives_way_beyond_its_range_and_can_take_scipys_place(tmp_path, monkeypatch):
+    source = """\
+import numpy as np, scipy.special
+sizes = []
+def hyp2f1(a, b, c, z):
+    sizes.append(np.size(z))
+    return scipy.special.hyp2f1(b, a, c, np.clip(z, 0, 0.5))
+hyp2f1.nout = 1  # As any ufunc has.
+"""
+    solver = exported(tmp_path, source, 14.0)
+    monkeypatch.setattr(scipy.special, "hyp2f1", solver.hyp2f1)
     with warnings.catch_warnings(action="error"):
         assert scipy.special.hyp2f1(1.0, 1.0, 2.0, 0.25) == pytest.approx(-4 * np.log(0.75), rel=1e-14)
+    z = np.array([-3.0, 0.1, 0.2, 0.9])
+    with pytest.warns(RuntimeWarning, match="2 of 4"):
+        assert scipy.special.hyp2f1(1, 1, 2, z) == pytest.approx(-np.log1p(-z) / z, rel=1e-12)
+    assert solver.sizes == [1, 2]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("source", [plan.write(CascadePlan(), HYP2F1), MODELS_PROGRAM])
+def test_an_export_that_missed_training_cases_and_has_no_estimates_warns(tmp_path, source):
+    solver = exported(tmp_path, source, 3.0)
     with pytest.warns(RuntimeWarning):
-        assert scipy.special.hyp2f1(1, 1, 2, [-3.0]) == pytest.approx([np.log(4) / 3], rel=1e-12)
+        assert solver.hyp2f1(1, 1, 2, 0.25) == pytest.approx(-4 * np.log(0.75), rel=1e-14)
 
 
 @pytest.mark.slow

@@ -91,17 +91,18 @@ def _fallback(
     box: Box | None,
     train: Mapping[str, Batch],
 ) -> list[str]:
-    """What a route falls back on and, if that was measured well enough to be trusted, where and how well."""
+    """What a route falls back on. A program's own function serves only where it was tested."""
     function, kind = route.function, route.kind
     if kind == ALL_COMPLEX:
         return ["no_fallback"]
-    otherwise = plans.fallback_of(function, plan.route(kind))
+    scipys, own = f"scipy.special.{function.name}", plan.route(kind).otherwise
     count, least = evidence["fallback_least"].get(kind, (0, 0.0))
-    if (not route.steps and count) or (count >= _LEAST_EVIDENCE and function.trusts_scipy):
-        tested = box if box and kind == "real" else bounding_box(function, train[kind])
-        error = 10 ** (1 - least * (count >= _LEAST_EVIDENCE))
-        return [otherwise, repr(tuple(tuple(tested[name]) for name in function.arguments)), f"{error:.1e}"]
-    return [otherwise]
+    measured = count >= _LEAST_EVIDENCE and (function.trusts_scipy or not route.steps)
+    if kind not in train or not (own or measured):
+        return [scipys]
+    tested = box if box and kind == "real" else bounding_box(function, train[kind])
+    parts = [scipys, f"tested={tuple(tuple(tested[name]) for name in function.arguments)!r}"]
+    return [*parts, f"inside={own or scipys}", *[f"tested_error={10 ** (1 - least):.1e}"] * measured]
 
 
 def _imports(plan: CascadePlan, routes: list[ExportedRoute]) -> str:
@@ -149,8 +150,8 @@ def _usage(function: SpecialFunction, routes: list[ExportedRoute], evidence: Map
         )
     if not evidence["estimates"]:
         notes.append(
-            "No method here estimates its own error. So a value is vouched for only inside the tested "
-            "ranges, and only if every training case had nearly 12 digits."
+            "No method here estimates its own error. So it warns inside the tested ranges unless every "
+            "training case had nearly 12 digits. Outside them it returns scipy's value, and warns."
         )
     if evidence["wrong"]:
         had = "Without its last tries, it had" if any(route.retries for route in routes) else "It has"
