@@ -8,7 +8,7 @@ import numpy as np
 from flint import arb, ctx, fmpq
 
 from numsearch.scorers.accuracy.expression import OPERATORS, Expression, variable
-from numsearch.scorers.special.proved import is_narrow, nearest_float
+from numsearch.scorers.proved import is_narrow, nearest_float
 
 ALL_BITS = 64.0
 """What a NaN loses."""

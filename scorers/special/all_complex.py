@@ -9,7 +9,7 @@ from fractions import Fraction
 
 from flint import acb
 
-from numsearch.scorers.special.proved import proved
+from numsearch.scorers.proved import proved
 
 
 def hyp2f1(a: complex, b: complex, c: complex, z: complex) -> complex | None:

@@ -9,7 +9,7 @@ from collections.abc import Callable
 
 from flint import acb, arb
 
-from numsearch.scorers.special.proved import proved
+from numsearch.scorers.proved import proved
 
 
 def hyp1f1(a: float, b: float, x: float) -> float | None:

@@ -10,7 +10,7 @@ from fractions import Fraction
 
 from flint import acb, arb
 
-from numsearch.scorers.special.proved import proved
+from numsearch.scorers.proved import proved
 
 # Flint takes seconds or more beyond this.
 _LARGEST_PARAMETER = 1e5

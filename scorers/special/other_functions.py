@@ -12,7 +12,7 @@ from typing import Any
 import mpmath
 from flint import acb, arb, ctx
 
-from numsearch.scorers.special.proved import proved
+from numsearch.scorers.proved import proved
 
 # A pole or an exact zero never narrows, and each costs a climb to this precision.
 _MOST_BITS = 2**12

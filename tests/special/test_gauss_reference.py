@@ -9,8 +9,8 @@ import scipy.special
 from flint import arb
 
 from numsearch.problems.special.functions.hyp2f1 import FUNCTION
+from numsearch.scorers.proved import proved
 from numsearch.scorers.special.hyp2f1 import reference
-from numsearch.scorers.special.proved import proved
 from numsearch.seeds.special.gauss_domain import undefined
 
 STRATA = {**FUNCTION.real.strata, **FUNCTION.complex.strata}

@@ -11,7 +11,7 @@ from flint import arb, arb_series, ctx, fmpq
 from numsearch.problems.accuracy.identities import at, in_one_quantity
 from numsearch.scorers.accuracy.expression import Expression, call, number, variable
 from numsearch.scorers.accuracy.truth import Balls, Undefined, precision_lock
-from numsearch.scorers.special.proved import nearest_float
+from numsearch.scorers.proved import nearest_float
 
 _LENGTH = 44
 _TERMS = (4, 9, 16)
