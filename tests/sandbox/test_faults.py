@@ -196,10 +196,10 @@ def test_the_profile_finds_the_slow_line_even_after_a_timeout():
 @confined
 def test_the_profile_leaves_out_compiling():
     with Sandbox(Policy(profiled=True)) as sandbox:
-        source = program("import numba\nnumba.njit(lambda x: x**2.5)(2)\nsum(range(3_000_000))")
+        source = program("import numba\nnumba.njit(lambda x: x**2.5)(2)\nfor _ in range(10**6): pass")
         with sandbox.start(source) as child:
             child.call("f")
-            assert max(shares := child.profile(), key=shares.get) == 4
+            assert child.profile()[4] > 0.5
 
 
 @pytest.mark.slow
