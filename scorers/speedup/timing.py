@@ -150,6 +150,7 @@ class Racer:
         self.process.call("hold", answers)
         self._spent()
         self.process.call("collect", protocol)
+        self.process.call("stage", [])  # The program also pays for freeing its batch.
         return cost + self._spent()
 
     def _spent(self) -> float:
