@@ -75,7 +75,8 @@ def main() -> None:
         counts.update(["tables", f"the right form {outcome}"])
         counts.update([f"a {'right' if right[0] else 'wrong'} form is called a law"] * law)
         text = text_of(found.formula, list(case["ranges"]))
-        print(f"{case['id']}: {conclusion.finding.kind}; the right form {outcome}: {text}", flush=True)
+        said = f"{conclusion.finding.kind} in {found.processor_seconds:.1f} s; the right form {outcome}"
+        print(f"{case['id']}: {said}: {text}", flush=True)
     print(*(f"{count:4} {what}" for what, count in sorted(counts.items())), sep="\n")
 
 

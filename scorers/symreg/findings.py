@@ -24,6 +24,8 @@ UNLIKELY = 1e-3
 # exact law has, and the least that is a slip in the table and not a flaw in the formula.
 _DOUBLE, _ROUNDED, _SLIP = 1e-4, 10.0, 1000.0
 _MOST_OUTLIERS = 0.05
+# Every attempt sees all of so few rows, so there is less to gain by making one again.
+_FEW_ROWS = 160
 # Heron's formula, multiplied out, takes about this many nats.
 _SHORT = 75.0
 # That of the Lennard-Jones potential.
@@ -96,14 +98,17 @@ def _within_noise(formula: Sum, readings: Readings, study: Study, rough: Formula
     plain = study.plain(formula)
     size = 0.0 if study.is_own(formula) else length(plain, 0.0)
     # An oscillation that the formula misses also looks like noise, so large errors earn a longer search.
+    long, middling = (24, 12) if len(y) > _FEW_ROWS else (10, 7)
     if min(columns_of(plain), default=math.inf) >= len(study.names) or gain < max(size / 2, 0.05 * len(y), 3):
-        return replace(rough, kind=NOTHING, patience=24, reason="no formula does much better than a constant")
+        return replace(
+            rough, kind=NOTHING, patience=long, reason="no formula does much better than a constant"
+        )
     reduced = reduced_chi_squared(predicted, readings, fitted)
     if reduced is not None and not study.weighted and chdtrc(spare, reduced * spare) < UNLIKELY:
-        return replace(rough, patience=24, reason="its errors are larger than the error bars allow")
+        return replace(rough, patience=long, reason="its errors are larger than the error bars allow")
     if not _is_short(formula, study):
-        return replace(rough, patience=24, reason="it is long, so it may only be a curve fit")
-    patience = 24 if gain < 1.5 * len(y) else 12 if _odd_exponents(plain) or fitted > 2 else 5
+        return replace(rough, patience=long, reason="it is long, so it may only be a curve fit")
+    patience = long if gain < 1.5 * len(y) else middling if _odd_exponents(plain) or fitted > 2 else 5
     if gain < size + 3 or spare < max(fitted, 4):
         reason = "among so many formulas, one could fit so few rows by chance"
         return replace(rough, kind=UNDECIDED, patience=patience, reason=reason)

@@ -15,10 +15,12 @@ from numsearch.seeds.symreg import methods
 from numsearch.seeds.symreg.expression import (
     Call,
     Sum,
+    all_terms,
     bases,
     evaluate,
     fitted_count,
     functions_of,
+    is_whole,
     skeleton,
 )
 from numsearch.seeds.symreg.fitting import Fit, Target
@@ -39,7 +41,9 @@ _LENGTH_SHARE, _CONSTANT = 0.3, 4.0
 _REFITTED = 60
 # The best of n forms gains about log(n) by chance. Most of those tried are near copies of the refitted ones.
 _MARGIN = math.log(_REFITTED)
-_PLAINNESS = 0.3
+# The nats of a constant, and of an exact fraction over a fitted exponent, by which the right forms of those
+# tables were likeliest among all that fitted; and the lead in such nats that chance seldom gives.
+_USUAL_CONSTANT, _FRACTION, _PLAINER = 2.3, 2.0, 2.0
 _PROBES = 400
 
 
@@ -61,18 +65,29 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
         leader = target.fit(formula)
         spare = max(len(readings.y) - fitted_count(formula), 1)
 
+        def misfit(fit: Fit) -> float:
+            return spare * math.log(math.hypot(fit.error, ROUNDING))
+
         def doubt(fit: Fit) -> float:
-            return spare * math.log(math.hypot(fit.error, ROUNDING)) + _charge(fit.expression, study)
+            return misfit(fit) + _charge(fit.expression, study)
+
+        def oddness(fit: Fit) -> float:
+            return misfit(fit) + _rarity(fit.expression, study)
 
         found = [*others[-_REFITTED:], *_searched(formula, readings, target, study)]
         fits = sorted((fit for form in found if math.isfinite((fit := target.fit(form, 20)).nats)), key=doubt)
         probes, kept = _Probes(leader.expression, readings, study), list[Fit]()
-        close = [fit for fit in fits if doubt(fit) < doubt(leader) + _MARGIN + _CONSTANT]
+        close = [
+            fit
+            for fit in fits
+            if doubt(fit) < doubt(leader) + _MARGIN + _CONSTANT or misfit(fit) < misfit(leader) + _MARGIN
+        ]
 
         def challenges(fit: Fit) -> bool:
-            """Any law has longer forms that fit as well. The best of those must fit better to count."""
+            """Any law has longer forms that fit as well. Those count if they fit better, or are plainer."""
             longer = fitted_count(fit.expression) > study.constants_in(formula)
-            return doubt(fit) < doubt(leader) + (0 if longer else _MARGIN)
+            plainer = oddness(fit) < oddness(leader) - _PLAINER
+            return plainer or doubt(fit) < doubt(leader) + (0 if longer else _MARGIN)
 
         def keep(fit: Fit) -> None:
             fit = fit if study.labels else _written(fit, target, study)
@@ -84,9 +99,7 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
             if not kept:
                 keep(fit)
         # Once it is in doubt, the plainest of all that fit are shown, since those are the likeliest laws.
-        for fit in sorted(
-            close, key=lambda fit: doubt(fit) + _PLAINNESS * length(study.plain(fit.expression), 0.0)
-        ):
+        for fit in sorted(close, key=oddness):
             if 0 < len(kept) < MOST_RIVALS:
                 keep(fit)
         return [
@@ -110,6 +123,15 @@ def _charge(formula: Sum, study: Study) -> float:
     return _LENGTH_SHARE * length(study.plain(formula), 0.0) + _CONSTANT * (fitted_count(formula) + bare)
 
 
+def _rarity(formula: Sum, study: Study) -> float:
+    """How seldom such a form is a law, in nats. Among so many forms, a root often fits by luck."""
+    plain = study.plain(formula)
+    exponents = [e for term in all_terms(plain) for _, e in term.factors if not is_whole(e)]
+    fractions = sum(-1 if isinstance(e, float) else 1 for e in exponents)
+    size = 0.0 if study.is_own(formula) else length(plain, 0.0) + _FRACTION * fractions
+    return size + _USUAL_CONSTANT * study.constants_in(formula)
+
+
 def _searched(formula: Sum, readings: Readings, target: Target, study: Study) -> Iterator[Sum]:
     absolute = readings.noise(evaluate(formula, readings.X)).knee > np.abs(readings.y).max()
     rows = Rows(readings.X, readings.y, absolute=bool(absolute), **study.known(readings))
@@ -123,11 +145,11 @@ def _searched(formula: Sum, readings: Readings, target: Target, study: Study) ->
     if rows.width > 1:
         search.add(sample.fit(form) for form in methods.products(rows, depth=2))
     spare = len(sample.y) - fitted_count(formula)
-    ranked = sorted(
-        search.fits,
-        key=lambda fit: spare * math.log(fit.error + ROUNDING) + _charge(fit.expression, study),
+    rankings = (
+        sorted(search.fits, key=lambda f: spare * math.log(f.error + ROUNDING) + cost(f.expression, study))
+        for cost in (_charge, _rarity)
     )
-    yield from (fit.expression for fit in ranked[:_REFITTED])
+    yield from dict.fromkeys(fit.expression for ranked in rankings for fit in ranked[:_REFITTED])
 
 
 def _written(fit: Fit, target: Target, study: Study) -> Fit:

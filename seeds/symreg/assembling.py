@@ -29,6 +29,7 @@ from numsearch.seeds.symreg.expression import (
     total,
 )
 from numsearch.seeds.symreg.fitting import Fit, Tangent, Target
+from numsearch.seeds.symreg.loosening import with_one_exponent_free
 from numsearch.seeds.symreg.merit import ROUNDING
 from numsearch.seeds.symreg.poles import has_hidden_pole
 from numsearch.seeds.symreg.shapes import Shapes, powers_of
@@ -37,7 +38,7 @@ from numsearch.seeds.symreg.snapping import reductions, simplified
 MOST_CONSTANTS, _MOST_REPEATS = 12, 3
 # How many shapes with constants are fitted for a formula of under two constants, and for a longer one.
 _FIRST_TRIALS, _LATER_TRIALS = 120, 30
-_FIXED_TRIALS = 8
+_FIXED_TRIALS, _SINGLE_TRIALS, _SWAPPED = 8, 80, 5
 
 Offer = tuple[float, Callable[[], Sum]]
 """The share of the squared error that an edit is expected to leave, and the edit."""
@@ -71,9 +72,24 @@ class Assembly:
     def fits(self) -> list[Fit]:
         return [fit for known in self._by_size.values() for fit in known.values()]
 
+    @property
+    def best(self) -> Fit:
+        return min(self.fits, key=lambda fit: fit.nats)
+
     def of_size(self, constants: int) -> list[Fit]:
         """The best first."""
         return sorted(self._by_size[constants].values(), key=lambda fit: fit.nats)
+
+    def single_shapes(self) -> None:
+        """Each shape alone and on a level, fitted in full. A sweep would reach few of those on a level."""
+        target, shapes = self._target, self._adjustable
+        for background in (Sum(()), target.fit(constant(1.0)).expression):
+            tangent = target.tangent(background)
+            left, slopes = _left(
+                shapes.values, shapes.squares, target.scale, _span(tangent.jacobian), tangent.residual
+            )
+            for at in shapes.best_of_each(left, _SINGLE_TRIALS):
+                self.add([target.fit(_beside(background, constant(1), shapes.expression(at), slopes[at]))])
 
     def repeat_shapes(self) -> None:
         """Sums of several terms of one kind, such as decays, peaks or waves, alone or on a background."""
@@ -114,23 +130,32 @@ class Assembly:
         If `plainly`, only plain sums count: an intricate formula can mimic two terms, and so win a step.
         """
         for size in range(self._most + 1):
-            best = min(self.fits, key=lambda fit: fit.nats)
+            best = self.best
             reached = fitted_count(best.expression)
             if (best.error < ROUNDING and reached <= 3) or size > reached + (
                 0 if best.error < ROUNDING else 2
             ):
                 return
             if (fit := self._next(size, plainly)) is not None:
-                self._edited.append(fit.error)
                 self.add(self._edits(fit))
+
+    def swap_parts(self, formula: Sum) -> None:
+        """Tries every shape in the place of each term or function: one may only mimic the right one."""
+        for less in itertools.islice(reductions(formula, self._target), _SWAPPED):
+            fit = self._target.fit(less)
+            if math.isfinite(fit.nats) and self._is_new(fit):
+                self.add(self._edits(fit))
+
+    def _is_new(self, fit: Fit) -> bool:
+        """An equal error marks the same function, written in another way."""
+        return all(abs(fit.error - error) > 1e-4 * error for error in self._edited)
 
     def _next(self, size: int, plainly: bool) -> Fit | None:
         X, y = self._target.X, self._target.y
         for fit in self.of_size(size):
             if plainly and not _is_plain(fit.expression):
                 continue
-            # An equal error marks the same function, written in another way.
-            if all(abs(fit.error - error) > 1e-4 * error for error in self._edited):
+            if self._is_new(fit):
                 if np.isfinite(evaluate(fit.expression, X)).all() and not has_hidden_pole(
                     fit.expression, X, y
                 ):
@@ -140,23 +165,24 @@ class Assembly:
 
     def _edits(self, fit: Fit) -> list[Fit]:
         target, expression = self._target, fit.expression
+        self._edited.append(fit.error)
         found = [target.fit(less, 30) for less in itertools.islice(reductions(expression, target), 6)]
         if (size := fitted_count(expression)) > 1:
             found.append(simplified(fit, target))
         if size < self._most and fit.error > ROUNDING:
             tangent = target.tangent(expression)
             trials = _FIRST_TRIALS if size < 2 else _LATER_TRIALS
-            starts = _likeliest(self._with_shapes(expression, tangent, self._adjustable), trials)
-            starts += _likeliest(
-                self._with_shapes(expression, tangent, self._fixed), _FIXED_TRIALS + trials // 8
-            )
+            starts = []
+            for shapes, count in ((self._adjustable, trials), (self._fixed, _FIXED_TRIALS + trials // 8)):
+                starts += _likeliest(self._with_shapes(expression, tangent, shapes, count), count)
             starts += _likeliest(self._with_inner_terms(tangent), _FIXED_TRIALS // 2)
             starts += _likeliest(self._with_pairs(expression, tangent), _FIXED_TRIALS)
+            starts += [freed.formula for freed in with_one_exponent_free(expression, target)]
             starts += [plus(expression, scaled(each, Term(1e-30))) for each in self._carriers[:4]]
             found += target.best_fits((s for s in starts if fitted_count(s) <= self._most), 10 + trials // 4)
         return found
 
-    def _with_shapes(self, expression: Sum, tangent: Tangent, shapes: Shapes) -> Iterator[Offer]:
+    def _with_shapes(self, expression: Sum, tangent: Tangent, shapes: Shapes, count: int) -> Iterator[Offer]:
         """A shape as a new term, as a factor of a term or of the whole, or as a term's modulation."""
         scale, terms, residual = self._target.scale, expression.terms, tangent.residual
         basis = _span(tangent.jacobian)
@@ -165,7 +191,7 @@ class Assembly:
             direction: np.ndarray, basis: np.ndarray, wanted: np.ndarray, edit: Callable[[Sum, float], Sum]
         ) -> Iterator[Offer]:
             left, slopes = _left(shapes.values, shapes.squares, direction, basis, wanted)
-            for shape in shapes.best_of_each(left):
+            for shape in shapes.best_of_each(left, count):
                 yield left[shape], lambda s=shape: edit(shapes.expression(s), float(slopes[s]))  # type: ignore[misc]
 
         carriers = self._carriers if terms else [*self._carriers, *self._monomials[1:]]
@@ -253,8 +279,10 @@ def _left(
     products = table @ (np.column_stack([wanted, basis]) * direction[:, None])
     whole = squares @ np.square(direction)
     new = np.maximum(whole - np.square(products[:, 1:]).sum(axis=1), 0) + 1e-14 * whole
-    slopes = np.nan_to_num(products[:, 0] / new, posinf=0.0, neginf=0.0)
-    return np.nan_to_num(wanted @ wanted - slopes * products[:, 0], nan=np.inf), slopes
+    slopes = products[:, 0] / new
+    slopes[~np.isfinite(slopes)] = 0.0
+    left = wanted @ wanted - slopes * products[:, 0]
+    return np.where(np.isnan(left), np.inf, left), slopes
 
 
 def _unit(part: Sum) -> Sum:

@@ -56,6 +56,8 @@ def raised(number: Number, exponent: Number) -> Number:
     """Exact where it can be. Out of range it gives infinity or NaN, and does not raise."""
     if is_whole(number) and number == 1:
         return 1
+    if isinstance(number, float) and exponent == 1:
+        return number
     if not isinstance(number, float) and number and is_whole(exponent):
         if abs(number) == 1:
             return number if exponent % 2 else 1
@@ -87,7 +89,7 @@ def product(coefficient: Number, factors: "Iterable[Factor]") -> Term:
 
 
 def _is_bare(factors: "tuple[Factor, ...]") -> bool:
-    return len(factors) <= 1 and all(is_whole(power) and power == 1 for _, power in factors)
+    return not factors or (len(factors) == 1 and factors[0][1] == 1 and is_whole(factors[0][1]))
 
 
 def total(terms: Iterable[Term]) -> Sum:
@@ -99,7 +101,7 @@ def total(terms: Iterable[Term]) -> Sum:
         if factors and _is_bare(factors) and isinstance(factors[0][0], Sum) and coefficient in (1, -1):
             waiting += [Term(coefficient * c, inner) for c, inner in factors[0][0].terms]
             continue
-        key = frozenset(factors)
+        key = frozenset(factors if len(waiting) > 1 else ())  # Hashing a lone term is slow, and of no use.
         merged[key] = Term(merged[key].coefficient + coefficient, factors) if key in merged else term
     return Sum(tuple(t for t in merged.values() if t.coefficient or isinstance(t.coefficient, float)))
 
@@ -169,7 +171,7 @@ def is_shift(base: Base) -> bool:
     """Whether it is a column less a fitted constant, as in x - 451.5."""
     if not (isinstance(base, Sum) and len(base.terms) == 2):
         return False
-    level, (sign, factors) = sorted(base.terms, key=lambda term: len(term.factors))
+    level, (sign, factors) = base.terms[::-1] if base.terms[0].factors else base.terms
     plain = len(factors) == 1 and isinstance(factors[0][0], int) and _is_bare(factors)
     return plain and is_whole(sign) and sign in (1, -1) and not level.factors and fitted_count(base) == 1
 

@@ -1,10 +1,14 @@
 """Rewrites that keep a formula's values, and give a fit more or better constants to move."""
 
+from collections.abc import Iterator
+from typing import NamedTuple
+
 from numsearch.seeds.symreg.expression import (
     PERIODIC,
     Base,
     Call,
     Factor,
+    Number,
     Sum,
     Term,
     evaluate,
@@ -21,6 +25,7 @@ from numsearch.seeds.symreg.expression import (
     total,
 )
 from numsearch.seeds.symreg.fitting import Target
+from numsearch.seeds.symreg.kernels import COLUMN, PRODUCT, SUM
 
 
 def loosened(expression: Sum, target: Target, *, widely: bool = True) -> Sum:
@@ -69,6 +74,27 @@ def loosened(expression: Sum, target: Target, *, widely: bool = True) -> Sum:
         return total([first, *map(loose_term, others)])
 
     return loose_sum(expression)
+
+
+class Freed(NamedTuple):
+    formula: Sum
+    exponent: Number
+    """Its exact value before."""
+    outermost: bool
+    """It is the power of a column, in a term of the formula itself."""
+
+
+def with_one_exponent_free(expression: Sum, target: Target) -> Iterator[Freed]:
+    """Each exact power of a positive column or bracket, set free in its turn."""
+    tape, values, *_ = target.tangent(expression)
+    terms = [tape.children[link] for link in tape.links(len(tape.kinds) - 1)]
+    for node in (node for node, kind in enumerate(tape.kinds) if kind == PRODUCT):
+        for link in tape.links(node):
+            base, exponent = tape.children[link], tape.numbers[link]
+            varies = tape.kinds[base] in (COLUMN, SUM) and 0 < values[base].min() < values[base].max()
+            if varies and not tape.free[link]:
+                formula = tape.rebuilt([*tape.numbers[:link], float(exponent), *tape.numbers[link + 1 :]])
+                yield Freed(formula, exponent, node in terms and tape.kinds[base] == COLUMN)
 
 
 def _is_abs(base: Base) -> bool:

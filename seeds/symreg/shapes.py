@@ -31,7 +31,7 @@ from numsearch.seeds.symreg.expression import (
 )
 from numsearch.seeds.symreg.parsing import parse
 
-_GRADUAL = "exp(-u); 1 - exp(-u); 1/(1 + u); 1/sqrt(1 + u); sqrt(1 + u); log(1 + u)"
+_GRADUAL = "exp(-u); 1 - exp(-u); 1/(1 + u); 1/sqrt(1 + u); sqrt(1 + u); (1 + u)**-1.6; log(1 + u)"
 # The outer functions of each sort of argument. A decimal is the first guess of one more constant.
 _OUTER = {
     "scaled": f"{_GRADUAL}; exp(u); exp(u) - 1; 1/(exp(u) - 1); 1/(exp(u) + 1); log(u); tanh(u);"
@@ -43,7 +43,7 @@ _OUTER = {
     "step": "1/(1 + exp(u)); erf(u); 1 + erf(u); atan(u); exp(-exp(u)); (1 + exp(u))**-0.6; log(1 + exp(u));"
     "1/cosh(u)**2",
     "kink": "u; u**2; ramp(u); abs(u); ramp(u)**2; sqrt(ramp(u)); ramp(u)**1.4",
-    "peak": "exp(-u); 1/(1 + u); 1/sqrt(1 + u); sqrt(1 + u)",
+    "peak": "exp(-u); 1/(1 + u); 1/sqrt(1 + u); sqrt(1 + u); (1 + u)**-1.6",
     "angle": "sin(u); cos(u); sin(u)**2; cos(u)**2",
     "wave": "sin(u)",
     "plain": "sin(u); cos(u); exp(-u); log(1 + u)",
@@ -60,7 +60,7 @@ _POWERS: tuple[Number, ...] = (
 )
 _MOST_CYCLES = 60
 # Effects that add up have the first two outer functions of these sorts.
-_ADDITIVE = ("scaled", "step", "peak", "wave")
+_ADDITIVE = ("scaled", "step", "peak", "wave", "itself")
 
 Arguments = Iterator[tuple[str, list[Sum]]]
 """Grids of arguments, each with its sort. Those of one grid differ only in their constants."""
@@ -92,6 +92,7 @@ class Shapes:
                         self.repeatable += [family] * bool(usable.any() and sort in _ADDITIVE and place < 2)
         self.values = np.concatenate(tables)
         self.squares = np.square(self.values)
+        self._starts = np.array([family.start for family in self.families])
         self._known: dict[int, Sum] = {}
 
     def expression(self, shape: int) -> Sum:
@@ -100,8 +101,11 @@ class Shapes:
             self._known[shape] = substituted(outer, [argument])
         return self._known[shape]
 
-    def best_of_each(self, errors: np.ndarray) -> list[int]:
-        return [family.start + int(errors[family].argmin()) for family in self.families]
+    def best_of_each(self, errors: np.ndarray, count: int) -> list[int]:
+        """The best shape of each of the best families, the best first."""
+        least = np.minimum.reduceat(errors, self._starts) if self.families else errors
+        best = (self.families[place] for place in np.argsort(least, kind="stable")[:count].tolist())
+        return [family.start + int(errors[family].argmin()) for family in best]
 
 
 @functools.cache
@@ -177,7 +181,7 @@ def _scaled(column: int, x: np.ndarray) -> Arguments:
         yield "bounded", [power(column, e, share / float(u.max())) for share in (0.5, 0.9, 0.99)]
     yield (
         "itself",
-        [power(column, e) for e in (-3.1, -1.6, -0.7, -0.3, 0.2, 0.4, 0.7, 1.3, 1.7, 2.5, 3.5, 6.0)],
+        [power(column, e) for e in (-7.0, -3.1, -1.6, -0.7, -0.3, 0.2, 0.4, 0.7, 1.3, 1.7, 2.5, 3.5, 6.0)],
     )
     middles = np.quantile(x[x > 0], (0.1, 0.3, 0.5, 0.7, 0.9)).tolist()
     for side in (1, -1):

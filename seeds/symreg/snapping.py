@@ -19,6 +19,7 @@ from numsearch.seeds.symreg.expression import (
     Number,
     Sum,
     Term,
+    all_terms,
     constant,
     fitted_count,
     is_constant,
@@ -29,6 +30,7 @@ from numsearch.seeds.symreg.expression import (
 )
 from numsearch.seeds.symreg.fitting import Fit, Tangent, Tape, Target
 from numsearch.seeds.symreg.kernels import PRODUCT, stepped
+from numsearch.seeds.symreg.loosening import with_one_exponent_free
 from numsearch.seeds.symreg.merit import ROUNDING, exponent_length
 from numsearch.seeds.symreg.printing import has_width
 
@@ -161,26 +163,25 @@ def _deviations_allowed(deviation: Any, spacing: Any) -> Any:
 
 
 def with_doubtful_exponents_freed(expression: Sum, target: Target) -> Sum:
-    """Takes back each exact power of a column that lies outside its uncertainty, or is a vague fraction."""
-    for index, term in enumerate(expression.terms):
-        for base, exponent in term.factors:
-            if isinstance(base, int) and not isinstance(exponent, float) and target.sign(base) > 0:
-                others = expression.terms[:index] + expression.terms[index + 1 :]
-                loose = product(float(term.coefficient), [*term.factors, (base, 0.0)])
-                held = target.fit(Sum((*others, Term(loose.coefficient, term.factors))), 10)
-                free = target.fit(Sum((*others, loose)), 20)
-                spare = len(target.y) - fitted_count(free.expression)
-                if held.exact or spare < 2 or not 0 < free.error < held.error:
-                    continue
-                squared = spare * ((held.error / free.error) ** 2 - 1)
-                moved = abs(float(dict(free.expression.terms[-1].factors).get(base, 0) - exponent))
-                deviation, spacing = (
-                    moved / math.sqrt(squared + 1e-300),
-                    0.1 if size_of(exponent) <= 2 else 0.03,
-                )
-                vague = deviation * exponent.denominator**2 > 0.04 and not is_whole(exponent)
-                if 0 < moved < 0.5 and (vague or squared > _deviations_allowed(deviation, spacing)):
-                    return with_doubtful_exponents_freed(free.expression, target)
+    """Takes back each exact power, at any depth, that lies outside its uncertainty or is a vague fraction."""
+    held = target.fit(Sum(tuple(Term(float(c), factors) for c, factors in expression.terms)), 10)
+    if held.exact or not math.isfinite(held.nats):
+        return expression
+    for loose, exponent, outermost in with_one_exponent_free(held.expression, target):
+        if size_of(exponent) == 1 and not outermost:  # As in exp(-t/tau): that 1 was never a fitted number.
+            continue
+        free = target.fit(loose, 20)
+        spare = len(target.y) - fitted_count(free.expression)
+        if spare < 2 or not 0 < free.error < held.error:
+            continue
+        squared = spare * ((held.error / free.error) ** 2 - 1)
+        fitted = (e for term in all_terms(free.expression) for _, e in term.factors if isinstance(e, float))
+        moved = min((abs(e - float(exponent)) for e in fitted), default=0.0)
+        deviation, spacing = moved / math.sqrt(squared + 1e-300), 0.1 if size_of(exponent) <= 2 else 0.03
+        usual = is_whole(exponent) or (size_of(exponent) == Fraction(1, 2) and not outermost)
+        vague = deviation * Fraction(exponent).denominator ** 2 > 0.04 and not usual
+        if 0 < moved < 0.5 and (vague or squared > _deviations_allowed(deviation, spacing)):
+            return with_doubtful_exponents_freed(free.expression, target)
     return expression
 
 

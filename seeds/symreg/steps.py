@@ -146,7 +146,10 @@ def assembly(rows: Rows, target: Target, given: list[Sum], sweeps: int) -> Assem
             starts += [quotient(target, columns[0], range(a, b + 1), c) for a, b, c in degrees if a <= b]
         search = Assembly(target, columns, rows.functions)
         search.add(target.fit(start, 60) for start in starts if rows.allows(start))
+        search.single_shapes()
         search.repeat_shapes()
         for sweep in range(sweeps):
             search.sweep(plainly=sweep % 2 == 0)
+        for formula in (*given, search.best.expression):
+            search.swap_parts(formula)
     return search

@@ -40,7 +40,6 @@ _OPENINGS = (
 )
 _ASSEMBLE = Tactic(0.8, "assembled(rows)", "add and multiply shifted and scaled functions")
 _FRESH = (
-    _ASSEMBLE,
     Tactic(0.3, "assembled(rows, link='1/y')", "add and multiply functions for 1/y"),
     Tactic(1.5, "with_angles(rows)", "fit a sum of power laws and a sine or cosine"),
     Tactic(1.3, "implicit(rows), long_sums(rows)", "look for a long sum, a quotient or a root"),
@@ -80,7 +79,7 @@ class FormulaRules:
         # Errors that look like noise leave little to find afresh, and a root leaves little to edit.
         settled = evidence["finding"] != APPROXIMATE
         edits = editable and rng.random() < (0.55 if settled else 0.45)
-        tactics = self._edits(evidence) if edits else [*_FRESH, *(_SEVERAL_COLUMNS if self.width > 1 else ())]
+        tactics = self._edits(evidence) if edits else self._fresh
         for tactic, repeat in _ordered(tactics, rng):
             sample = _SAMPLES[(repeat + 3 * (settled and edits)) % len(_SAMPLES)]
             absolute = evidence["absolute"] and repeat % 3 != 2
@@ -109,6 +108,12 @@ class FormulaRules:
             yield Tactic(1, f"crossed(rows, {formula!r}, {other!r})", "cross two formulas"), {}
 
     @property
+    def _fresh(self) -> list[Tactic]:
+        """Assembling draws only its rows and series at random, so on few rows it would repeat the opening."""
+        varies = self.rows > _SAMPLES[0] or self.width > 3 or "groups" in self.known
+        return [*[_ASSEMBLE] * varies, *_FRESH, *(_SEVERAL_COLUMNS if self.width > 1 else ())]
+
+    @property
     def _suits_shapes(self) -> bool:
         """They are functions of one column each, and slow to try on many."""
         return self.width <= 3 or self.rows < _MANY_ROWS
@@ -133,7 +138,7 @@ class FormulaRules:
         moves = [
             Tactic(
                 1.6 if self._suits_shapes else 0.4,
-                f"assembled(rows, {formula!r})",
+                f"assembled(rows, {formula!r}, sweeps={4 if evidence['finding'] == APPROXIMATE else 1})",
                 "add and swap shapes in the formula",
             ),
             Tactic(1.5, f"grown(rows, {formula!r})", "add terms and factors to the formula"),
