@@ -20,9 +20,9 @@ TESTED_ROWS = 3000
 _PATTERN = 3.5
 # A chi-squared that is less likely than this does not come from the error bars.
 UNLIKELY = 1e-3
-# Errors, in units of what single precision leaves: those of double precision, the most that any row of an
-# exact law has, and the least that is a slip in the table and not a flaw in the formula.
-_DOUBLE, _ROUNDED, _SLIP = 1e-4, 10.0, 1000.0
+# Errors, in units of what single precision leaves: those of double precision, the most that are usual for
+# an exact law, the most on any row of one, and the least that is a slip in the table and not in the law.
+_DOUBLE, _USUAL, _ROUNDED, _SLIP = 1e-4, 0.15, 10.0, 1000.0
 _MOST_OUTLIERS = 0.05
 # Every attempt sees all of so few rows, so there is less to gain by making one again.
 _FEW_ROWS = 160
@@ -79,7 +79,8 @@ def finding_of(formula: Sum, readings: Readings, study: Study) -> FormulaFinding
         return replace(rough, reason="it has a pole that the rows do not show")
     exact, short = rounded and len(tame.y) >= 2 * fitted + 3, _is_short(formula, study)
     # Enough constants match any smooth curve to single precision, but not to double.
-    if exact and (np.max(misses[~wild]) < _DOUBLE * _ROUNDED or (short and fitted <= 3 and _is_single(y))):
+    single = short and fitted <= 3 and np.median(misses) < _USUAL and _is_single(y)
+    if exact and (single or np.max(misses[~wild]) < _DOUBLE * _ROUNDED):
         return replace(rough, kind=EXACT, patience=0)
     finding = _within_noise(formula, tame, study, rough)
     return replace(finding, kind=EXACT, patience=4) if exact and finding.kind == NOISY else finding

@@ -19,6 +19,7 @@ from numsearch.scorers.symreg.findings import (
 )
 from numsearch.scorers.symreg.study import Study
 from numsearch.seeds.symreg.expression import Sum, columns_of, evaluate, functions_of
+from numsearch.seeds.symreg.forms import DECIMAL
 from numsearch.seeds.symreg.merit import Readings, constant_length, length
 from numsearch.seeds.symreg.parsing import FormulaError, parse
 from numsearch.seeds.symreg.printing import text_of
@@ -31,6 +32,8 @@ _LONGEST_FRONT = 8
 _PLOTTED_ROWS = 600
 # Fewer validation rows than this rank formulas by chance, so the training rows are then counted too.
 _ENOUGH_ROWS = 200
+# Each further digit costs so many nats, which lets a fit that is cut to its errors beat the same one uncut.
+_USUAL_DIGITS, _LONG_DIGIT = 7, 0.3
 
 
 @dataclass(frozen=True)
@@ -46,7 +49,9 @@ class FormulaJudge:
         measured = self._measured(
             formulas[0], validation if len(validation.y) >= _ENOUGH_ROWS else seen, len(seen.y)
         )
-        ranked = replace(measured, final=finding.patience is not None, patience=finding.patience or 0)
+        # The baseline is neither pruned nor snapped, so it gets a successor even where it is exact.
+        patience = max(finding.patience or 0, int(program.source == program.baseline.source))
+        ranked = replace(measured, final=finding.patience is not None, patience=patience)
         return Score(self._training(formulas, joined(cases.train)), ranked)
 
     def __call__(self, program: Program, cases: Cases) -> Measurement:
@@ -121,6 +126,8 @@ class FormulaJudge:
         described = constants * constant_length(rows, noise.precision) + size * (
             not self.study.is_own(formula)
         )
+        digits = (len(number.partition("e")[0].strip("0.")) for number in DECIMAL.findall(text_of(formula)))
+        described += _LONG_DIGIT * sum(max(count - _USUAL_DIGITS, 0) for count in digits)
         nats = noise.nats + described / rows
         figures: dict[str, Any] = {"median relative error": typical_error(formula, X, y)}
         if len(y) >= 5:

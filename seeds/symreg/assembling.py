@@ -28,14 +28,14 @@ from numsearch.seeds.symreg.expression import (
     times,
     total,
 )
-from numsearch.seeds.symreg.fitting import Fit, Tangent, Target
+from numsearch.seeds.symreg.fitting import Fit, Tangent, Target, shortest
 from numsearch.seeds.symreg.loosening import with_one_exponent_free
 from numsearch.seeds.symreg.merit import ROUNDING
 from numsearch.seeds.symreg.poles import has_hidden_pole
 from numsearch.seeds.symreg.shapes import Shapes, powers_of
 from numsearch.seeds.symreg.snapping import reductions, simplified
 
-MOST_CONSTANTS, _MOST_REPEATS = 12, 3
+MOST_CONSTANTS, _MOST_REPEATS, _MOST_TURNS = 12, 3, 4
 # How many shapes with constants are fitted for a formula of under two constants, and for a longer one.
 _FIRST_TRIALS, _LATER_TRIALS = 120, 30
 _FIXED_TRIALS, _SINGLE_TRIALS, _SWAPPED = 8, 80, 5
@@ -123,6 +123,42 @@ class Assembly:
                     if new.nats < old.nats + 10 and fitted_count(new.expression) <= self._most
                 ]
                 self.add(fit for fit, _ in chains)
+
+    def unlike_terms(self) -> None:
+        """One term with constants inside, beside the two fixed shapes that best go with it.
+
+        Where the columns move together, no part of such a sum fits well alone, so no sweep would reach it.
+        The inner constants and the choice of the pair are improved by turns.
+        """
+        target, carriers = self._target, range(min(4, len(self._carriers)))
+        firsts = [
+            fit
+            for carrier, family in itertools.product(carriers, self._adjustable.commonest)
+            for fit in map(target.fit, _likeliest(self._with_companions(carrier, family), 3))
+        ]
+        self.add(firsts)
+        for fit in shortest(firsts, _LATER_TRIALS):
+            for _ in range(_MOST_TURNS):
+                core = Sum(tuple(term for term in fit.expression.terms if fitted_count(Sum((term,))) > 1))
+                pairs = list(map(target.fit, _likeliest(self._with_pairs(core, target.tangent(core)), 3)))
+                self.add(pairs)
+                if not (better := [each for each in pairs if each.error < 0.7 * fit.error]):
+                    break
+                fit = min(better, key=lambda each: each.error)
+
+    def _with_companions(self, carrier: int, family: slice) -> Iterator[Offer]:
+        """A shape of the family and a fixed one. Three neighbours on the grid span those between them."""
+        target, table = self._target, self._plain_terms[1]
+        values, squares = self._adjustable.values, np.square(table)
+        for middle in range(family.start + 1, family.stop - 1)[:: 1 + (family.stop - family.start) // 20]:
+            basis = _span(values[middle - 1 : middle + 2] * self._carried[carrier] * target.scale)
+            left = _left(table, squares, np.ones(len(basis)), basis, target.y * target.scale)[0]
+
+            def edit(term: int, middle: int = middle) -> Sum:
+                shape = self._adjustable.expression(middle)
+                return _beside(self._plain_term(term), self._carriers[carrier], shape, 1.0)
+
+            yield from ((left[term], functools.partial(edit, term)) for term in np.argsort(left)[:3].tolist())
 
     def sweep(self, *, plainly: bool) -> None:
         """Edits the best unedited formula of each size, from the smallest up.
@@ -221,14 +257,25 @@ class Assembly:
                     functools.partial(tape.rebuilt, at=node, change=functools.partial(plus, extra)),
                 )
 
+    @functools.cached_property
+    def _plain_terms(self) -> tuple[list[tuple[int, int]], np.ndarray]:
+        """Each carrier times each fixed shape, less the repeats: their places, and their unit vectors."""
+        table = (self._carried[:4, None] * self._fixed.values).reshape(-1, len(self._target.y))
+        table *= self._target.scale
+        table = np.nan_to_num(table / np.linalg.norm(table, axis=1, keepdims=True), posinf=0.0, neginf=0.0)
+        kept = np.flatnonzero(~np.tril(np.abs(table @ table.T) > 1 - 1e-14, -1).any(axis=1))
+        return [divmod(place, len(self._fixed.values)) for place in kept.tolist()], table[kept]
+
+    def _plain_term(self, place: int) -> Sum:
+        carrier, shape = self._plain_terms[0][place]
+        return scaled(times(self._carriers[carrier], self._fixed.expression(shape)), Term(1e-30))
+
     def _with_pairs(self, expression: Sum, tangent: Tangent) -> Iterator[Offer]:
         """The best two fixed shapes at once. Terms that nearly cancel show nothing one at a time."""
-        carried, basis = self._carried[:4], _span(tangent.jacobian)
-        table = (carried[:, None] * self._fixed.values).reshape(-1, len(basis)) * self._target.scale
-        sizes = np.linalg.norm(table, axis=1)
-        table -= table @ basis @ basis.T
+        table, basis = self._plain_terms[1], _span(tangent.jacobian)
+        table = table - table @ basis @ basis.T
         norms = np.linalg.norm(table, axis=1)
-        kept = np.flatnonzero(np.isfinite(norms) & (norms > 1e-9 * sizes))
+        kept = np.flatnonzero(norms > 1e-9)
         table = table[kept] / norms[kept, None]
         overlap, along = table @ table.T, table @ tangent.residual
         apart = 1 - np.square(overlap)
@@ -238,9 +285,7 @@ class Assembly:
         gains = np.triu(np.where(apart > 1e-12, gains, 0.0), 1).ravel()
 
         def edit(pair: int) -> Sum:
-            places = (divmod(int(kept[each]), len(self._fixed.values)) for each in divmod(pair, len(kept)))
-            new = (times(self._carriers[c], self._fixed.expression(shape)) for c, shape in places)
-            return plus(expression, *(scaled(term, Term(1e-30)) for term in new))
+            return plus(expression, *(self._plain_term(kept[each]) for each in divmod(pair, len(kept))))
 
         count = min(2 * _FIXED_TRIALS, len(gains) - 1)
         for pair in np.argpartition(-gains, count)[:count].tolist() if count > 0 else ():

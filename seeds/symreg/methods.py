@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
-from numsearch.seeds.symreg.assembling import MOST_CONSTANTS
+from numsearch.seeds.symreg.assembling import MOST_CONSTANTS, Assembly
 from numsearch.seeds.symreg.expression import (
     Base,
     Call,
@@ -29,11 +29,13 @@ from numsearch.seeds.symreg.fitting import Fit, shortest, sign_of
 from numsearch.seeds.symreg.forms import Form, FormFit
 from numsearch.seeds.symreg.growth import Grower, variations
 from numsearch.seeds.symreg.loosening import loosened
+from numsearch.seeds.symreg.merit import RESOLUTION
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.polishing import finished, finished_by_group, weighted
 from numsearch.seeds.symreg.polynomials import relations, sparse_sum
 from numsearch.seeds.symreg.printing import text_of
 from numsearch.seeds.symreg.rows import LINKS, Rows
+from numsearch.seeds.symreg.snapping import simplified
 from numsearch.seeds.symreg.steps import (
     assembly,
     blocks_for,
@@ -41,6 +43,7 @@ from numsearch.seeds.symreg.steps import (
     exact_calls,
     lean,
     plain_angles,
+    shaped_columns,
     simplest,
     unwrapped,
     well_spread,
@@ -65,6 +68,7 @@ __all__ = [
     "refitted",
     "sums_of_powers",
     "under_functions",
+    "unlike_terms",
     "varied",
     "with_angles",
     "with_decays",
@@ -125,6 +129,20 @@ def assembled(rows: Rows, formula: str = "0", link: str = "y", sweeps: int = 4) 
     search = assembly(rows, target, [given] if link == "y" else [], sweeps)
     front = [fit for size in range(MOST_CONSTANTS + 1) for fit in search.of_size(size)[:1]]
     return [view.restore(fit.expression) for fit in (*shortest(search.fits, 6), *front)]
+
+
+def unlike_terms(rows: Rows) -> list[Sum]:
+    """A sum of a few unlike terms with constants inside, even where the columns move together."""
+    target = well_spread(rows.whole(_SPREAD_FROM), rows.sample)
+    with np.errstate(all="ignore"):
+        search = Assembly(target, shaped_columns(rows, target), rows.functions)
+        search.unlike_terms()
+        for count in (3, 1):
+            leaders = [simplified(fit, target) for fit in shortest(search.fits, count)]
+            search.add(leaders)
+            for fit in leaders if search.fits and search.best.error > RESOLUTION else ():
+                search.swap_parts(fit.expression)
+    return [fit.expression for fit in shortest(search.fits, 4)]
 
 
 def products(rows: Rows, *links: str, depth: int = 3) -> list[Sum]:

@@ -18,6 +18,7 @@ from numsearch.seeds.symreg.expression import (
     Sum,
     Term,
     call,
+    columns_of,
     constant,
     evaluate,
     functions_of,
@@ -61,6 +62,8 @@ _POWERS: tuple[Number, ...] = (
 _MOST_CYCLES = 60
 # Effects that add up have the first two outer functions of these sorts.
 _ADDITIVE = ("scaled", "step", "peak", "wave", "itself")
+# The places above of exp(-u), 1/(1 + u), log(1 + u), sin(u) and a free power.
+_COMMONEST = {"scaled": (0, 2, 6), "angle": (0,), "wave": (0,), "itself": (0,)}
 
 Arguments = Iterator[tuple[str, list[Sum]]]
 """Grids of arguments, each with its sort. Those of one grid differ only in their constants."""
@@ -76,6 +79,7 @@ class Shapes:
         self._parts: list[tuple[Sum, Sum]] = []
         self.families: list[slice] = []
         self.repeatable: list[slice] = []
+        self.commonest: list[slice] = []
         tables, allowed = [np.empty((0, len(X)))], set(functions)
         with np.errstate(all="ignore"):
             for sort, grid in _fixed(X, columns) if fixed else _adjustable(X, columns):
@@ -88,8 +92,11 @@ class Shapes:
                         self._parts += [(outer, grid[i]) for i in np.flatnonzero(usable)]
                         tables.append(table[usable])
                         family = slice(len(self._parts) - len(tables[-1]), len(self._parts))
-                        self.families += [family] * bool(usable.any())
-                        self.repeatable += [family] * bool(usable.any() and sort in _ADDITIVE and place < 2)
+                        if usable.any():
+                            self.families.append(family)
+                            alone = len(columns_of(grid[0])) == 1
+                            self.repeatable += [family] * (alone and sort in _ADDITIVE and place < 2)
+                            self.commonest += [family] * (alone and place in _COMMONEST.get(sort, ()))
         self.values = np.concatenate(tables)
         self.squares = np.square(self.values)
         self._starts = np.array([family.start for family in self.families])
@@ -150,9 +157,14 @@ def _adjustable(X: np.ndarray, columns: Sequence[int]) -> Arguments:
         yield from _shifted(column, x, 24 if len(columns) == 1 else 12)
         yield from _periodic(column, x)
     for a, b in itertools.permutations(columns, 2):
-        for joint in (times(a, power(b, -1)), *([times(a, b)] if a < b else [])):
+        # Two columns often act as one pure number. The ways to make one grow with the square of their count.
+        wide = len(columns) > 2
+        exponents: list[tuple[Number, Number]] = [(1, -1), *[(1, 1)] * (a < b)]
+        exponents += [] if wide else [(1, Fraction(-1, 2)), (2, -1), *[(-1, -1)] * (a < b)]
+        for first, second in exponents:
+            joint = times(power(a, first), power(b, second))
             if np.isfinite(u := evaluate(joint, X)).all() and u.min() >= 0 and np.ptp(u):
-                yield "warped", _at_scales(joint, u, 6)
+                yield "warped" if wide or first == 2 else "scaled", _at_scales(joint, u, 6)
         if a < b and X[:, [a, b]].min() > 0:
             ratios = np.quantile(X[:, a] / X[:, b], (0.2, 0.4, 0.6, 0.8)).tolist()
             yield "itself", [_lesser(power(a), power(b, 1, ratio)) for ratio in ratios]

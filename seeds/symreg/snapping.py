@@ -13,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from numsearch.seeds.symreg.expression import (
+    FUNCTIONS,
     PI,
     Call,
     Factor,
@@ -29,7 +30,7 @@ from numsearch.seeds.symreg.expression import (
     total,
 )
 from numsearch.seeds.symreg.fitting import Fit, Tangent, Tape, Target
-from numsearch.seeds.symreg.kernels import PRODUCT, stepped
+from numsearch.seeds.symreg.kernels import FIRST_FUNCTION, PRODUCT, stepped
 from numsearch.seeds.symreg.loosening import with_one_exponent_free
 from numsearch.seeds.symreg.merit import ROUNDING, exponent_length
 from numsearch.seeds.symreg.printing import has_width
@@ -209,13 +210,19 @@ def _coefficient_offers(tangent: Tangent, fit: Fit) -> Iterator[tuple[float, int
     chance = _COINCIDENCE * min(1.0, len(tangent.residual) / 100)
     deviations = np.zeros(len(tape.free))
     deviations[tape.free] = np.sqrt(np.abs(np.diag(_covariance(tangent, fit))))
+    rates = {
+        tape.children[tape.starts[node]]
+        for node, kind in enumerate(tape.kinds)
+        if kind >= FIRST_FUNCTION and list(FUNCTIONS)[kind - FIRST_FUNCTION] not in ("log", "abs", "ramp")
+    }
     for node, (terms,) in tape.sums.items():
+        bracket = node < len(tape.kinds) - 1 and len(terms) > 1 and node not in rates
         for index, (link, (value, factors)) in enumerate(zip(tape.links(node), terms, strict=True)):
             if isinstance(value, float) and value:
                 degrees = {e.denominator for _, e in factors if not isinstance(e, float)}
                 spread = deviations[link] / abs(value)
                 # As in 1 - exp(-u), or where another constant can stand in for this one.
-                likely_one = (node < len(tape.kinds) - 1 and len(terms) > 1 and spread < 0.1) or spread > 30
+                likely_one = (bracket and spread < 0.1) or spread > 30
                 for cost, exact in _exact_values(abs(value), spread, degrees, chance, likely_one):
                     yield cost, node, index, Term(exact.coefficient * (1 if value > 0 else -1), exact.factors)
 

@@ -131,11 +131,16 @@ def well_spread(target: Target, count: int) -> Target:
     return Target(target.X[chosen], target.y[chosen], target.scale[chosen])
 
 
-def assembly(rows: Rows, target: Target, given: list[Sum], sweeps: int) -> Assembly:
-    """Searches from the given formulas, and from nothing, polynomials, a power law and quotients."""
+def shaped_columns(rows: Rows, target: Target, given: Sequence[Sum] = ()) -> list[int]:
+    """Those of the given formulas, then others at random."""
     varying = [c for c in rows.rng.permutation(rows.width).tolist() if np.ptp(target.X[:, c])]
     used = {column for formula in given for column in columns_of(formula)}
-    columns = sorted(sorted(varying, key=lambda column: column not in used)[:_SHAPED_COLUMNS])
+    return sorted(sorted(varying, key=lambda column: column not in used)[:_SHAPED_COLUMNS])
+
+
+def assembly(rows: Rows, target: Target, given: list[Sum], sweeps: int) -> Assembly:
+    """Searches from the given formulas, and from nothing, polynomials, a power law and quotients."""
+    columns = shaped_columns(rows, target, given)
     starts = [*given, Sum(()), constant(1.0), loosened(power_law(target), target)]
     for degree in (1, 2, 3):
         starts.append(plus(*(power(c, e, 1.0) for c in columns for e in range(1, degree + 1))))

@@ -173,6 +173,8 @@ def _with_plain_brackets(term: Term, target: Target) -> Term:
                 shares = {0, min(powers), statistics.median_low(powers), statistics.median_high(powers)}
                 if not isinstance(outer := dict(term.factors).get(part, 0), float):
                     shares.add(-Fraction(outer) / exponent)
+                if not target.sign(part):  # Dividing by it would leave the formula no value at its zero.
+                    shares = {share for share in shares if share <= max(min(powers), 0)}
                 forms = {e: _moved_out(term, base, exponent, Term(1, ((part, e),))) for e in sorted(shares)}
                 share = min(forms, key=lambda e: (round(length(Sum((forms[e],)), 0.0), 6), e != min(powers)))
                 if all(map(is_whole, (share, share * exponent))) or target.sign(part) > 0:

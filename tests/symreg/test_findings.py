@@ -7,7 +7,7 @@ from scipy.optimize import curve_fit
 from numsearch.scorers.symreg.conclusion import conclusion_of
 from numsearch.scorers.symreg.findings import APPROXIMATE, EXACT, NOISY, NOTHING, UNDECIDED, finding_of
 from numsearch.scorers.symreg.study import Study
-from numsearch.seeds.symreg.expression import evaluate, functions_of
+from numsearch.seeds.symreg.expression import evaluate, functions_of, skeleton
 from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.poles import has_hidden_pole
@@ -76,6 +76,20 @@ def test_a_bend_is_seen_in_few_rows():
 def test_a_pole_must_show_in_the_rows(formula, hidden):
     X, y, _ = curve(formula, 1, 3, 21, 0)
     assert has_hidden_pole(parse(formula, 1), X, y) == hidden
+
+
+def test_a_line_that_bends_just_beyond_the_rounding_is_not_exact():
+    X, y, _ = curve("1 - x0 + (x0 - 1)**2/100", 0.98, 1, 500, 0)
+    X, y = X.astype(np.float32).astype(float), y.astype(np.float32).astype(float)
+    slope, level = np.polyfit(X[:, 0], y, 1)
+    assert finding_of(parse(f"{slope}*x0 + {level}", 1), Readings(X, y), ONE).kind == APPROXIMATE
+
+
+def test_a_plain_form_with_one_more_constant_is_a_rival_of_a_lucky_one():
+    readings = curve("12 + 3.4*x0**0.58", 20, 200, 22, 0.5)
+    a, b = curve_fit(lambda x, a, b: a * np.sqrt(x + b), readings.X[:, 0], readings.y)[0]
+    shown = [skeleton(rival.formula) for rival in concluded(f"{a}*sqrt(x0 + {b})", readings).rivals]
+    assert skeleton(parse("12.0 + 3.4*x0**0.58", 1)) in shown
 
 
 def test_the_start_of_a_plateau_does_not_decide_its_form():

@@ -1,5 +1,7 @@
 """Each method recovers the kind of law that it is for."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -114,6 +116,23 @@ def test_an_exponent_is_not_snapped_beyond_its_uncertainty():
     x, y = [1.309, 1.471, 1.49, 1.565, 1.611, 1.68], [2.138, 3.421, 3.597, 4.34, 4.882, 5.66]
     rows = m.Rows(np.array(x)[:, None], np.array(y))
     assert m.best(rows, [parse("0.72*x0**4", 1)])[0] == "0.7689*x0**3.86"
+
+
+def test_an_exponent_in_a_bracket_is_not_snapped_beyond_its_uncertainty():
+    rows = m.Rows(*table("9.3/(1 + 0.21*x0**2.06)", (0.3, 9), 0.03, width=1, rows=60))
+    assert re.fullmatch(r"[\d.]+/\(.*x0\*\*2\.0\d+ \+ .*", m.best(rows, [parse("9.3/(1 + 0.2*x0**2)", 1)])[0])
+
+
+def test_unlike_terms_are_found_where_the_columns_move_together():
+    law, t = "0.41*sin(sqrt(x1)) - 0.23*x1*exp(-0.37*x0)", np.linspace(0, 12, 600)
+    X = np.column_stack([t, 1 + 6 * t / (t + 5)])
+    rows = m.Rows(X, evaluate(parse(law, 2), X), absolute=True)
+    assert m.best(rows, m.unlike_terms(rows))[0] == law
+
+
+def test_no_factor_is_taken_out_that_leaves_a_division_by_zero():
+    target, law = m.Rows(*table("x0", SIGNED)).plain(), "x0*x1 + x0*x2 + x0*sin(x1) + cos(x2)"
+    assert np.isfinite(evaluate(tidied(parse(law, 3), target), np.array([[0.0, 1, 1]]))).all()
 
 
 def test_only_the_allowed_functions_are_used():

@@ -1,4 +1,5 @@
 import pickle
+import re
 import subprocess
 import sys
 
@@ -16,6 +17,7 @@ from numsearch import InputError, SymbolicRegressor
 from numsearch.api.discovery import discover
 from numsearch.engine.budget import Budget
 from numsearch.seeds.symreg.merit import Readings
+from numsearch.seeds.symreg.printing import text_of
 
 X = np.random.default_rng(0).uniform(1, 5, (400, 2))
 x0, x1 = sympy.symbols("x0 x1")
@@ -90,6 +92,12 @@ def test_weights_a_form_and_groups():
     assert 0.4 < model.chi_squared_ < 2 and model.predict(frame) == pytest.approx(y, abs=0.1)
     with pytest.raises(InputError, match="knows only"):
         model.predict(frame.replace("b", "c"))
+
+
+@pytest.mark.parametrize(("noise", "law"), [(0, r"2\*x0"), (0.1, r"[\d.]{1,6}\*x0 \+ [\d.]{1,6}")])
+def test_a_line_is_not_left_as_the_baseline_prints_it(noise, law):
+    y = (2 + 3 * noise) * X[:30, 0] + noise * np.random.default_rng(0).normal(37, 1, 30)
+    assert re.fullmatch(law, text_of(discover(Readings(X[:30, :1], y), Budget(3), 0).formula))
 
 
 @pytest.mark.parametrize("y", [np.zeros(len(X)), np.full(len(X), 2.5)])

@@ -39,7 +39,9 @@ _OPENINGS = (
     Tactic(60, "products(rows)", "fit a power law times a few factors"),
 )
 _ASSEMBLE = Tactic(0.8, "assembled(rows)", "add and multiply shifted and scaled functions")
+_UNLIKE = Tactic(0.5, "unlike_terms(rows)", "fit a sum of unlike terms with constants inside")
 _FRESH = (
+    _UNLIKE,
     Tactic(0.3, "assembled(rows, link='1/y')", "add and multiply functions for 1/y"),
     Tactic(1.5, "with_angles(rows)", "fit a sum of power laws and a sine or cosine"),
     Tactic(1.3, "implicit(rows), long_sums(rows)", "look for a long sum, a quotient or a root"),
@@ -94,6 +96,8 @@ class FormulaRules:
         if attempt.parent.proposal.foreign and editable:
             yield Tactic(1, f"refitted(rows, {formula!r})", "refit and snap the formula"), {}
         yield from ((tactic, {}) for tactic in _OPENINGS)
+        if self.width <= 3 and self.rows >= _MANY_ROWS:
+            yield _UNLIKE, _ABSOLUTE
         if self._suits_shapes:
             yield _ASSEMBLE, _ABSOLUTE
         if evidence["absolute"] and editable and "sigma" not in self.known:
