@@ -44,9 +44,13 @@ class FormulaConclusion:
     def chi_squared(self) -> float | None:
         """Reduced, and without the outliers. None if there are no error bars."""
         tame = _without(self.readings, self.finding.outliers)
-        return reduced_chi_squared(
-            evaluate(self.formula, tame.X), tame, self.study.constants_in(self.formula)
-        )
+        own = self.study.own if self._is_as_given else None
+        predicted = own.form.values(tame.X, own.constants) if own else evaluate(self.formula, tame.X)
+        return reduced_chi_squared(predicted, tame, self.study.constants_in(self.formula))
+
+    @property
+    def _is_as_given(self) -> bool:
+        return self.study.own is not None and self.formula == self.study.own.formula
 
     @property
     def own_constants(self) -> list[Constant]:
@@ -60,9 +64,9 @@ class FormulaConclusion:
         yield f"{study.target} = {study.readable(self.formula)}"
         yield self.finding.sentence(study.target)
         # Decimals of the user's form may be tied to each other, so its own names speak for them.
-        if self.constants and not (study.own and self.formula == study.own.formula):
+        if self.constants and not self._is_as_given:
             yield f"Constants, with standard errors: {', '.join(map(_with_error, self.constants))}."
-        if self.chi_squared is not None:
+        if self.chi_squared is not None and (self.uncertainty.widened or not self._is_as_given):
             widened = " That is too large, so the standard errors come from the scatter, not the error bars."
             yield f"The reduced chi-squared is {self.chi_squared:.3g}.{widened * self.uncertainty.widened}"
         if outliers := self.finding.outliers:

@@ -36,7 +36,7 @@ _STEEPEST = 12
 class FormulaFinding:
     kind: str
     error: float
-    """The median relative error."""
+    """The median error: in the target's unit if they are `absolute`, else as a share of the value."""
     patience: int | None
     """How many more attempts are worth making, or None if there is plainly more to find."""
     absolute: bool
@@ -45,7 +45,8 @@ class FormulaFinding:
     outliers: tuple[int, ...] = ()
 
     def sentence(self, target: str) -> str:
-        error, but = f"{100 * self.error:.2g}%", " on every row but the outliers" * bool(self.outliers)
+        error = f"{self.error:.2g}" if self.absolute else f"{100 * self.error:.2g}%"
+        but = " on every row but the outliers" * bool(self.outliers)
         if self.kind == EXACT:
             return f"This law is exact: it holds to the rounding of the numbers{but}."
         if self.kind == NOISY:
@@ -63,7 +64,8 @@ def finding_of(formula: Sum, readings: Readings, study: Study) -> FormulaFinding
     X, y, _ = readings
     predicted = evaluate(formula, X)
     absolute = readings.noise(predicted).knee > np.abs(y).max()
-    rough = FormulaFinding(APPROXIMATE, float(np.median(relative_errors(y, predicted))), None, bool(absolute))
+    sizes = np.nan_to_num(np.abs(y - predicted), nan=1e100) if absolute else relative_errors(y, predicted)
+    rough = FormulaFinding(APPROXIMATE, float(np.median(sizes)), None, bool(absolute))
     if not np.isfinite(predicted).all():
         return replace(rough, reason="on some rows it has no value")
     rounding = 4 * np.hypot(ROUNDING * y, carried_rounding(formula, X)) + 1e-15 * np.abs(y).max() + 1e-300

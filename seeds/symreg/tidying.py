@@ -30,6 +30,8 @@ from numsearch.seeds.symreg.fitting import Target
 from numsearch.seeds.symreg.merit import length
 
 _ODD, _EVEN = ("sin", "tan", "asin", "atan", "sinh", "tanh", "asinh", "atanh", "erf"), ("cos", "cosh", "abs")
+# An amplitude beyond e to this power is harder to read than the shift that it stands for.
+_LARGEST_LEVEL = 50
 
 
 def tidied(expression: Sum, target: Target) -> Sum:
@@ -43,8 +45,21 @@ def tidied(expression: Sum, target: Target) -> Sum:
         )
         return _with_plain_brackets(_with_plain_calls(term), target)
 
-    tidy = rewritten(rewritten(expression, change), change)
+    tidy = total(map(_with_amplitude, rewritten(rewritten(expression, change), change).terms))
     return min(tidy, total([change(Term(1, ((tidy, 1),)))]), key=lambda form: length(form, 0.0))
+
+
+def _with_amplitude(term: Term) -> Term:
+    """5.0*exp(-t) for exp(1.6 - t)."""
+    for base, exponent in term.factors:
+        if isinstance(base, Call) and base.name == "exp" and exponent == 1:
+            level = sum(c for c, factors in base.argument.terms if not factors)
+            if isinstance(level, float) and abs(level) < _LARGEST_LEVEL:
+                rest = Sum(tuple(each for each in base.argument.terms if each.factors))
+                others = [factor for factor in term.factors if factor[0] != base]
+                moved = [(Call("exp", rest), 1)] * bool(rest.terms)
+                return product(term.coefficient * math.exp(level), [*others, *moved])
+    return term
 
 
 def _without_magnitudes(term: Term, target: Target) -> Term:

@@ -144,3 +144,4 @@ def test_only_the_allowed_functions_are_used():
 def test_a_logarithm_leaves_an_exponential():
     target = m.Rows(*table("x0")).plain()
     assert text_of(tidied(parse("exp(log(x0) - x1*x2)", 3), target)) == "x0*exp(-x1*x2)"
+    assert text_of(tidied(parse("exp(0.0 - 0.7*x0)", 3), target)) == "1.0*exp(-0.7*x0)"
