@@ -85,6 +85,7 @@ def test_a_line_that_bends_just_beyond_the_rounding_is_not_exact():
     assert finding_of(parse(f"{slope}*x0 + {level}", 1), Readings(X, y), ONE).kind == APPROXIMATE
 
 
+@pytest.mark.slow
 def test_a_plain_form_with_one_more_constant_is_a_rival_of_a_lucky_one():
     readings = curve("12 + 3.4*x0**0.58", 20, 200, 22, 0.5)
     a, b = curve_fit(lambda x, a, b: a * np.sqrt(x + b), readings.X[:, 0], readings.y)[0]

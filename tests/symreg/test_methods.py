@@ -27,6 +27,7 @@ def found(law, method, *arguments):
     return m.best(rows, method(rows))[0]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("law", "bounds", "method"),
     [
@@ -94,6 +95,7 @@ def test_the_stand_in_shows_symmetry_and_idle_columns():
     assert merged_pair(stand_in, [0, 1, 2]) == (0, 1, parse("x0 - x1", 2))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("law", "low", "high"),
     [
@@ -102,8 +104,8 @@ def test_the_stand_in_shows_symmetry_and_idle_columns():
         ("12.6*x0/(x0 + 0.83)", 0.05, 6),
         ("1.84/(exp(-(x0 - 11.3)/2.1) + 1)", 0, 24),
         ("2.3*min(x0, 4.6)", 0, 9),
-        pytest.param("2.1*exp(-0.17*x0) + 5.3*exp(-1.3*x0)", 0, 15, marks=pytest.mark.slow),
-        pytest.param("2.1e-12*(exp(2.415e+20*x0) - 1)", 1e-21, 2e-20, marks=pytest.mark.slow),
+        ("2.1*exp(-0.17*x0) + 5.3*exp(-1.3*x0)", 0, 15),
+        ("2.1e-12*(exp(2.415e+20*x0) - 1)", 1e-21, 2e-20),
     ],
 )
 def test_a_shape_is_found_on_its_own_scale_and_written_as_people_do(law, low, high):
@@ -123,6 +125,7 @@ def test_an_exponent_in_a_bracket_is_not_snapped_beyond_its_uncertainty():
     assert re.fullmatch(r"[\d.]+/\(.*x0\*\*2\.0\d+ \+ .*", m.best(rows, [parse("9.3/(1 + 0.2*x0**2)", 1)])[0])
 
 
+@pytest.mark.slow
 def test_unlike_terms_are_found_where_the_columns_move_together():
     law, t = "0.41*sin(sqrt(x1)) - 0.23*x1*exp(-0.37*x0)", np.linspace(0, 12, 600)
     X = np.column_stack([t, 1 + 6 * t / (t + 5)])

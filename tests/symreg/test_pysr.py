@@ -38,6 +38,7 @@ def test_without_the_extra_it_gives_the_install_command(table, monkeypatch):
 
 
 @pytest.mark.skipif(os.name != "posix", reason="the stand-in is a script")
+@pytest.mark.slow
 def test_its_formulas_are_the_baseline_and_the_first_proposal(table, tmp_path, monkeypatch):
     formulas = json.dumps(["((x0 * (x1 * x1)) * 0.4991) + 2.03", "__import__('os')", "x0 * Inf", "x1"])
     stand_in = tmp_path / "python"

@@ -94,6 +94,7 @@ def test_weights_a_form_and_groups():
         model.predict(frame.replace("b", "c"))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("noise", "law"), [(0, r"2\*x0"), (0.1, r"[\d.]{1,6}\*x0 \+ [\d.]{1,6}")])
 def test_a_line_is_not_left_as_the_baseline_prints_it(noise, law):
     y = (2 + 3 * noise) * X[:30, 0] + noise * np.random.default_rng(0).normal(37, 1, 30)

@@ -83,10 +83,18 @@ def _typeset(name: str) -> str:
     return (word if len(word) == 1 else f"\\mathrm{{{word}}}") + index
 
 
-def _fit(axes: Any, study: Study, evidence: Mapping[str, Any]) -> None:
-    """The rows against the formula's column or, if it has several, against its values."""
-    y, sigma, column = evidence["y"], evidence.get("sigma"), evidence.get("column")
+def _abscissa(axes: Any, study: Study, evidence: Mapping[str, Any]) -> np.ndarray:
+    """The formula's column or, if it has several, its values."""
+    column = evidence.get("column")
     x = evidence["predicted"] if column is None else evidence["X"][:, column]
+    axes.set_xscale("log" if _spans_decades(x) else "linear")
+    axes.set_xlabel("the formula's value" if column is None else study.names[column][:60], parse_math=False)
+    return np.asarray(x)
+
+
+def _fit(axes: Any, study: Study, evidence: Mapping[str, Any]) -> None:
+    y, sigma, column = evidence["y"], evidence.get("sigma"), evidence.get("column")
+    x = _abscissa(axes, study, evidence)
     marks = evidence["X"].T[len(study.names) :] > 0 if study.labels else [np.ones(len(y), bool)]
     shown = []
     for index, own in enumerate(marks):
@@ -102,9 +110,7 @@ def _fit(axes: Any, study: Study, evidence: Mapping[str, Any]) -> None:
     if study.labels:
         for text in axes.legend(shown, study.columns[len(study.names) :], frameon=False, fontsize=8).texts:
             text.set_parse_math(False)
-    axes.set_xscale("log" if _spans_decades(x) else "linear")
     axes.set_yscale("log" if _spans_decades(x) and _spans_decades(y) else "linear")
-    axes.set_xlabel("the formula's value" if column is None else study.names[column][:60], parse_math=False)
     axes.set_ylabel(study.target[:40], parse_math=False)
     axes.set_title("The rows and the formula" + ", with two standard errors" * (column is not None))
 
@@ -115,9 +121,8 @@ def _errors(axes: Any, study: Study, evidence: Mapping[str, Any]) -> None:
     if sigma is not None:
         unit, label = sigma, "error bar"
     axes.axhline(0, color="0.6", linewidth=0.8)
-    axes.plot(y, (y - evidence["predicted"]) / unit, ".", markersize=_dot(y))
-    axes.set_xscale("log" if _spans_decades(y) else "linear")
-    axes.set_xlabel(study.target[:60], parse_math=False)
+    x = _abscissa(axes, study, evidence)
+    axes.plot(x, (y - evidence["predicted"]) / unit, ".", markersize=_dot(y))
     axes.set_ylabel(f"(measured - formula) / {label}" if label else "measured - formula")
     axes.set_title("Residuals")
 
