@@ -100,6 +100,7 @@ def test_an_export_opens_with_its_methods(tmp_path):
     assert exported(SEED, tmp_path).dblquad is scipy.integrate.dblquad
     text = inline(completed(EARLY[2]))
     assert text.index("def ") == text.index("def make_quad")
+    assert "in order:\nextrapolated." in text[: text.index("import ")]
     assert "step(extrapolated(sidi_w))" in "".join(text.splitlines()[:45])
 
 

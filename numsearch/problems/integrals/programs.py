@@ -16,13 +16,10 @@ from numsearch.seeds.integrals import __all__ as LIBRARY_NAMES
 LIBRARY = "numsearch.seeds.integrals"
 SEED = "import scipy.integrate\n\nquad = scipy.integrate.quad\n"
 _COMPANIONS = ("dblquad", "tplquad", "nquad", "quad_vec")
-_OPENING = '''\
-"""This file's `quad`, which is also inside its `dblquad`, `tplquad`, `nquad` and `quad_vec`.
-
-Call the five as you call those of `scipy.integrate`. Any steps below are tried in order, on each
-tail and singular end that plain panels do not settle.
-"""
-'''
+_OPENING = (
+    "Call `quad`, `dblquad`, `tplquad`, `nquad` and `quad_vec` as you call those of `scipy.integrate`.\n\n"
+    "The others are built on `quad`, which is made just below the imports.\n"
+)
 _SCIPY_OPTIONS = {"args", "full_output", "epsabs", "epsrel", "points", "weight", "wvar", "complex_func"}
 
 
@@ -97,8 +94,11 @@ def completed(source: str) -> str:
     """The program to export: its methods first, where a reader looks, and all of scipy's entry points."""
     if source == SEED:
         return source + "".join(f"{name} = scipy.integrate.{name}\n" for name in _COMPANIONS)
-    call = _final_call(parse(source))
+    call, summary = _final_call(parse(source)), _OPENING
     if call is not None and call.name == "integrator":
+        if names := re.findall(r"\bstep\((\w+)", str(call)):
+            summary += "On each tail and singular end that plain panels do not settle, it tries in order:\n"
+            summary += f"{', '.join(names)}.\n"
         program = QuadProgram.of(source)
         prelude, made = program.prelude, program.call_text
     else:
@@ -107,7 +107,9 @@ def completed(source: str) -> str:
     for name in set(_COMPANIONS) & _names_in(parse(prelude)):
         prelude = renamed(prelude, {name: _unused(f"own_{name}", prelude)})
     maker = _unused("make_quad", prelude)
-    opening = f"def {maker}():\n{textwrap.indent(f'{_OPENING}return {made}', '    ')}\n"
+    opening = f"def {maker}():\n{textwrap.indent(f'return {made}', '    ')}\n"
+    if ast.get_docstring(parse(prelude)) is None:
+        prelude = f'"""{summary}"""\n\n{prelude}'
     last = f"quad = {maker}()\ndblquad, tplquad, nquad = nested(quad)\nquad_vec = componentwise(quad)\n"
     used = _names_in(parse(made)) & set(LIBRARY_NAMES)
     whole = _joined(prelude, sorted(used | {"componentwise", "nested"}), last)
