@@ -42,7 +42,7 @@ class Trials(contextlib.ExitStack):
         self._examiner, self._entry, self._original = examiner, entry, original
         self._seconds = 0.0  # No limit, for the arguments that are drawn.
         self._reads_clock = not _CLOCKS.isdisjoint(imported_modules(parse(original.source)))
-        self._solves_odes = re.search(r"\b(solve_ivp|odeint|curve_fit)\b", original.source) is not None
+        self._has_tolerances = re.search(r"\b(solve_ivp|odeint|curve_fit)\b", original.source) is not None
         self._process: Process | None = None
 
     def run(self, program: Process, first_seconds: float) -> int:
@@ -60,8 +60,8 @@ class Trials(contextlib.ExitStack):
         return compared
 
     def excuses(self, instance: bytes, answer: Any, expected: Any) -> bool:
-        """Whether a timed answer that differs lies within the error of the original's own ODE solver."""
-        if not (self._solves_odes and isinstance(answer, tuple) and len(answer) == 2):
+        """Whether a timed answer that differs lies within the error of the original's ODE solver or fit."""
+        if not (self._has_tolerances and isinstance(answer, tuple) and len(answer) == 2):
             return False
         found, wanted = (
             {"raised": "", "result": each[0], "arguments": each[1]} for each in (answer, expected)
@@ -93,7 +93,7 @@ class Trials(contextlib.ExitStack):
         return [each for each in nudged if each is not None and _has_same_form(each, expected)]
 
     def _tighter(self, instance: bytes, expected: dict[str, Any]) -> list[dict[str, Any]]:
-        tight = self._solves_odes and self._expected(instance, "tighter_trial", _TIGHTER_PATIENCE)
+        tight = self._has_tolerances and self._expected(instance, "tighter_trial", _TIGHTER_PATIENCE)
         return [tight] if tight and _has_same_form(tight, expected) else []
 
     def _expected(self, instance: bytes, how: str = "trial", patience: int = 1) -> dict[str, Any] | None:
