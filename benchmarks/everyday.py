@@ -10,13 +10,13 @@ import copy
 import functools
 import json
 import logging
-import runpy
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 
 import numpy as np
@@ -140,7 +140,7 @@ def main():
             # An ODE or a fit is solved in other steps, so it agrees only to about the original's own error.
             rtol = 1e-3 if kinds[name] == "odes" or "curve_fit" in source else 1e-8
             found = improved(source, name, arguments, out, rtol)
-            careful = runpy.run_path(str(FOLDER / f"{name}_careful.py"))[name]
+            careful = getattr(import_module(f"benchmarks.everyday_functions.{name}_careful"), name)
             careful(*copy.deepcopy(arguments))
             theirs = seconds(careful, arguments)
             shares.append(theirs / found.seconds)

@@ -6,22 +6,9 @@ import hashlib
 import sys
 from collections.abc import Callable
 from pathlib import Path
-from types import ModuleType
 from typing import Any
 
 import numba
-
-
-@functools.cache
-def _cache_owner() -> str:
-    """The name of a blank module that stands for this file in Numba's cache.
-
-    Loading from the cache imports the module that wrote it. This name is the same however the file is
-    loaded: by import, inside a package, or by path.
-    """
-    name = "_solver_" + hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:16]
-    sys.modules.setdefault(name, ModuleType(name))
-    return name
 
 
 def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any:
@@ -31,6 +18,8 @@ def kernel(function: Callable[..., Any] | None = None, /, **options: Any) -> Any
     options = {"error_model": "numpy", "nogil": True, "no_cfunc_wrapper": True, **options}
     compiled = numba.njit(**options)(function)
     with contextlib.suppress(RuntimeError, OSError, NameError):
-        function.__module__ = _cache_owner()
+        # The cache imports the module that wrote it. A blank one is found however this file is loaded.
+        function.__module__ = "_solver_" + hashlib.sha256(Path(__file__).read_bytes()).hexdigest()[:16]
+        sys.modules.setdefault(function.__module__, type(sys)(function.__module__))
         compiled.enable_caching()
     return compiled

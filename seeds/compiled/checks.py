@@ -170,6 +170,21 @@ def made_finite(value: float) -> float:
     return 0.0 if value != value else min(max(value, -largest), largest)
 
 
+@numba.extending.intrinsic
+def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
+    return a(a, b, c), lambda context, builder, _, given: builder.fma(*given)
+
+
+@numba.njit(error_model="numpy")
+def hypotenuse(x: float, y: float) -> float:
+    """Correctly rounded, and faster than C's (Borges, An improved algorithm for hypot(a, b), 2019)."""
+    a, b = max(abs(x), abs(y)), min(abs(x), abs(y))
+    if not 1e-140 < abs(x) + abs(y) < 1e140:
+        return np.hypot(x, y)
+    h = np.sqrt(fma(a, a, b * b))  # type: ignore[call-arg]
+    return h - (fma(-b, b, h * h - a * a) + fma(h, h, -h * h) - fma(a, a, -a * a)) / (2 * h)  # type: ignore[call-arg]
+
+
 @numba.njit
 def polynomial(coefficients: Any, x: float) -> float:
     total = 0.0

@@ -49,6 +49,12 @@ def python_stream(source: Any) -> Iterator[Any]:
 
 
 @numba.njit
+def not_negative(scale: float) -> float:
+    require(math.copysign(1.0, scale) > 0)
+    return scale
+
+
+@numba.njit
 def weighted_place(shares: Any, draw: float) -> int:
     """Where a uniform draw falls among probabilities."""
     total = reached = 0.0

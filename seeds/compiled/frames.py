@@ -26,7 +26,7 @@ def series_like(table: Any, values: Any) -> Any:
     """What `apply` makes of the values for the rows of a data frame or a series."""
     if table.ndim == 1:
         return type(table)(values, index=table.index, name=table.name)
-    return type(table.iloc[:, 0])(values, index=table.index)
+    return type(table.dtypes)(values, index=table.index)
 
 
 def frame_like(table: Any, names: list[str] | None, rows: list[Any]) -> Any:
@@ -36,8 +36,8 @@ def frame_like(table: Any, names: list[str] | None, rows: list[Any]) -> Any:
 
 
 def moment_field(times: Any, name: str) -> Any:
-    expect(times.dtype.kind == "M" and not times.hasnans)
-    return getattr(times.dt, name).to_numpy(np.int64)
+    expect(not times.hasnans)
+    return getattr(getattr(times, "dt", times), name).to_numpy(np.int64)
 
 
 class PlainRow(dict[str, Any]):

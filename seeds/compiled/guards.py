@@ -1,7 +1,6 @@
 """The Python side of a compiled function: what goes in is checked, and what fails is undone."""
 
 import contextlib
-import functools
 import logging
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any
@@ -12,14 +11,11 @@ import numpy as np
 def gives_way(fast: Callable[..., Any]) -> Callable[..., Any]:
     """Makes `fast` return None where it would raise, so that its caller runs the original code."""
 
-    @functools.wraps(fast)
     def attempt(*args: Any) -> Any:
         try:
-            if "raise" not in np.geterr().values():
-                return fast(*args)
+            return None if "raise" in np.geterr().values() else fast(*args)
         except Exception as error:
             logging.getLogger("compiled").debug("%s gave way to Python: %r", fast.__name__, error)
-        return None
 
     return attempt
 

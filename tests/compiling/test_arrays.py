@@ -172,6 +172,7 @@ def test_joined_loops_see_what_separate_ones_would():
         "y = x / 2\nz = y[::-1] / 3\nx[:] = y + z",
         "y = x / 2\ntotal = y.sum()\nx += y / total",
         "y = np.zeros(len(x))\ny[x > 1.5] = 1\nx += y\nx[k] -= y",
+        "a += np.roll(a, 2, 1) - np.roll(np.roll(a, -1, 1), 1, 0)\nx[:] = np.cumsum(np.roll(x, 1))",
         "v = x[::-1]\nx *= 2\na[0] += v",
         "b = a / x\nnp.fill_diagonal(b, 0)\na -= b / b.sum(axis=1)[:, None]\nx += b.sum(axis=0)",
         "y = np.zeros(n)\ny += 1\nx[0] = y.sum()",

@@ -41,6 +41,7 @@ def test_pythons_floats():
     bodies += ["a if a < b <= 2 else b", "divmod(a, b)[1]", "float(int(a))", "float(round(a))", "round(a, 2)"]
     bodies += ["round(a * b, 6)", "math.fsum([a, b, -a])", "sum([a, b, -a], 0.0)", "float(math.floor(a))"]
     bodies += ["float(math.isclose(a, b))", "math.dist((a, b), (1.0, 2.0))", "math.hypot(a, b, 1.0)"]
+    bodies += ["float(math.hypot(round(a, 1) * 3, round(a, 1) * 4) < round(a, 1) * 5)"]
     bodies += ["abs(cmath.exp(complex(a, b)))", "(complex(a, b) / complex(b, 1)).real"]
     check_each("a, b", bodies, floats, odd_floats)
 
@@ -58,6 +59,7 @@ def test_numpys_floats():
         "stats.norm.ppf(a)",
         "np.fmax(a, b)",
     ]
+    bodies += ["np.float64(round(max(0.25, a), 1))", "np.float64(round(max(0.0, a), 1))"]
     bodies += ["np.round(a, 2)", "np.clip(a, 0.2, b)", "max(a, b)", "round(a, 1)", "stats.norm.cdf(a)"]
     bodies += ["stats.norm.pdf(a, 0.5, b)", "np.interp(a, [0.0, 0.5, 2.5], [1.0, b, 0.0])"]
     check_each("a, b", bodies, as_type(float, floats), as_type(float, odd_floats))

@@ -69,7 +69,7 @@ ODD_FRAMES = [
                 if key not in tallest or row["height"] > tallest[key]:
                     tallest[key] = row["height"]
                     rows.append({"label": label, "kind": row["kind"], "total": totals[key]})
-            return dict(totals), pd.DataFrame(rows)
+            return dict(totals), pd.DataFrame(rows).set_index("label")
         """,
         """
         def f(trees):

@@ -66,6 +66,16 @@ def test_integrals_of_lambdas():
         assert np.median(mine) < 1e-12 and all(mine < scipys + 1e-9)
 
 
+def test_double_integrals():
+    text = """
+        def f(rates):
+            return [dblquad(lambda y, x: k * math.exp(-k * y), 0, 1, 0, lambda x: x)[0] for k in rates]
+    """
+    rates = np.linspace(0.5, 9, 7)
+    translated = check(text, lambda rng: (rng.uniform(0.5, 9, 2),))
+    np.testing.assert_allclose(translated.compiled(rates), 1 + np.expm1(-rates) / rates, rtol=1e-12)
+
+
 def test_bounded_minima():
     text = """
         def f(slopes):

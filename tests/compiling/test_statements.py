@@ -62,6 +62,17 @@ TRAPS = {
         lambda rng: (rng.normal(size=20), int(rng.integers(3, 7))),
         [(np.array([1, np.nan, 3, 4, 5, 6]), 3), (np.arange(50.0) % 3, 40), (np.ones(5), 0), (np.ones(5), 9)],
     ),
+    "a loop that makes no turn": (
+        """
+        def f(x):
+            total = float("0")
+            for value in x:
+                total += value
+            return str(type(total)), total
+        """,
+        lambda rng: (rng.normal(size=50),),
+        [(np.zeros(0),)],
+    ),
     "an exact sum": (
         "def f(x):\n    return math.fsum(x[i] * 2 for i in range(len(x)))",
         lambda rng: (rng.normal(size=50),),
@@ -154,6 +165,7 @@ def test_random_numbers_go_on_in_the_callers_streams():
                 total += np.random.rand() + np.random.normal(1, 2) + np.random.randint(3, 10)
                 total += random.uniform(0, 2) + random.gauss(0, 1) + random.randint(1, 6)
                 total += random.choice([-1, 1]) + rng.poisson(3.5) + rng.poisson(40) + rng.gamma(0.5, 2.0)
+                total += rng.choice([-1, 1], 7).sum() + rng.normal(np.arange(7), 2.0).sum()
                 total += rng.beta(2, 3) + rng.lognormal(-1, 0.5) + rng.choice(3, p=[0.2, 0.5, 0.3])
             return total
     """

@@ -2,6 +2,7 @@
 
 import ast
 import math
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
 
@@ -275,7 +276,9 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
         each = iter(items)
         return function(*(next(each)(at) if isinstance(value, Elements) else value for value in values))
 
-    heavy = "/" in sample.code or "np." in sample.code or ("**" in sample.code and "** 2)" not in sample.code)
+    heavy = bool(re.search(r"/|np\.|math\.|lib\.(hypot|interp|insert|poly)", sample.code)) or (
+        "**" in sample.code and "** 2)" not in sample.code
+    )
     result = computed(
         out, np.dtype(next(iter(classes))).type, sizes, item, heavy or any(a.costly for a in arrays)
     )

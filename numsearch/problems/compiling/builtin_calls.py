@@ -3,6 +3,7 @@
 import ast
 import sys
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from functools import partial
 
 from numsearch.problems.compiling import (
@@ -13,9 +14,11 @@ from numsearch.problems.compiling import (
     records,
     scalars,
     strings,
+    tables,
     ufuncs,
 )
 from numsearch.problems.compiling.containers import converted
+from numsearch.problems.compiling.inputs import STRICT
 from numsearch.problems.compiling.iteration import as_table, destructured, each_item, listed
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, literal, numeric
@@ -91,21 +94,14 @@ def _deque(out: FunctionWriter, items: ast.expr | None = None, *, maxlen: ast.ex
     return listed(out, items, DEQUE) if items else containers.empty(out, empty)
 
 
-def _series(out: FunctionWriter, data: Typed) -> Typed:
-    """A row that an applied function returns."""
-    parent, kind = out.program.parent(out.at), data.type
-    if out.assembly.expression is None or not out.caller or not isinstance(parent, ast.Return | ast.Lambda):
-        raise Refusal("`pd.Series`", "make it after the loop")
-    if not isinstance(kind, TupleType) or kind.maker != "dict":
-        raise Refusal("such a `pd.Series`", "make it of a dictionary that is written out")
-    return containers.make_tuple(containers.unpacked(out, data), kind.names, records.SERIES)
-
-
 def _dict(out: FunctionWriter, source: ast.expr | None = None, /) -> Typed:
     table = out.named(containers.empty(out, DictType(out.site())), "table")
     if source is None:
         return table
-    if not isinstance(source, ast.Call | ast.GeneratorExp | ast.ListComp):
+    gives_pairs = out.program.is_call(source, "zip", "enumerate", "sorted") or ast.unparse(source).endswith(
+        ".items()"
+    )
+    if not (gives_pairs or isinstance(source, ast.GeneratorExp | ast.ListComp)):
         source = ast.copy_location(ast.Call(ast.Attribute(source, "items", ast.Load()), [], []), source)
     with each_item(out, source) as pair:
         containers.set_item(out, table, *destructured(out, pair, 2))
@@ -225,10 +221,17 @@ def _round(out: FunctionWriter, value: Typed, digits: Typed | None = None) -> Ty
     kind, as_numpy = numeric(value), ufuncs.UFUNCS["round"](value, digits)
     if kind.classes.isdisjoint(PYTHON_NUMBERS):
         return as_numpy
-    if kind.classes - {int, float} and kind.machine != "int":
-        raise Refusal("`round` of a float that may be Python's or numpy's", "convert it with `float` first")
     code = value.code if kind.machine == "int" else f"lib.rounded({value.code}, 1e{digits.constant})"
-    return Typed(code, number(*kind.classes, bits=kind.bits))
+    if kind.classes - {int, float} and kind.machine != "int":  # Python and numpy differ near ties.
+        if len(kind.free) > 1:
+            out.assembly.choose(STRICT)
+        if not any(each in PYTHON_NUMBERS for each in kind.free) and all(
+            round(v, digits.constant) == v for _, v in kind.fixed
+        ):
+            return Typed(as_numpy.code, kind)
+        out.require(f"{code} == {as_numpy.code}")
+    fixed = frozenset((each, round(v, digits.constant)) for each, v in kind.fixed)
+    return Typed(code, replace(kind, fixed=fixed))
 
 
 def _distance(out: FunctionWriter, p: Typed, q: Typed) -> Typed:
@@ -292,7 +295,7 @@ OF_NODES: dict[str, Callable[..., Typed]] = {
     },
     **{"set": partial(_tabled, "set"), "collections.Counter": partial(_tabled, "Counter")},
     **{"collections.defaultdict": _default_dict, "list": _list},
-    "dict": _dict,
+    **{"dict": _dict, "pandas.DataFrame": tables.data_frame, "pandas.Series": tables.series},
 }
 """These are given their arguments unevaluated."""
 OF_VALUES: dict[str, Callable[..., Typed]] = {
@@ -308,7 +311,7 @@ OF_VALUES: dict[str, Callable[..., Typed]] = {
     "abs": lambda out, x: (
         arrays.elementwise(out, scalars.absolute, x) if arrays.is_array(x) else scalars.absolute(x)
     ),
-    **{"int": _integer, "tuple": _tuple, "pandas.Series": _series},
+    **{"int": _integer, "tuple": _tuple},
     "str": lambda out, x: x if is_string(x.type) else strings.formatted(out, [(x, "")]),
     "bool": lambda out, x: Typed(held_as(x, "bool"), BOOL),
     "pow": lambda out, a, b: scalars.arithmetic("**", a, b),

@@ -17,6 +17,7 @@ from numsearch.problems.compiling import (
     records,
     solving,
     strings,
+    tables,
     ufuncs,
 )
 from numsearch.problems.compiling.iteration import as_table, destructured
@@ -30,6 +31,7 @@ from numsearch.problems.compiling.value_types import (
     NumberType,
     OutsideType,
     RowType,
+    TableType,
     TupleType,
     Type,
     in_words,
@@ -121,7 +123,26 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
         args, keywords = arguments(out, node.args, node.keywords)
         settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
         return records.constructed(out, classes[0], [arrays.settled(out, value) for value in args], settled)
+    if isinstance(node.func, ast.Name) and (names := _tuple_fields(out, node.func)):
+        args, keywords = arguments(out, node.args, node.keywords)
+        if len(args) > len(names) or sorted(keywords) != sorted(names[len(args) :]):
+            raise Refusal(f"making a `{node.func.id}` of these arguments", "give every field")
+        parts = [
+            arrays.settled(out, each) for each in (*args, *map(keywords.__getitem__, names[len(args) :]))
+        ]
+        return containers.make_record(out, parts, names, node.func.id)
     return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords))
+
+
+def _tuple_fields(out: FunctionWriter, name: ast.Name) -> list[str]:
+    """The fields of a class that `namedtuple` made, at the top of the module."""
+    program = out.program
+    match made := program.value(name):
+        case ast.Call(args=[_, fields], keywords=[]) if program.is_call(made, "collections.namedtuple"):
+            if program.owner(name) is program.tree and not program.all(ast.Name, fields):
+                names = ast.literal_eval(fields)
+                return names.replace(",", " ").split() if isinstance(names, str) else list(names)
+    return []
 
 
 def user_method(out: FunctionWriter, owner: Typed, name: str) -> ast.FunctionDef | None:
@@ -156,6 +177,8 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         and (made := frames.derived(out, kind, name, node))
     ):
         return made
+    if isinstance(kind, TableType):
+        return tables.method(out, owner, name, node)
     if is_string(kind):
         return strings.method(out, owner, name, node)
     if (

@@ -22,6 +22,7 @@ from numsearch.problems.compiling.value_types import (
     OptionalType,
     RowType,
     Static,
+    TableType,
     TupleType,
     Type,
     class_text,
@@ -113,7 +114,7 @@ def _new_list(out: FunctionWriter, code: str, kind: ListType, parts: Sequence[Ty
 def held(out: FunctionWriter, container: Type, new: Type = PENDING, role: str = "item") -> Type:
     """The type of a container's items or keys, once it may hold `new` too."""
     assert isinstance(container, ListType | DictType)
-    if isinstance(new, Static | OptionalType) and new != PENDING:
+    if isinstance(new, Static | OptionalType | TableType) and new != PENDING:
         raise Refusal(f"{in_words(usable(new))} in a list or dictionary", "keep numbers or arrays there")
     if isinstance(container, ListType):
         is_growing(out, container)

@@ -9,6 +9,7 @@ import numpy as np
 from numsearch.problems.compiling import arrays, containers, indexing, scalars
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
+from numsearch.problems.compiling.shaping import vector
 from numsearch.problems.compiling.value_types import (
     ListType,
     NumberType,
@@ -74,6 +75,8 @@ class Drawing:
         return self._like_python(drawn, low, high)
 
     def normal(self, loc: Maybe = None, scale: Maybe = None, size: Maybe = None) -> Typed:
+        if shaped := [each for each in (loc, scale) if each and arrays.is_array(each)]:
+            return self._normal_array(loc or literal(0.0), scale or literal(1.0), shaped[0], size)
         standard = {
             "Generator": "{}.standard_normal()",
             "RandomState": "lib.legacy_normal({})",
@@ -82,6 +85,17 @@ class Drawing:
         draw = standard[self.sort].format(self.stream)
         code = f"{self._float(loc, 0.0)} + {self._float(scale, 1.0, 0.0)} * {draw}"
         return self._like_python(self._drawn(code, size), loc, scale)
+
+    def _normal_array(self, loc: Typed, scale: Typed, shaped: Typed, size: Maybe) -> Typed:
+        def one(centre: Typed, width: Typed, draw: Typed) -> Typed:
+            middle, spread = (scalars.held_as(each, "float") for each in (centre, width))
+            return Typed(f"({middle} + lib.not_negative({spread}) * {draw.code})", number(np.float64))
+
+        own = [Typed(each, containers.LENGTH) for each in arrays.elements(self.out, shaped).sizes]
+        drawn = arrays.elements(self.out, self.normal(size=size or containers.make_tuple(own)))
+        result = arrays.elements(self.out, arrays.elementwise(self.out, one, loc, scale, drawn))
+        arrays.same_sizes(self.out, result.sizes, drawn.sizes)
+        return arrays.settled(self.out, result)
 
     def _like_python(self, drawn: Typed, *parameters: Maybe) -> Typed:
         """The `random` module computes with its arguments, and so passes on their type."""
@@ -136,10 +150,21 @@ class Drawing:
             f"{self.rng}.{name}({', '.join(codes)})", size, int if name == "poisson" else float
         )
 
-    def choice(self, options: Typed, *, p: Maybe = None) -> Typed:
+    def choice(self, options: Typed, size: Maybe = None, *, p: Maybe = None) -> Typed:
+        if size and not p:
+            if isinstance(options.type, NumberType):
+                return self.integers(options, size=size)
+            pool = arrays.reusable(self.out, vector(self.out, options))
+            places = self.integers(Typed(pool.sizes[0], containers.LENGTH), size=size)
+            return arrays.settled(self.out, indexing.indexed(self.out, pool, [places]))
+        if size:
+            raise Refusal("several weighted choices at once", "draw them before the loop")
+        return self._one_of(options, p)
+
+    def _one_of(self, options: Typed, p: Maybe) -> Typed:
         if p and self.sort != "Random":
             shares = arrays.in_memory(self.out, p)
-            pool = None if isinstance(options.type, NumberType) else arrays.elements(self.out, options)
+            pool = None if isinstance(options.type, NumberType) else vector(self.out, options)
             arrays.same_sizes(self.out, shares.sizes, pool.sizes if pool else [scalars.integer(options)])
             place = self._drawn(f"lib.weighted_place({shares.code}, {self.rng}.random())", kind=int)
             return pool.item([place.code]) if pool else place

@@ -12,6 +12,7 @@ from numsearch.programs.edit import Edit
 from numsearch.programs.source import parse
 
 _WIDTH = 110
+_STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""")
 _NAME = re.compile(r"\bNAME\b")
 
 
@@ -86,8 +87,11 @@ def _returns_pair(tree: ast.Module) -> bool:
 
 def _wrapped(line: str) -> str:
     """A long line, broken after commas and before signs inside brackets."""
-    if len(line) <= _WIDTH or "\n" in line or line.lstrip().startswith("#") or re.search("['\"]", line):
+    if len(line) <= _WIDTH or "\n" in line or line.lstrip().startswith("#") or '"""' in line:
         return line
+    if strings := _STRING.findall(line):  # What stands in a string is kept from the breaking.
+        broken = _wrapped(_STRING.sub(lambda found: "\0" * len(found[0]), line))
+        return re.sub("\0+", lambda _: strings.pop(0), broken)
     if found := re.fullmatch(r"(\s*(?:return|[^=]+ [-+*/]?=)) (.* [-+] .*)", line):
         line = f"{found[1]} ({found[2]})"
     indent, rows, depth = " " * (len(line) - len(line.lstrip()) + 4), [""], 0

@@ -14,7 +14,7 @@ ACCESSORS = ("loc", "iloc", "at", "iat")
 _REFUSAL = Refusal("this index into a data frame", "take one row, or one cell of a named column")
 
 
-_SAME_COLUMNS = ("sort_values", "sort_index", "dropna", "head", "tail", "drop_duplicates", "reset_index")
+SAME_COLUMNS = ("sort_values", "sort_index", "dropna", "head", "tail", "drop_duplicates", "reset_index")
 
 
 def derived(out: FunctionWriter, table: OutsideType, name: str, call: ast.Call) -> Typed | None:
@@ -33,7 +33,7 @@ def derived(out: FunctionWriter, table: OutsideType, name: str, call: ast.Call) 
         rows = f"range({records.table_length(out, table).code})"
         return containers.list_from(out, rows, records.frame_rows(table, "to_dict"), is_list=False)
     is_plain = not any(out.program.all(ast.Name, each) for each in (*call.args, *call.keywords))
-    if name not in _SAME_COLUMNS or not is_plain or any(text.startswith("inplace") for text in texts):
+    if name not in SAME_COLUMNS or not is_plain or any(text.startswith("inplace") for text in texts):
         return None
     if any(isinstance(each, tuple) and each[0] == "cells" for each in out.assembly.choices):
         return None

@@ -208,7 +208,11 @@ def call(out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: di
 
 
 def adapted(
-    out: FunctionWriter, callee: Typed, leading: dict[str, Type], extra: Sequence[Typed]
+    out: FunctionWriter,
+    callee: Typed,
+    leading: dict[str, Type],
+    extra: Sequence[Typed],
+    holder: str = "extras",
 ) -> tuple[Typed, str]:
     """A call that a solver can make, which reads `leading` and `extras`; and the code of `extras`."""
     marks = {f"solver.{name}": name for name in leading}
@@ -221,5 +225,5 @@ def adapted(
     if found.changes & outer or any(root.startswith("cell ") for root in found.changes):
         raise Refusal("a solver's function that changes anything outside itself", "return the value only")
     extras = [code for code in found.arguments if code not in marks]
-    codes = [marks.get(code) or f"extras[{extras.index(code)}]" for code in found.arguments]
+    codes = [marks.get(code) or f"{holder}[{extras.index(code)}]" for code in found.arguments]
     return Typed(f"{found.name}({', '.join(codes)})", usable(found.result)), arrays.tuple_text(extras)

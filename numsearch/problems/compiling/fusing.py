@@ -9,6 +9,7 @@ import itertools
 import re
 from collections.abc import Collection, Mapping, Sequence
 
+from numsearch.problems.compiling import edges
 from numsearch.problems.compiling.outline import Access, Effects, Line, indices_of, outline, texts_of
 from numsearch.problems.compiling.sizes import drop, unify
 
@@ -25,6 +26,7 @@ def fused(
     fuser = _Fuser(function, memory, temporaries)
     fuser.join(function.body)
     fuser.shrink(function.body)
+    edges.split(function.body, temporaries)
     return list(texts_of(function.body))
 
 

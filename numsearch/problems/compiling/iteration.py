@@ -119,7 +119,10 @@ def _view(out: FunctionWriter, value: Typed, view: str, node: ast.Call) -> Typed
             | ast.comprehension(target=ast.Tuple(elts=[ast.Name() as name, _]))
         ) if not out.program.reads(name):
             return Typed(f"enumerate({rows.code})", TupleType((LENGTH, rows.type)))
-    index = _items_of(out, records.series_items(out, kind, "index"))
+    if records.part_seen(kind.seen, "index") == [("other", "Timestamp")]:
+        index = Typed(rows.code, records.moments(out, f"{kind.path}.index"))
+    else:
+        index = _items_of(out, records.series_items(out, kind, "index"))
     return Typed(f"zip({index.code}, {rows.code})", TupleType((index.type, rows.type)))
 
 

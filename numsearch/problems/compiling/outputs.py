@@ -21,6 +21,7 @@ from numsearch.problems.compiling.value_types import (
     NumberType,
     OptionalType,
     RowType,
+    TableType,
     TupleType,
     Type,
     class_text,
@@ -60,6 +61,8 @@ def changeable(out: FunctionWriter, kind: Type) -> set[str]:
     match kind:
         case ListType() | DictType():
             return {*kind.roots, *changeable(out, held(out, kind))}
+        case TableType():
+            return set(kind.roots)
         case OptionalType():
             return changeable(out, kind.inner)
         case TupleType():
@@ -107,6 +110,8 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
                 )
             plain = parts == [f"{text}[{n}]" for n in range(len(items))]
             return text if plain else f"({''.join(part + ', ' for part in parts)})"
+        case TableType(columns=columns, start=start, end=end):
+            return f"{start}{restored(out, columns, text, depth)}{end}"
         case CellType(root=root):
             return restored(out, out.assembly.facts[root], text, depth + 1)
         case FormattedType(pieces=pieces, specs=specs, fields=fields):

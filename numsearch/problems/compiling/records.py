@@ -174,8 +174,7 @@ def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
         return Typed(f"{labels.code}[{row.code}]", item_type(out, labels.type))
     seen = _field_seen(rows, name)
     if rows.method and set(seen) == {("other", "Timestamp")}:
-        out.assembly.guards[f"lib.expect({rows.path}[{name!r}].dtype.kind == 'M')"] = None
-        return Typed(row.code, RowType(f"{rows.path}[{name!r}]", (("moment", ""),), "moment"))
+        return Typed(row.code, moments(out, f"{rows.path}[{name!r}]"))
     if not rows.method and sort_of(name, seen) in ("list", "tuple", "object", "dict"):
         hint = f"{rows.path} {name}"
         path = inputs.kept(
@@ -187,6 +186,12 @@ def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
         return Typed(f"{values.code}[{row.code}]", item_type(out, values.type))
     _, column, item = _column(out, rows, name)
     return Typed(f"{column.code}[{row.code}]", item)
+
+
+def moments(out: FunctionWriter, path: str) -> RowType:
+    """The type of the time stamps in a column or an index."""
+    out.assembly.guards[f"lib.expect({path}.dtype.kind == 'M')"] = None
+    return RowType(path, (("moment", ""),), "moment")
 
 
 def _moment_field(out: FunctionWriter, row: Typed, times: str, name: str) -> Typed:

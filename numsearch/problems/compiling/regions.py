@@ -120,9 +120,9 @@ class Region:
             return ""
         self._separate_lists(out, list(appended))
         kinds = [out.assembly.facts.get("result", NONE)] if self.is_tail else [each.type for each in results]
-        return wrapped(
-            out, self.function.name, kinds, [(out.variable(name), kind) for name, kind in appended.items()]
-        )
+        lists = [(out.variable(name), kind) for name, kind in appended.items()]
+        before = [out.variable(name) * (name in out.assembly.parameters.values()) for name in self.outputs]
+        return wrapped(out, self.function.name, kinds, lists, before)
 
     def _separate_lists(self, out: FunctionWriter, appended: Sequence[str]) -> None:
         lists = [

@@ -17,6 +17,8 @@ from numsearch.problems.compiling.scalars import literal
 from numsearch.problems.compiling.value_types import ListType, NumberType, TupleType, number
 from numsearch.problems.compiling.writer import FunctionWriter, Maybe, Typed
 
+# A shift up to this size is written out, and its loop is split at the edges.
+_WIDEST_EDGE = 4
 _PADDED_PLACES = {
     "edge": "min(max({0}, 0), {1} - 1)",
     "wrap": "lib.wrapped({0}, {1})",
@@ -79,8 +81,12 @@ def _roll(out: FunctionWriter, a: Typed, shift: Typed, axis: Maybe = None) -> Ty
         raise Refusal("such a `roll`", "give one shift for each axis")
     for each, steps in zip(axes, shifts, strict=True):
         size = array.sizes[each]
-        moved = out.once(f"{scalars.integer(steps)} % max({size}, 1)", "shift")
-        array = _moved(out, array, each, size, f"lib.wrapped({{}} - {moved}, {size})".format)
+        if type(steps.constant) is int and abs(steps.constant) <= _WIDEST_EDGE:
+            out.require(f"{size} >= {abs(steps.constant)}")
+            moved = f"{'-' if steps.constant > 0 else '+'} {abs(steps.constant)}"
+        else:
+            moved = f"- {out.once(f'{scalars.integer(steps)} % max({size}, 1)', 'shift')}"
+        array = _moved(out, array, each, size, f"lib.wrapped({{}} {moved}, {size})".format)
     return array
 
 

@@ -12,7 +12,15 @@ from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, integer, literal
 from numsearch.problems.compiling.shaping import vector
 from numsearch.problems.compiling.ufuncs import UFUNCS
-from numsearch.problems.compiling.value_types import FLOAT, NONE, ArrayType, TupleType, UnusableType, number
+from numsearch.problems.compiling.value_types import (
+    FLOAT,
+    NONE,
+    ArrayType,
+    NumberType,
+    TupleType,
+    UnusableType,
+    number,
+)
 from numsearch.problems.compiling.writer import FunctionWriter, Maybe, Typed
 
 EITHER_FLOAT = number(float, np.float64)
@@ -118,6 +126,38 @@ def _quad(
     return containers.make_tuple([Typed(out.temporary(code, "area"), FLOAT), Typed("", _NO_ESTIMATE)])
 
 
+def _double_quad(
+    out: FunctionWriter,
+    func: Typed,
+    a: Typed,
+    b: Typed,
+    gfun: Typed,
+    hfun: Typed,
+    args: Maybe = None,
+    epsabs: Maybe = None,
+    epsrel: Maybe = None,
+) -> Typed:
+    """The integral over x of the integral over y."""
+    extra = containers.unpacked(out, args) if args and isinstance(args.type, TupleType) else [args]
+    call, extras = functions.adapted(
+        out, func, {"y": FLOAT, "extras[0]": FLOAT}, list(filter(None, extra)), "extras[1]"
+    )
+    inner = _adapter(out, call, "y, extras", held_as(call, "float"))
+    limits, passed = [], [extras]
+    for place, each in enumerate((gfun, hfun), 1):
+        is_number = isinstance(each.type, NumberType)
+        limit = Typed(f"extras[{place}]", each.type), each.code
+        limit = limit if is_number else functions.adapted(out, each, {"x": FLOAT}, [], f"extras[{place}]")
+        limits.append(held_as(limit[0], "float"))
+        passed.append(limit[1])
+    tolerances = [held_as(each or literal(_QUAD_TOLERANCE), "float") for each in (epsabs, epsrel)]
+    codes = [*limits, "extras[3]", "extras[4]", str(_QUAD_PIECES), "(x, extras[0])"]
+    outer = _adapter(out, call, "x, extras", _made(out, "integrator", [inner], codes))
+    codes = [held_as(a, "float"), held_as(b, "float"), *tolerances, str(_QUAD_PIECES)]
+    code = _made(out, "integrator", [outer], [*codes, arrays.tuple_text([*passed, *tolerances])])
+    return containers.make_tuple([Typed(out.temporary(code, "area"), FLOAT), Typed("", _NO_ESTIMATE)])
+
+
 def _minimum(
     out: FunctionWriter,
     fun: Typed,
@@ -190,5 +230,6 @@ CALLS: dict[str, Callable[..., Typed]] = {
     "scipy.optimize.root_scalar": _root_scalar,
     "scipy.optimize.brentq": _root,
     "scipy.integrate.quad": _quad,
+    "scipy.integrate.dblquad": _double_quad,
     "scipy.optimize.minimize_scalar": _minimum,
 }

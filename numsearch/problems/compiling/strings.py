@@ -155,7 +155,8 @@ def as_key(out: FunctionWriter, value: Typed) -> Typed:
     for place, (field, spec, after) in enumerate(zip(fields, kind.specs, kind.pieces[1:], strict=True), 1):
         is_whole = isinstance(field.type, NumberType) and field.type.classes <= number(int, np.int64).classes
         is_plain = spec.strip("0123456789") in ("", "d") if is_whole else is_label(field.type) and not spec
-        if not is_plain or (place < len(fields) and (after[:1] in "0123456789 ")):
+        is_unclear = after[:1] in ("0123456789" + " " * bool(spec) if is_whole else "")
+        if not is_plain or (place < len(fields) and is_unclear):
             raise Refusal("such a formatted string as a key", "use a tuple of the values")
         if place < len(fields) and not is_whole:
             out.require(worked_out(out, field, f"lib.ends_clearly(labels, text, {after!r})", BOOL).code)

@@ -75,6 +75,7 @@ def _of_floats(name: str, *values: Typed) -> Typed:
     ):
         raise Refusal(f"`np.{name}` of {result.widest.__name__}", "use float64")
     code = f"np.{name}({', '.join(held_as(value, result.machine) for value in values)})"
+    code = code.replace("np.hypot", "lib.hypotenuse", name == "hypot")
     return Typed(f"lib.finite({code})" if result.machine == "complex" else code, result)
 
 
@@ -193,8 +194,8 @@ def _of_math(name: str, *values: Typed) -> Typed:
         return _of_math(name, _of_math(name, *values[:2]), *values[2:])
     if len(values) != 1 + (name in ("atan2", "hypot", "copysign", "pow", "fmod")):
         raise Refusal(f"`math.{name}` with {len(values)} arguments", "write out the formula")
-    module = "np" if name in ("log2", "fmod") else "math"
-    code = f"{module}.{name}({', '.join(held_as(value, 'float') for value in values)})"
+    function = {"log2": "np.log2", "fmod": "np.fmod", "hypot": "lib.hypotenuse"}.get(name, f"math.{name}")
+    code = f"{function}({', '.join(held_as(value, 'float') for value in values)})"
     return Typed(code if name in _NEVER_RAISE else f"lib.finite({code})", FLOAT)
 
 

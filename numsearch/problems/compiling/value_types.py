@@ -113,6 +113,16 @@ class FormattedType:
 
 
 @dataclass(frozen=True)
+class TableType:
+    """A data frame or a series that the guard makes of columns, by the Python text before and after them."""
+
+    columns: TupleType
+    start: str
+    end: str
+    roots: frozenset[str]
+
+
+@dataclass(frozen=True)
 class PlainType:
     name: str
     """`None`; `label`, a string held as a number; or `text`, a string held as an array of its letters."""
@@ -166,6 +176,7 @@ Type = (
     | DictType
     | CellType
     | FormattedType
+    | TableType
     | PlainType
     | OptionalType
     | RowType
@@ -212,6 +223,9 @@ def joined(a: Type, b: Type) -> Type:
         case FormattedType(), FormattedType() if layout(a) == layout(b):
             fields = joined(a.fields, b.fields)
             return replace(a, fields=fields) if isinstance(fields, TupleType) else fields
+        case TableType(), TableType() if replace(a, columns=b.columns) == b:
+            columns = joined(a.columns, b.columns)
+            return replace(a, columns=columns) if isinstance(columns, TupleType) else columns
         case PlainType(), PlainType() if a.name == b.name:
             return replace(a, roots=a.roots | b.roots)
         case (UnusableType(), _) | (_, UnusableType()):

@@ -8,7 +8,7 @@ from numsearch.problems.compiling.containers import held
 from numsearch.problems.compiling.finishing import define, function_text
 from numsearch.problems.compiling.outputs import outgoing, restored
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import ArrayType, ListType, Type
+from numsearch.problems.compiling.value_types import ArrayType, ListType, NumberType, Type
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed
 
 
@@ -86,11 +86,16 @@ def python_function(out: FunctionWriter, hint: str, purpose: str, body: Sequence
 
 
 def wrapped(
-    out: FunctionWriter, hint: str, results: Sequence[Type], appended: Sequence[tuple[str, Type]]
+    out: FunctionWriter,
+    hint: str,
+    results: Sequence[Type],
+    appended: Sequence[tuple[str, Type]],
+    before: Sequence[str] = (),
 ) -> str:
     """Defines both functions, and returns the call, which gives a tuple of the results or None.
 
     The kernel's lines return the results, then the new items of the lists in `appended`, then `CHANGED`.
+    `before` names the variables that held the results at the start, if any did.
     """
     assembly, changed = out.assembly, _changed(out)
     copies = {path: each for path, each in changed.items() if each.is_copy}
@@ -103,6 +108,14 @@ def wrapped(
 
     kinds = [*results, *(kind for _, kind in appended)]
     texts = [restored(out, kind, f"results[{n}]") for n, kind in enumerate(kinds)]
+    for n, name in enumerate(before):  # A number that the loop left alone keeps its class.
+        if (
+            name
+            and isinstance(kind := kinds[n], NumberType)
+            and len(kind.free) > 1
+            and "surely" not in texts[n]
+        ):
+            texts[n] = f"({name} if results[{n}] == {name} else {texts[n]})"
     texts += [
         _contents(out, path, each, f"results[{n}]")
         for n, (path, each) in enumerate(copies.items(), len(kinds))
