@@ -185,6 +185,34 @@ def hypotenuse(x: float, y: float) -> float:
     return h - (fma(-b, b, h * h - a * a) + fma(h, h, -h * h) - fma(a, a, -a * a)) / (2 * h)  # type: ignore[call-arg]
 
 
+@numba.njit(fastmath={"contract"}, forceinline=True)
+def exponential(x: float) -> float:
+    """`exp` within a rounding, as 2^k times Taylor's series, in steps that can be vectorised."""
+    x = -746.0 if x < -746.0 else 710.0 if x > 710.0 else x
+    shifted = np.float64(x * 1.4426950408889634 + 1.5 * 2.0**52)  # Its last bits are k.
+    k, power = shifted - 1.5 * 2.0**52, shifted.view(np.int64) - (0x4338 << 48)
+    rest, series = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10, 0.0  # log 2, in two parts.
+    for factorial in (
+        6227020800,
+        479001600,
+        39916800,
+        3628800,
+        362880,
+        40320,
+        5040,
+        720,
+        120,
+        24,
+        6,
+        2,
+        1,
+        1,
+    ):
+        series = series * rest + 1 / factorial
+    half, other = np.int64((power >> 1) + 1023 << 52), np.int64(power - (power >> 1) + 1023 << 52)
+    return series * half.view(np.float64) * other.view(np.float64)
+
+
 @numba.njit
 def polynomial(coefficients: Any, x: float) -> float:
     total = 0.0

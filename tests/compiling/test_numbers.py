@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 
+from numsearch.seeds.compiled.checks import exponential
 from tests.compiling.harness import ODD_FLOATS, ODD_INTEGERS, check_each, pick
 
 pytestmark = pytest.mark.slow
@@ -63,6 +64,14 @@ def test_numpys_floats():
     bodies += ["np.round(a, 2)", "np.clip(a, 0.2, b)", "max(a, b)", "round(a, 1)", "stats.norm.cdf(a)"]
     bodies += ["stats.norm.pdf(a, 0.5, b)", "np.interp(a, [0.0, 0.5, 2.5], [1.0, b, 0.0])"]
     check_each("a, b", bodies, as_type(float, floats), as_type(float, odd_floats))
+
+
+def test_the_exponential_of_an_array_is_within_two_roundings():
+    x = np.array(
+        [*ODD_FLOATS, 709.78, 709.79, -745.1, -745.2, *np.random.default_rng(0).uniform(-750, 715, 5000)]
+    )
+    with np.errstate(over="ignore"):
+        np.testing.assert_allclose(list(map(exponential, x)), np.exp(x), rtol=4.5e-16, atol=5e-324)
 
 
 def test_pythons_integers_never_overflow():

@@ -448,6 +448,14 @@ def apply(
     return targets[0] if targets else result
 
 
+def _exp(out: FunctionWriter, x: Typed, /, *rest: Typed, **options: Typed) -> Typed:
+    def of_double(each: Typed) -> Typed:
+        return Typed(f"lib.exponential({each.code})", number(np.float64))
+
+    is_long = isinstance(x.type, ArrayType) and x.type.dtype is np.float64 and None in x.type.shape
+    return apply(of_double if is_long else UFUNCS["exp"], 1, out, x, *rest, **options)
+
+
 def _normal(name: str, out: FunctionWriter, x: Typed, loc: Maybe = None, scale: Maybe = None) -> Typed:
     return elementwise(out, partial(of_normal, name), x, loc or literal(0.0), scale or literal(1.0))
 
@@ -484,7 +492,7 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"full": _full, "full_like": _full_like, "array": _array, "asarray": as_array, "arange": _arange},
     **{"linspace": _linspace, "eye": _eye, "identity": _eye, "matmul": product, "linalg.norm": _norm},
     **{"where": _where, "interp": _interp, "median": _median, "add.at": _add_at, "around": _round},
-    "ndarray": partial(_filled, "empty"),
+    **{"ndarray": partial(_filled, "empty"), "exp": _exp},
     "sort": _native("np.sort(lib.comparable({}))", None),
     "flatnonzero": _native("np.flatnonzero({})", np.int64, *NUMPY_NUMBERS),
 }
