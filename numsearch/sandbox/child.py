@@ -21,6 +21,7 @@ import numpy as np
 from numsearch.sandbox import plain
 from numsearch.sandbox.policy import Policy
 from numsearch.sandbox.sampling import start_sampling
+from numsearch.sandbox.warming import warm
 
 LENGTH = struct.Struct("<Q")
 _LONGEST_TRACEBACK = 4000
@@ -37,8 +38,7 @@ def load_library(policy: Policy) -> None:
     """Import and compile the method library, then stop Numba from writing caches for candidates."""
     for module in policy.library:
         getattr(import_module(module), "warm", lambda: None)()
-    for module, name, args in policy.warm_calls:
-        getattr(import_module(module), name)(*args)
+    warm(policy.warm_calls)
     if policy.library:
         import_module("numsearch.sandbox.caches").remove_stale()
     from numba.core import caching, dispatcher

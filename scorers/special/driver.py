@@ -1,5 +1,6 @@
 """Runs in the sandbox, beside a program for a special function. The library may be out of its reach."""
 
+import gc
 import traceback
 import warnings
 from collections.abc import Callable, Sequence
@@ -25,6 +26,7 @@ def trace(program: Any, name: str, columns: Sequence[np.ndarray], outputs: int) 
 
 def use(program: Any, name: str, columns: Sequence[np.ndarray], outputs: int) -> tuple[Any, ...]:
     """A finished file, called as its user would: on arrays if it takes them, or else point by point."""
+    gc.set_threshold(50_000)  # An export compiles here, and that makes millions of short-lived objects.
     warnings.simplefilter("ignore")
     function, with_error = getattr(program, name), getattr(program, f"{name}_with_error", None)
     if columns[-1].dtype.kind == "c" and with_error is None:

@@ -116,8 +116,9 @@ def assemble(setup: Setup) -> Problem:
             replaces=f"scipy.special.{function.name}",
             domain=domain,
             picture=functools.partial(picture.draw, function),
-            # Just short of the second round of counterexamples, since one follows the last attempt anyway.
-            defaults={"iterations": 48 if len(train) > 1 else 40},
+            # The lists have settled by then. It is just short of the first round of counterexamples, since
+            # one follows the last attempt anyway.
+            defaults={"iterations": 24},
         ),
     )
 

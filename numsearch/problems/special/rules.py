@@ -18,7 +18,7 @@ from numsearch.scorers.special.batch import Batch
 from numsearch.scorers.special.function import SpecialFunction
 
 # How many edits an attempt chains. Short chains keep the tree's steps readable; longer ones cross plateaus.
-_CHAINS = (1, 2, 2, 3)
+_CHAINS = (2, 3, 3, 4)
 # Moves are sampled, so a fresh sample may hold a new edit where the last held none.
 _SAMPLES = 4
 
