@@ -156,3 +156,20 @@ def test_the_culprit_is_named_and_told_from_ill_conditioning():
     assert (
         condition_bits(versine, {"x": 1e-9}) < 1 and condition_bits(formula("log(x)"), {"x": 1 + 2**-30}) > 29
     )
+
+
+def random_formula(rng, depth):
+    if not depth:
+        return str(rng.choice(["x", "x", "y", "1", "2", "0.5", "6.6e-34", "3e8", "1e200"]))
+    a, b = random_formula(rng, depth - 1), random_formula(rng, rng.integers(depth))
+    name = rng.choice(DIFFERENCES.split())
+    return rng.choice([f"({a} {op} {b})" for op in ("+", "-", "*", "/", "**")] + [f"{name}({a})"] * 3)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_any_formula_with_constants_of_any_size_can_be_rewritten(seed):
+    rng = np.random.default_rng(seed)
+    original = formula(f"exp(1e30 * x) - 1 + {random_formula(rng, 3)}")
+    for part in (part for part in original.parts if part.args and part.variables):
+        for form, _ in (*equivalents(part), *expansions(part)):
+            assert np.shape(Floats({"x": POINTS[:, 0], "y": POINTS[:, 1]})[form]) in ((), (len(POINTS),))

@@ -18,6 +18,8 @@ _TERMS = (4, 9, 16)
 _BITS = 512
 # What is left out must be below this share of the first term: an eighth of an ULP.
 _NEGLIGIBLE = 2.0**-56
+# In a formula with physical constants, a coefficient can leave the range of floats.
+_FLOATS = (1e-300, 1e300)
 _SMALL = variable("small")
 _ONE = number(1)
 _OF_FLINT = {name: name for name in ("exp", "log", "sin", "cos", "tan", "erf", "erfc", "gamma")}
@@ -89,6 +91,8 @@ def _expansions(
         step = 2 if all(0 in c for c in series.coefficients[1::2]) else 1
         for count in _TERMS:
             kept = series.coefficients[: count * step : step]
+            if not all(0 in c or _FLOATS[0] < abs(c) < _FLOATS[1] for c in kept):
+                break
             form = call("polynomial", _SMALL**step, *map(_constant, kept))
             form = form * _SMALL**series.order if series.order >= 0 else form / _SMALL**-series.order
             radius = _radius(series.coefficients, count * step)
