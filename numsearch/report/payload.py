@@ -50,7 +50,7 @@ def details_payload(store: Store, order: Sequence[int]) -> str:
     return base64.b64encode(packed + packer.compress(b"]") + packer.flush()).decode()
 
 
-class _Lines:
+class _LinePool:
     def __init__(self) -> None:
         self._numbers: dict[str, int] = {}
         self._unsent: list[str] = []
@@ -74,7 +74,7 @@ class _Lines:
 
 
 def _entries(store: Store, order: Sequence[int]) -> Iterator[dict[str, Any]]:
-    lines, talkers = _Lines(), []
+    lines, talkers = _LinePool(), []
     for record in map(store.record, order):
         outcome = record.outcome
         yield {

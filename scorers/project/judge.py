@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
 from numsearch.scorers.project.metric import json_object, printed_metric
-from numsearch.scorers.project.trial import Ran, Trial, Workspace, ending, run_trial
+from numsearch.scorers.project.trial import CommandResults, Ran, Workspace, ending, run_trial
 from numsearch.scorers.repeats import REPEATS, Bar, noise_of, remark_on
 
 TIME = "time"
@@ -90,7 +90,7 @@ class ProjectJudge:
     def _reading(self, program: Program, commands: Mapping[str, str]) -> dict[str, float]:
         return self._read(self._trial(program, commands))
 
-    def _trial(self, program: Program, commands: Mapping[str, str]) -> Trial:
+    def _trial(self, program: Program, commands: Mapping[str, str]) -> CommandResults:
         """Files that the seed's own run rewrites are its products. No other may change."""
         trial = run_trial(program, self._workspace, commands)
         roles = tuple(commands)
@@ -103,7 +103,7 @@ class ProjectJudge:
                 raise ProgramFailed("tampering", f"as it ran, it changed {', '.join(others[:5])}")
         return trial
 
-    def _read(self, trial: Trial) -> dict[str, float]:
+    def _read(self, trial: CommandResults) -> dict[str, float]:
         """The metric of the measure command, and that of the test command if it gives one."""
         values = {role: self._value(ran) for role, ran in trial.commands.items() if role != "check"}
         if values["measure"] is None:
@@ -131,7 +131,7 @@ class ProjectJudge:
             return "\n".join([*(f"{name}: {ending(str(value))}" for name, value in report.items()), said])
         return f"It printed:\n{said}" if (said := ending(ran.output, ran.errors)) else ""
 
-    def _remarks(self, trial: Trial, role: str, runs: int, noise: float) -> list[str]:
+    def _remarks(self, trial: CommandResults, role: str, runs: int, noise: float) -> list[str]:
         remarks, name = [], self._goal.metric
         if noise and runs > 1:
             remarks.append(remark_on(runs, noise))

@@ -37,18 +37,18 @@ class Ran:
 
 
 @dataclass(frozen=True)
-class Trial:
+class CommandResults:
     commands: Mapping[str, Ran]
     """By role: measure, check or test."""
     touched: frozenset[str]
 
 
-def run_trial(program: Program, workspace: Workspace, commands: Mapping[str, str]) -> Trial:
+def run_trial(program: Program, workspace: Workspace, commands: Mapping[str, str]) -> CommandResults:
     with program.start(driver.__name__) as process:
         written = workspace.written(program.source)
         process.call("lay_out", workspace.copied, workspace.linked, written)
         ran = {role: _run(process, workspace, role, command) for role, command in commands.items()}
-        return Trial(ran, frozenset(process.call("touched")))
+        return CommandResults(ran, frozenset(process.call("touched")))
 
 
 def ending(*streams: str) -> str:

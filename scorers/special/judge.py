@@ -28,7 +28,7 @@ Evaluations = Mapping[str, Evaluation]
 
 
 @dataclass(frozen=True)
-class Outline:
+class StepsOutline:
     """What the judge needs to know of a program's lists of steps."""
 
     steps: Mapping[str, int]
@@ -54,7 +54,7 @@ def trace_of(process: Process, verb: str, function: SpecialFunction, columns: Se
 
 class DigitsJudge:
     def __init__(
-        self, function: SpecialFunction, outline_of: Callable[[str], Outline], notes: Sequence[str]
+        self, function: SpecialFunction, outline_of: Callable[[str], StepsOutline], notes: Sequence[str]
     ) -> None:
         self._function = function
         self._outline_of = outline_of
@@ -174,7 +174,7 @@ def _counted_doublings(runs: Evaluations) -> float:
     return total / sum(len(run.batch) for run in runs.values())
 
 
-def _evidence(runs: Evaluations, outline: Outline) -> dict[str, Any]:
+def _evidence(runs: Evaluations, outline: StepsOutline) -> dict[str, Any]:
     """How the fallback did where it was used, and how many cases each step gave the value for."""
     evidence: dict[str, Any] = {"fallback_tenths": {}, "fallback_least": {}, "answered": {}}
     evidence["estimates"] = any(not np.isnan(run.trace.errors).all() for run in runs.values())

@@ -26,7 +26,7 @@ def untrimmed(count: int) -> slice:
 
 
 @dataclass(frozen=True)
-class Estimate:
+class Speedup:
     ratio: float
     low: float
     high: float

@@ -6,7 +6,7 @@ from dataclasses import astuple
 from statistics import median, median_low
 
 from numsearch.core import Measurement, Program
-from numsearch.scorers.speedup.estimate import CONFIDENCE, LEAST_GAIN, Estimate
+from numsearch.scorers.speedup.estimate import CONFIDENCE, LEAST_GAIN, Speedup
 from numsearch.scorers.speedup.notes import Notes
 from numsearch.scorers.speedup.timing import Round, Timing
 
@@ -91,11 +91,11 @@ def _number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
-def _interval(estimate: Estimate) -> str:
+def _interval(estimate: Speedup) -> str:
     return f"{_number(estimate.low)} to {_number(estimate.high)}"
 
 
-def verdict(estimate: Estimate) -> str:
+def verdict(estimate: Speedup) -> str:
     interval = f"{CONFIDENCE:.0%} interval {_interval(estimate)}"
     if estimate.credited == 1:
         return (

@@ -16,7 +16,7 @@ from typing import Any, Protocol
 
 from numsearch.core import Process, ProgramFailed
 from numsearch.scorers.speedup.agreement import Wrong
-from numsearch.scorers.speedup.estimate import Estimate, untrimmed
+from numsearch.scorers.speedup.estimate import Speedup, untrimmed
 from numsearch.scorers.speedup.profiles import TimeProfile
 
 # The aim is 20 ms or more, with room for a batch to run faster than the last.
@@ -110,8 +110,8 @@ class Timing:
         return reference, program
 
     @property
-    def estimate(self) -> Estimate:
-        return Estimate.of([reference / program for reference, program in self.seconds])
+    def estimate(self) -> Speedup:
+        return Speedup.of([reference / program for reference, program in self.seconds])
 
 
 class Racer:

@@ -76,7 +76,7 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
 
         found = [*others[-_REFITTED:], *_searched(formula, readings, target, study)]
         fits = sorted((fit for form in found if math.isfinite((fit := target.fit(form, 20)).nats)), key=doubt)
-        probes, kept = _Probes(leader.expression, readings, study), list[Fit]()
+        probes, kept = _Measurable(leader.expression, readings, study), list[Fit]()
         close = [
             fit
             for fit in fits
@@ -165,7 +165,7 @@ def _is_sound(formula: Sum, readings: Readings, study: Study) -> bool:
     )
 
 
-class _Probes:
+class _Measurable:
     """Inputs at which one could measure: inside the ranges, then beyond them with no change of sign."""
 
     def __init__(self, leader: Sum, readings: Readings, study: Study) -> None:

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from numsearch.scorers.speedup import driver, figures
-from numsearch.scorers.speedup.estimate import Estimate
+from numsearch.scorers.speedup.estimate import Speedup
 from numsearch.scorers.speedup.timing import Lap, Race, Round, Timing
 
 
@@ -17,26 +17,26 @@ from numsearch.scorers.speedup.timing import Lap, Race, Round, Timing
 def test_noise_is_not_a_gain(noise):
     rng = np.random.default_rng(0)
     trials = np.exp(noise * rng.standard_t(3, (1000, 15)) + rng.normal(0, 0.01, (1000, 1)))
-    assert sum(Estimate.of(ratios).gain for ratios in trials) <= 3
+    assert sum(Speedup.of(ratios).gain for ratios in trials) <= 3
 
 
 @pytest.mark.parametrize("rounds", [3, 5, 25])
 def test_the_interval_covers_the_true_ratio(rounds):
-    estimates = map(Estimate.of, 7 * np.random.default_rng(0).lognormal(0, 0.2, (1000, rounds)))
+    estimates = map(Speedup.of, 7 * np.random.default_rng(0).lognormal(0, 0.2, (1000, rounds)))
     assert sum(estimate.low < 7 < estimate.high for estimate in estimates) >= 970
 
 
 def test_one_spoiled_round_does_not_hide_a_gain():
-    assert Estimate.of([2.0, 2.02, 0.01, 1.98, 2.0]).credited == pytest.approx(2, rel=0.01)
+    assert Speedup.of([2.0, 2.02, 0.01, 1.98, 2.0]).credited == pytest.approx(2, rel=0.01)
 
 
 def test_a_large_gain_in_each_of_a_few_uneven_rounds_counts():
-    assert Estimate.of([9.4, 33.5, 9.8]).gain
-    assert not Estimate.of([1.0, 33.5, 9.8]).gain
+    assert Speedup.of([9.4, 33.5, 9.8]).gain
+    assert not Speedup.of([1.0, 33.5, 9.8]).gain
 
 
 def test_a_small_steady_difference_is_not_credited():
-    assert Estimate.of([1.04] * 25).credited == 1
+    assert Speedup.of([1.04] * 25).credited == 1
 
 
 def test_the_speed_up_is_the_ratio_of_the_two_times_beside_it():

@@ -14,7 +14,7 @@ from numsearch.problems.accuracy.findings import draw, findings
 from numsearch.problems.accuracy.points import Sampler
 from numsearch.problems.accuracy.reading import Reader, parameters
 from numsearch.problems.accuracy.rules import AccuracyRules
-from numsearch.problems.accuracy.writing import LIBRARY, RESERVED, Signature, text_of
+from numsearch.problems.accuracy.writing import LIBRARY, RESERVED, Heading, text_of
 from numsearch.programs.importing import located
 from numsearch.programs.linking import pruned
 from numsearch.programs.source import read_program
@@ -52,7 +52,7 @@ def prepare(name: str, options: AccuracyOptions, rng: np.random.Generator, whole
     ]
     for argument in (*plain.posonlyargs, *plain.args):
         argument.annotation = None
-    signature = Signature(entry, names, ast.unparse(plain), ast.get_docstring(function, clean=False) or "")
+    signature = Heading(entry, names, ast.unparse(plain), ast.get_docstring(function, clean=False) or "")
     box = _box(names, options.range)
     facts = {"seed": pruned(source, entry), "file": path.name, "formula": formula.to_plain(), "box": box}
     sampler = Sampler(formula, box)
@@ -63,7 +63,7 @@ def prepare(name: str, options: AccuracyOptions, rng: np.random.Generator, whole
 
 def assemble(setup: Setup) -> Problem:
     assert setup.cases is not None
-    facts, signature = setup.facts, Signature(**setup.facts["signature"])
+    facts, signature = setup.facts, Heading(**setup.facts["signature"])
     formula, names = from_plain(facts["formula"]), signature.names
     judge = AccuracyJudge(signature.entry, names, partial(findings, formula, names))
     domain = ", ".join(

@@ -13,7 +13,7 @@ from numsearch.problems.accuracy.exploring import explored
 from numsearch.problems.accuracy.forecast import Forecast
 from numsearch.problems.accuracy.points import taken
 from numsearch.problems.accuracy.regimes import Regimes
-from numsearch.problems.accuracy.writing import Signature, described, program_of
+from numsearch.problems.accuracy.writing import Heading, described, program_of
 from numsearch.scorers.accuracy.expression import Expression
 from numsearch.scorers.accuracy.judge import Points
 from numsearch.scorers.accuracy.truth import Balls
@@ -29,7 +29,7 @@ _Idea = tuple[str, Branches, str]
 
 
 class AccuracyRules:
-    def __init__(self, original: Expression, signature: Signature, train: Points) -> None:
+    def __init__(self, original: Expression, signature: Heading, train: Points) -> None:
         self._original = original
         self._signature = signature
         self._train = train

@@ -23,7 +23,7 @@ _LONGEST_TEXT = 70
 
 
 @dataclass(frozen=True)
-class Signature:
+class Heading:
     entry: str
     names: list[str]
     parameters: str
@@ -64,7 +64,7 @@ def described(branch: Branch) -> str:
     return ", ".join(steps) or "use the formula as it was written"
 
 
-def program_of(branches: Branches, signature: Signature) -> str:
+def program_of(branches: Branches, signature: Heading) -> str:
     names, entry = signature.names, signature.entry
     unused = (name for number in count(1) if (name := f"t{number}") not in names)
     result, here = (f"{name}_" if name in names else name for name in ("result", "here"))

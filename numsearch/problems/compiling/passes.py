@@ -9,7 +9,7 @@ from numsearch.problems.compiling.inputs import STRICT
 from numsearch.problems.compiling.observing import Descriptions, Seen
 from numsearch.problems.compiling.refusal import Reconsider, Refusal
 from numsearch.problems.compiling.value_types import Type
-from numsearch.problems.compiling.writer import Assembly, FunctionWriter
+from numsearch.problems.compiling.writer import FunctionWriter, TranslationPass
 from numsearch.programs.code import Code
 
 _Result = TypeVar("_Result")
@@ -30,7 +30,7 @@ def settle(
     choices, facts = frozenset[Hashable](), dict[Hashable, Type]()
     for _ in range(_MOST_PASSES):
         steps = expressions.value, conditions.truth, statements.block, arrays.settled, strings.as_key
-        assembly = Assembly(program, seen, local, *steps, choices, facts)
+        assembly = TranslationPass(program, seen, local, *steps, choices, facts)
         assembly.taken.update(taken)
         out, result = FunctionWriter(assembly, function, function, None), None
         try:

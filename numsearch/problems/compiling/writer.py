@@ -98,7 +98,7 @@ class Crossing:
 
 
 @dataclass
-class Assembly:
+class TranslationPass:
     """One pass over a region and the functions that it calls. Passes go on until nothing is learnt."""
 
     program: Code
@@ -162,7 +162,7 @@ class FunctionWriter:
     """Writes the body of one compiled function."""
 
     def __init__(
-        self, assembly: Assembly, node: ast.AST, key: Hashable, caller: "FunctionWriter | None"
+        self, assembly: TranslationPass, node: ast.AST, key: Hashable, caller: "FunctionWriter | None"
     ) -> None:
         self.assembly, self.program = assembly, assembly.program
         self.node, self.key, self.caller = node, key, caller

@@ -42,7 +42,7 @@ _WASTEFUL = 30_000
 
 
 @dataclass(frozen=True)
-class _Variant:
+class _EditedCall:
     """A call after one edit. The weights are judgements: 1 is an even chance of some gain."""
 
     call: MethodCall
@@ -63,7 +63,7 @@ class IntegralRules:
         def move(family: str, change: str, call: MethodCall) -> Move:
             return Move(family, str(call), change, lambda: replace(program, integrator=call).source)
 
-        def ranked(call: MethodCall) -> list[_Variant]:
+        def ranked(call: MethodCall) -> list[_EditedCall]:
             # Weights within a factor of two may swap, so that runs with other seeds differ.
             return sorted(_variants(call, need), key=lambda v: -v.weight * attempt.rng.uniform(1, 2))
 
@@ -97,7 +97,7 @@ def _oscillates(case: Case) -> bool:
     return bool(np.sum(slopes[1:] * slopes[:-1] < 0) > 10)
 
 
-def _variants(call: MethodCall, need: Mapping[Symptom, float]) -> Iterator[_Variant]:
+def _variants(call: MethodCall, need: Mapping[Symptom, float]) -> Iterator[_EditedCall]:
     steps = list(call.arguments)
 
     def with_steps(new: Sequence[MethodCall | str]) -> MethodCall:
@@ -109,20 +109,20 @@ def _variants(call: MethodCall, need: Mapping[Symptom, float]) -> Iterator[_Vari
             new = MethodCall("step", (MethodCall(name, arguments),)).with_keyword("where", guard)
             # The two substitutions only prepare a tail for another treatment.
             weight = (3 + 6 * need[symptom]) / (1 if arguments == _ACCELERATORS else 2)
-            yield _Variant(with_steps([*steps, new]), "add", f"add {name}", weight)
+            yield _EditedCall(with_steps([*steps, new]), "add", f"add {name}", weight)
     for index, item in enumerate(steps):
         treatment, before, after = _treatment(item), steps[:index], steps[index + 1 :]
         name = treatment.name if treatment else f"step {index + 1}"
-        yield _Variant(with_steps([*before, *after]), "drop", f"drop {name}", 0.05)
+        yield _EditedCall(with_steps([*before, *after]), "drop", f"drop {name}", 0.05)
         if before:
             weight = 0.6 + need[Symptom.SILENCE] + need[Symptom.WASTE] / 4
-            yield _Variant(with_steps([item, *before, *after]), "order", f"try {name} first", weight)
+            yield _EditedCall(with_steps([item, *before, *after]), "order", f"try {name} first", weight)
         if treatment and isinstance(item, MethodCall):
             for variant in _step_variants(item, treatment, need):
                 yield replace(variant, call=with_steps([*before, variant.call, *after]))
     if call.get("otherwise") and steps:
         alone = call.with_keyword("otherwise", None)
-        yield _Variant(alone, "drop", "drop the fallback", 1 + need[Symptom.SILENCE])
+        yield _EditedCall(alone, "drop", "drop the fallback", 1 + need[Symptom.SILENCE])
 
 
 def _treatment(item: MethodCall | str) -> MethodCall | None:
@@ -135,7 +135,7 @@ def _treatment(item: MethodCall | str) -> MethodCall | None:
 
 def _step_variants(
     item: MethodCall, treatment: MethodCall, need: Mapping[Symptom, float]
-) -> Iterator[_Variant]:
+) -> Iterator[_EditedCall]:
     name = treatment.name
     symptom, arguments, guard = _TREATMENTS[name]
 
@@ -143,21 +143,23 @@ def _step_variants(
         return replace(item, arguments=(inner,))
 
     if item.get("where"):
-        yield _Variant(item.with_keyword("where", None), "guard", f"unguard {name}", 0.3 + need[symptom] / 2)
+        yield _EditedCall(
+            item.with_keyword("where", None), "guard", f"unguard {name}", 0.3 + need[symptom] / 2
+        )
     else:
-        yield _Variant(item.with_keyword("where", guard), "guard", f"use {name} only where {guard}", 0.5)
+        yield _EditedCall(item.with_keyword("where", guard), "guard", f"use {name} only where {guard}", 0.5)
     for keyword, values in _SETTINGS.get(name, {}).items():
         for value in values:
             if value != treatment.get(keyword):
                 tuned = around(treatment.with_keyword(keyword, value))
-                yield _Variant(tuned, keyword, f"set {keyword} to {value}", 0.8)
+                yield _EditedCall(tuned, keyword, f"set {keyword} to {value}", 0.8)
     for accelerator in _ACCELERATORS if arguments == _ACCELERATORS else ():
         chosen = tuple(sorted({*treatment.arguments} ^ {accelerator}, key=str))
         toggled = around(replace(treatment, arguments=chosen))
         if accelerator in chosen:
-            yield _Variant(toggled, "accelerator", f"give {accelerator} to {name}", 1 + 2 * need[symptom])
+            yield _EditedCall(toggled, "accelerator", f"give {accelerator} to {name}", 1 + 2 * need[symptom])
         else:
-            yield _Variant(toggled, "accelerator", f"take {accelerator} from {name}", 0.1)
+            yield _EditedCall(toggled, "accelerator", f"take {accelerator} from {name}", 0.1)
 
 
 def _crossed(first: QuadProgram, second: QuadProgram) -> MethodCall:

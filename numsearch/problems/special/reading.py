@@ -19,7 +19,7 @@ from numsearch.programs.edit import only_statements, renamed
 from numsearch.programs.names import bound_by
 from numsearch.programs.source import parse
 from numsearch.scorers.special.function import SpecialFunction
-from numsearch.scorers.special.judge import Outline
+from numsearch.scorers.special.judge import StepsOutline
 
 
 class _NotAList(Exception):
@@ -56,9 +56,9 @@ def read_plan(source: str, function: SpecialFunction) -> CascadePlan:
     return CascadePlan(routes, renamed(only_statements(source, module, own), names))
 
 
-def outline_of(function: SpecialFunction, source: str) -> Outline:
+def outline_of(function: SpecialFunction, source: str) -> StepsOutline:
     plan = read_plan(source, function)
-    return Outline(
+    return StepsOutline(
         {kind: len(route.steps) for kind, route in plan.routes.items()},
         frozenset(kind for kind, route in plan.routes.items() if route.otherwise),
         sum(step.penalty for step in plan.steps),

@@ -9,7 +9,7 @@ from numsearch.proposers.model.completion import LARGEST_REPLY
 _EVENT_FIELDS = (b"data:", b":", b"event:", b"id:", b"retry:")
 
 
-class Assembly:
+class PartialReply:
     """A reply as far as it has come, so that what a broken stream used can be billed."""
 
     def __init__(self) -> None:

@@ -11,7 +11,7 @@ from urllib.parse import parse_qsl
 import openai
 
 from numsearch.core import InputError
-from numsearch.proposers.model.body import Assembly, decoded, error_in, field, text_of
+from numsearch.proposers.model.body import PartialReply, decoded, error_in, field, text_of
 from numsearch.proposers.model.completion import Completion, Messages, one_line
 from numsearch.proposers.model.connection import Connection
 from numsearch.proposers.model.troubles import Remedy, Trouble, delay_asked, diagnose
@@ -51,7 +51,7 @@ class Endpoint:
         )
 
     def complete(self, messages: Messages) -> Completion:
-        reply, fields, trouble = Assembly(), self._fields, None
+        reply, fields, trouble = PartialReply(), self._fields, None
         try:
             self._post(messages, fields, reply)
             self._check(reply)
@@ -65,7 +65,7 @@ class Endpoint:
             return Completion(text, reply.finish_reason, *counts, trouble=trouble)
         return replace(Completion.estimate(messages, text, reply.finish_reason, reasoning), trouble=trouble)
 
-    def _post(self, messages: Messages, fields: Mapping[str, Any], reply: Assembly) -> None:
+    def _post(self, messages: Messages, fields: Mapping[str, Any], reply: PartialReply) -> None:
         connection, answered = self._connection, False
         deadline = time.monotonic() + connection.timeout
         plain: Any = [{"role": role, "content": text} for role, text in messages]
@@ -105,7 +105,7 @@ class Endpoint:
         document = decoded(body)
         raise self._diagnosis(response.status_code, error_in(document) or document, response.headers)
 
-    def _check(self, reply: Assembly) -> None:
+    def _check(self, reply: PartialReply) -> None:
         if reply.error:
             code = field(reply.error, "code")
             raise self._diagnosis(code if code in range(400, 600) else 200, reply.error, {})

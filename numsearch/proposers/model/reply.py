@@ -29,7 +29,7 @@ _TYPOGRAPHY = str.maketrans(
 
 
 @dataclass(frozen=True)
-class Revision:
+class RepliedProgram:
     source: str
     change: str
 
@@ -40,7 +40,7 @@ class _Block:
     module: ast.Module | None
 
 
-def read_reply(reply: str, parent: str, entry: str) -> Revision:
+def read_reply(reply: str, parent: str, entry: str) -> RepliedProgram:
     """The program that defines `entry`, given whole, in part or as edits of `parent`. Raises `Unusable`."""
     answer = answer_of(reply)
     if not answer.strip():
@@ -58,7 +58,7 @@ def read_reply(reply: str, parent: str, entry: str) -> Revision:
         whole = _program([_block(bare)], parent, entry)
     if edits:
         try:
-            return Revision(_block(apply_edits(parent, edits)).source, _change(prose))
+            return RepliedProgram(_block(apply_edits(parent, edits)).source, _change(prose))
         except Unusable:
             if whole is None or fingerprint(whole) == fingerprint(parent):
                 raise
@@ -68,17 +68,17 @@ def read_reply(reply: str, parent: str, entry: str) -> Revision:
             whole = merged(whole, _undemonstrated(block, entry).source) or whole
         if whole == parent:
             raise Unusable(f"the reply holds no program that defines `{entry}`")
-        return Revision(whole, _change(prose))
+        return RepliedProgram(whole, _change(prose))
     program = _undemonstrated(_block(whole), entry)
     partial = program.module is not None and leans_on(program.module, parent)
-    return Revision((partial and merged(parent, program.source)) or program.source, _change(prose))
+    return RepliedProgram((partial and merged(parent, program.source)) or program.source, _change(prose))
 
 
 def _undemonstrated(block: _Block, entry: str) -> _Block:
     return block if block.module is None else _block(without_demo(block.source, block.module, entry))
 
 
-def _changed_files(answer: str, edits: list[Replacement], parent: str) -> Revision:
+def _changed_files(answer: str, edits: list[Replacement], parent: str) -> RepliedProgram:
     """For a program of several files. A block is a file if its first line or its caption names one."""
     paths = list(split_files(parent))
     prose, blocks = captioned_blocks(answer)
@@ -101,7 +101,7 @@ def _changed_files(answer: str, edits: list[Replacement], parent: str) -> Revisi
     source = apply_edits(parent, edits)
     if list(split_files(source)) != paths:
         raise Unusable("an edit changes a line that names a file")
-    return Revision(source, _change(prose))
+    return RepliedProgram(source, _change(prose))
 
 
 def _block(source: str) -> _Block:
