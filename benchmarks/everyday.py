@@ -22,7 +22,7 @@ from pathlib import Path
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from numsearch.problems.compiling import observe_here
+from numsearch.problems.compiling.observing import observe_here
 from numsearch.problems.rewrites import rewrites, typed_rewrites
 from numsearch.programs.linking import inline
 from numsearch.scorers.speedup.agreement import Wrong, require_same

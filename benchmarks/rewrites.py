@@ -19,7 +19,7 @@ from importlib import import_module
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from numsearch.problems.compiling import observe_here
+from numsearch.problems.compiling.observing import observe_here
 from numsearch.problems.rewrites import rewrites, typed_rewrites
 from numsearch.scorers.speedup import driver
 from numsearch.scorers.speedup.agreement import Doubt, Wrong, require_same

@@ -6,6 +6,9 @@ import subprocess
 import sys
 
 import pytest
+import scipy.special
+
+from tests.solvers import load
 
 HEAVY = ("numpy", "scipy", "numba", "sympy", "pandas", "openai", "rich", "matplotlib")
 SMALL = ["special", "--function", "ker", "--range", "x=8:11"]
@@ -65,7 +68,7 @@ def test_export_writes_any_node_but_never_over_the_users_file(finished):
     assert numsearch("export", "runs/special", "--to", "mine.py", cwd=folder).returncode == 2
     assert (folder / "mine.py").read_text() == "precious"
     assert numsearch("export", "runs/special", "--node", 0, "--to", "root.py", cwd=folder).returncode == 0
-    assert "ker = scipy.special.ker" in (folder / "root.py").read_text()
+    assert load(folder / "root.py").ker_with_error(9.3)[0] == scipy.special.ker(9.3)
 
 
 def test_on_a_narrow_terminal_without_colour_nothing_is_cut(finished):

@@ -37,7 +37,7 @@ def trial(problem: Problem, source: str, seconds: float, megabytes: int) -> Tria
     lines, total = dict(enumerate(source.split("\n"), 1)), program.shares.total()
     hottest = ((line, share / total) for line, share in program.shares.most_common(_LINES_SHOWN) if share)
     profile = tuple((n, share, lines.get(n, "").strip()) for n, share in hottest if share >= _LEAST_SHARE)
-    return Trial(outcome, "".join(program.printed), profile)
+    return Trial(outcome, "".join(dict.fromkeys(program.printed)), profile)
 
 
 @dataclass(frozen=True)

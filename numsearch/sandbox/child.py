@@ -53,8 +53,6 @@ def serve(channel: socket.socket, policy: Policy) -> None:
     random.seed(0)
     np.random.seed(0)
     program = driver = None
-    if policy.profiled:
-        start_sampling()
     with channel.makefile("rb") as requests:
         while head := requests.read(LENGTH.size):
             try:
@@ -63,6 +61,8 @@ def serve(channel: socket.socket, policy: Policy) -> None:
                     source, driver_source = args
                     driver = _load("driver", driver_source) if driver_source else None
                     program, result = _load("program", "" if policy.commands else source), None
+                    if policy.profiled:  # Only now, since what an import costs is in no score.
+                        start_sampling()
                 elif driver is None:
                     result = getattr(program, name)(*args)
                 else:

@@ -119,8 +119,8 @@ class Integrand:
         self.evaluations += x.size
         try:
             values = np.asarray(self._func(x.copy(), *self._args))
-        except Exception:  # If it was not the array's fault, a scalar call raises it again.
-            return None
+        except Exception:  # noqa: BLE001
+            return None  # If it was not the array's fault, a scalar call raises it again.
         # Integers are refused because np.vectorize truncates every value once the first is an integer.
         return values.astype(float) if values.shape == x.shape and values.dtype.kind == "f" else None
 

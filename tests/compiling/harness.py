@@ -13,7 +13,8 @@ from unittest import mock
 import numpy as np
 import pandas as pd
 
-from numsearch.problems.compiling import observe_here, translations
+from numsearch.problems.compiling.observing import observe_here
+from numsearch.problems.compiling.search import translations
 from numsearch.programs.code import Code
 
 HEAD = """import bisect, cmath, heapq, itertools, math, random

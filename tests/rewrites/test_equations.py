@@ -8,7 +8,7 @@ import pytest
 from scipy.integrate import odeint, solve_ivp
 
 from benchmarks.rewrites import load
-from numsearch.problems.compiling import observe_here
+from numsearch.problems.compiling.observing import observe_here
 from numsearch.problems.rewrites import odes
 from numsearch.programs.code import Code
 from numsearch.programs.linking import inline

@@ -132,6 +132,8 @@ TASK = """
     from scipy import signal
     from AlgoTuneTasks.base import register_task, Task
 
+    TOLERANCE = 1e-7
+
     @register_task("NAME")
     class Example(Task):
         def __init__(self, **kwargs):
@@ -151,7 +153,7 @@ TASK = """
         def is_solution(self, problem, solution):
             return CHECK
     """
-STRICT = "np.allclose(solution, self.solve(problem))"
+STRICT = "np.allclose(solution, self.solve(problem), TOLERANCE)"
 WEAK = "not np.linalg.norm(solution - self.solve(problem)) > 1e-6"
 
 
@@ -185,7 +187,7 @@ def test_a_model_is_told_the_description_the_checker_and_real_values(checkout, w
     brief = wording.brief(algotune.facts(checkout, "add", 3, 0))
     first = np.random.default_rng(0).random()
     assert "Add two {matrices}." in brief and STRICT in brief and f"{first:.3f}" in brief
-    assert "generate_problem" not in brief
+    assert "TOLERANCE = 1e-07" in brief and "generate_problem" not in brief
 
 
 def test_the_checkers_complaint_is_passed_on(checkout):

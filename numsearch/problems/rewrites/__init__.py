@@ -12,7 +12,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from numsearch.problems.compiling import Seen
+    from numsearch.problems.compiling.observing import Seen
 
 __all__ = ["LIBRARY", "ODE_LIBRARY", "Rewrite", "may_gain", "rewrites", "solves_odes", "typed_rewrites"]
 

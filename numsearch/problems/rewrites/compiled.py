@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from numsearch.problems.compiling import Seen, translations
+from numsearch.problems.compiling.observing import Seen
+from numsearch.problems.compiling.search import translations
 from numsearch.problems.rewrites import Rewrite
 from numsearch.programs.code import Code
 

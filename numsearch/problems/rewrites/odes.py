@@ -7,7 +7,9 @@ import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from numsearch.problems.compiling import FLOAT, VECTOR, CompiledCallback, Refusal, Seen, callback
+from numsearch.problems.compiling.callbacks import FLOAT, VECTOR, CompiledCallback, callback
+from numsearch.problems.compiling.observing import Seen
+from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site, uses_of
 from numsearch.programs.code import Code, argument

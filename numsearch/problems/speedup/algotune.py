@@ -91,14 +91,16 @@ def _description(checkout: str, name: str) -> str:
 
 
 def _checker(source: str) -> str:
-    """The source of `is_solution` and of the functions that it calls, apart from the reference."""
-    functions = {n.name: n for n in ast.walk(ast.parse(source)) if isinstance(n, ast.FunctionDef)}
-    outer = {n: f for n, f in functions.items() if f.col_offset <= functions["is_solution"].col_offset}
-    outer.pop("solve", None)
+    """The source of `is_solution` and of the functions and constants that it uses, but not the reference."""
+    module = ast.parse(source)
+    outer: dict[str, ast.stmt] = {}
+    for scope in (module, *(s for s in module.body if isinstance(s, ast.ClassDef))):
+        outer |= {ast.unparse(s.targets[0]): s for s in scope.body if isinstance(s, ast.Assign)}
+        outer |= {s.name: s for s in scope.body if isinstance(s, ast.FunctionDef) and s.name != "solve"}
     return "\n\n".join(ast.unparse(outer[name]) for name in _reached(outer, ["is_solution"]))
 
 
-def _reached(functions: Mapping[str, ast.FunctionDef], waiting: list[str]) -> list[str]:
+def _reached(functions: Mapping[str, ast.stmt], waiting: list[str]) -> list[str]:
     """The names of these functions, and of those that they mention."""
     used: list[str] = []
     while waiting:

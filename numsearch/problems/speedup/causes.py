@@ -6,7 +6,8 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
-from numsearch.problems.compiling import Seen, translations
+from numsearch.problems.compiling.observing import Seen
+from numsearch.problems.compiling.search import translations
 from numsearch.problems.rewrites import Rewrite, odes, rewrites, typed_rewrites
 from numsearch.problems.speedup.shares import touched_lines
 from numsearch.programs.code import Code

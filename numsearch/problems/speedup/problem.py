@@ -13,7 +13,7 @@ import numpy as np
 from numsearch.core import InputError, Kind, Problem, Program, Record, Score, Splits, suggestion
 from numsearch.core.options import flag
 from numsearch.problems import Setup
-from numsearch.problems.compiling import Seen, observe
+from numsearch.problems.compiling.observing import Seen, observe
 from numsearch.problems.rewrites import LIBRARY, ODE_LIBRARY, solves_odes
 from numsearch.problems.speedup import SpeedupOptions, algotune, function, wording
 from numsearch.problems.speedup.causes import ExplainingJudge

@@ -13,7 +13,7 @@ from importlib import import_module
 from random import Random
 
 from numsearch.core import Attempt, Move, Node, Problem, Program, Score
-from numsearch.problems.compiling import Seen
+from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.rewrites import LIBRARY, Rewrite, rewrites, typed_rewrites
 from numsearch.problems.speedup.shares import touched_share
 from numsearch.programs.source import imported_modules, parse
