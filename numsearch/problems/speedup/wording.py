@@ -20,8 +20,9 @@ Make `Solver().solve(problem)` faster. The program must define `class Solver` wi
 `solve(self, problem, **kwargs)`. A long list of numbers may come as a list or as a float64 array, and both \
 must work. One problem: {sample}
 
-The first program is the reference. An answer must have the same form, be finite, and pass this check: \
-{accepts}. The time includes making the Solver and one pass over the containers of the answer. Write a \
+The first program is the reference. An answer must pass this check: {accepts}. Where that allows it, \
+an array may stand for a list. Where the description and the reference differ, follow the reference. The \
+time includes making the Solver and one pass over the containers of the answer. Write a \
 last line `# [assumes] ...` for each property of the input that you rely on without checking."""
 
 _SCORING = """\
