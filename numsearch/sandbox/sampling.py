@@ -10,6 +10,8 @@ from types import FrameType
 
 _FILE = ".samples"
 _INTERVAL = 0.005
+# Shares of a shorter time are mostly chance.
+_LEAST_SECONDS = 5 * _INTERVAL
 _MOST_BYTES = 1 << 24
 
 
@@ -43,5 +45,7 @@ def line_shares(scratch: Path) -> dict[int, float]:
         with open(scratch / _FILE, "rb") as file:
             for line, microseconds in re.findall(rb"(\d{1,9}) (\d{1,12})\n", file.read(_MOST_BYTES)):
                 spent[int(line)] += int(microseconds)
-    total = sum(spent.values()) or 1
+    total = sum(spent.values())
+    if total < 1e6 * _LEAST_SECONDS:
+        return {}
     return {line: microseconds / total for line, microseconds in sorted(spent.items())}

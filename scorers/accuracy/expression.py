@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import special
 
+from numsearch.seeds.accuracy import pairs
 from numsearch.seeds.accuracy.rounding import product_error, sum_error
 
 OPERATORS: Mapping[str, Callable[..., Any]] = {
@@ -22,14 +23,18 @@ OPERATORS: Mapping[str, Callable[..., Any]] = {
 _OF_NUMPY = """abs sign floor sqrt cbrt exp expm1 log log1p sin cos tan arcsin arccos arctan sinh cosh
     tanh arcsinh arccosh arctanh hypot arctan2 logaddexp copysign where"""
 _OF_SCIPY = "erf erfc erfcx erfinv erfcinv gamma gammaln digamma expit log_ndtr poch i0 i1 j0 j1 exp1"
+OF_PAIRS = ("Pair", *(name for name in vars(pairs) if name.startswith("pair_")))
 FUNCTIONS: Mapping[str, tuple[str, Callable[..., Any]]] = {
     **{name: (f"np.{name}", getattr(np, name)) for name in _OF_NUMPY.split()},
     **{name: (f"special.{name}", getattr(special, name)) for name in _OF_SCIPY.split()},
+    **{name: (name, getattr(pairs, name)) for name in OF_PAIRS},
     "sum_error": ("sum_error", sum_error),
     "product_error": ("product_error", product_error),
     "polynomial": ("polyval", lambda x, *coefficients: np.polynomial.polynomial.polyval(x, coefficients)),
 }
 """For each operation that is written as a call: its name in a program, and the function."""
+PI_RESIDUE = Fraction(1.2246467991473532e-16)
+"""pi less its float, which is sin of that float."""
 
 
 @dataclass(frozen=True)

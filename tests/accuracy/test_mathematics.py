@@ -8,6 +8,7 @@ import pytest
 
 from numsearch.problems.accuracy.compensation import compensated
 from numsearch.problems.accuracy.identities import equivalents
+from numsearch.problems.accuracy.pairing import paired
 from numsearch.problems.accuracy.reading import Reader
 from numsearch.problems.accuracy.series import expansions
 from numsearch.problems.accuracy.writing import text_of
@@ -173,3 +174,36 @@ def test_any_formula_with_constants_of_any_size_can_be_rewritten(seed):
     for part in (part for part in original.parts if part.args and part.variables):
         for form, _ in (*equivalents(part), *expansions(part)):
             assert np.shape(Floats({"x": POINTS[:, 0], "y": POINTS[:, 1]})[form]) in ((), (len(POINTS),))
+
+
+PAIRED = (
+    "sqrt cbrt exp expm1 log log1p sin cos tan sinh cosh tanh arctan arcsin arccos arcsinh arccosh arctanh"
+)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        *(f"{name}(x * y)" for name in f"{PAIRED} erf erfc expit abs".split()),
+        *["gamma(abs(x * y) * 9)", "gammaln(abs(x * y) * 30)", "erfc(20 * x / (1 + abs(x)))", "sin(1e6 * x)"],
+        *["abs(x) ** y", "x**-3 + y**5", "hypot(x, y)", "logaddexp(x, y)", "arctan2(x, y)", "pi * x / 3"],
+        "where(x > 0, 1 / 3, 2 - y)",
+    ],
+)
+def test_pairs_keep_about_twice_the_digits(text):
+    exact = formula(text)
+    kept = paired(exact).args[0]
+    values, right = Floats({"x": POINTS[:, 0], "y": POINTS[:, 1]})[kept], truth(exact)
+    assert np.isfinite(right).any()
+    for (x, y), high, low in np.array([*zip(POINTS, values.high, values.low, strict=True)], object)[
+        np.isfinite(right)
+    ]:
+        error = call("abs", call("-", call("-", exact, high), low) / high)
+        assert Balls({"x": x, "y": y}, 400)[error] < 2.0**-80
+
+
+@pytest.mark.parametrize("name", f"{PAIRED} erfc gamma gammaln expit".split())
+def test_pairs_agree_with_floats_at_the_ends_of_the_range(name):
+    x = np.array([0, 1e-200, -1e-30, 1, -1, 700, -700, 800, -800, 1e100, -1e100, np.nan])
+    floats, plain = Floats({"x": x}), call(name, variable("x"))
+    np.testing.assert_allclose(floats[paired(plain)], floats[plain], rtol=1e-14)

@@ -6,6 +6,7 @@ import runpy
 import warnings
 from random import Random
 
+import mpmath
 import numpy as np
 import pytest
 
@@ -60,6 +61,10 @@ def drawn(x):
 
 def nowhere(x):
     return np.sqrt(-1 - x * x)
+
+
+def beat(a, x):
+    return np.sin(a * x) / a - np.tanh(x / a) * a
 '''
 
 
@@ -101,6 +106,17 @@ def test_the_quadratic_formula_keeps_its_digits_at_every_magnitude():
     rows = [(1, 1e9, 1, -1e-9), (1, -1e200, 1, 1e200), (1e-200, 0, -1e-200, 1), (1e200, 3e200, 2e200, -1)]
     for *arguments, expected in rows:
         assert root(*arguments) == pytest.approx(expected, rel=1e-15)
+
+
+@pytest.mark.slow
+def test_a_cancellation_that_no_identity_mends_is_compensated():
+    ranges = ["a=2:9", "x=1e-5:1"]
+    solver = numsearch.search("accuracy", function="model.py:beat", range=ranges, iterations=2).solver
+    with mpmath.workdps(50):
+        x = mpmath.mpf(2e-5)
+        expected = float(mpmath.sin(3 * x) / 3 - mpmath.tanh(x / 3) * 3)
+    assert runpy.run_path(str(solver))["beat"](3, 2e-5) == pytest.approx(expected, rel=1e-15, abs=0)
+    assert_stands_alone(solver)
 
 
 def test_the_formula_that_is_read_computes_what_the_function_does():

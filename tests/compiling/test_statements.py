@@ -1,11 +1,13 @@
 """Control flow, helpers, random numbers, and the ways in which compiled code once differed from Python."""
 
+import ast
 import math
 import random
 
 import numpy as np
 import pytest
 
+from numsearch.problems.rewrites.liveness import follow
 from tests.compiling.harness import Translated, check, program
 
 STAMPS = 1_700_000_000_000_000_000 + np.arange(0, 1000, 10)
@@ -109,6 +111,13 @@ TRAPS = {
 )
 def test_later_inputs_get_pythons_answer(name):
     check(*TRAPS[name])
+
+
+def test_a_try_sets_what_each_way_through_it_sets():
+    def sure(handler):
+        return follow(ast.parse(f"try:\n a = b = e = f()\nexcept E as e:\n {handler}").body)[1]
+
+    assert sure("a = e = 0") == {"a"} and sure("return") == {"a", "b"} and sure("pass") == set()
 
 
 @pytest.mark.slow

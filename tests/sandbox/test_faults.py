@@ -196,7 +196,7 @@ def test_the_profile_finds_the_slow_line_even_after_a_timeout():
 @confined
 def test_the_profile_leaves_out_the_import_and_compiling():
     with Sandbox(Policy(profiled=True)) as sandbox:
-        source = program("import numba\nnumba.njit(lambda x: x**2.5)(2)\nfor _ in range(10**6): pass")
+        source = program("import numba\nnumba.njit(lambda x: x**2.5)(2)\nfor _ in range(10**7): pass")
         with sandbox.start(source + "\nsum(range(10**7))") as child:
             child.call("f")
             assert child.profile()[4] > 0.5

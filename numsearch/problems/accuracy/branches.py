@@ -3,6 +3,7 @@
 import ast
 from dataclasses import dataclass
 
+from numsearch.problems.accuracy.pairing import paired
 from numsearch.scorers.accuracy.expression import Expression, from_plain
 
 
@@ -15,6 +16,12 @@ class Branch:
     """It is computed with no bound on the exponent wherever it must be."""
     test: Expression | None = None
     """None for the first branch. Of several that hold, the last counts."""
+    in_pairs: bool = False
+    """Every step carries what its rounding lost. Never together with `unbounded`."""
+
+    @property
+    def computed(self) -> Expression:
+        return (self.in_pairs and paired(self.formula)) or self.formula
 
 
 Branches = tuple[Branch, ...]
@@ -23,12 +30,15 @@ Branches = tuple[Branch, ...]
 def key_of(branches: Branches) -> str:
     """The key of the move that makes them, from which `branches_of` gets them back."""
     return repr(
-        [(b.formula.to_plain(), b.steps, b.unbounded, b.test and b.test.to_plain()) for b in branches]
+        [
+            (b.formula.to_plain(), b.steps, b.unbounded, b.test and b.test.to_plain(), b.in_pairs)
+            for b in branches
+        ]
     )
 
 
 def branches_of(key: str) -> Branches:
     return tuple(
-        Branch(from_plain(formula), steps, unbounded, test and from_plain(test))
-        for formula, steps, unbounded, test in ast.literal_eval(key)
+        Branch(from_plain(formula), steps, unbounded, test and from_plain(test), in_pairs)
+        for formula, steps, unbounded, test, in_pairs in ast.literal_eval(key)
     )

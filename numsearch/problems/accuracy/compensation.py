@@ -4,11 +4,9 @@ import functools
 from collections.abc import Callable, Mapping
 from fractions import Fraction
 
-from numsearch.scorers.accuracy.expression import Expression, call, number, rounded
+from numsearch.scorers.accuracy.expression import PI_RESIDUE, Expression, call, number, rounded
 
 _ONE, _ZERO = number(1), number(0)
-# pi less its float, which is sin of that float.
-_PI_RESIDUE = Fraction(1.2246467991473532e-16)
 _SLOPES: Mapping[str, Callable[[Expression, Expression], Expression]] = {
     "neg": lambda u, f: -_ONE,
     "abs": lambda u, f: call("sign", u),
@@ -41,7 +39,7 @@ def _lost(part: Expression) -> Expression:
     if not part.args:
         exact = part.op == "variable" or abs(part.number) > 1e300
         residue = (
-            _PI_RESIDUE if part.op == "pi" else 0 if exact else part.number - Fraction(rounded(part.number))
+            PI_RESIDUE if part.op == "pi" else 0 if exact else part.number - Fraction(rounded(part.number))
         )
         return Expression("residue", number=Fraction(residue)) if residue else _ZERO
     a, b = part.args[0], part.args[-1]

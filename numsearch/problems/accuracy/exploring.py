@@ -10,6 +10,7 @@ from numsearch.problems.accuracy.branches import Branch
 from numsearch.problems.accuracy.compensation import compensated
 from numsearch.problems.accuracy.forecast import Forecast, time_of
 from numsearch.problems.accuracy.identities import equivalents
+from numsearch.problems.accuracy.pairing import paired
 from numsearch.problems.accuracy.series import expansions
 from numsearch.scorers.accuracy.diagnosis import culprits
 from numsearch.scorers.accuracy.expression import Expression
@@ -27,7 +28,7 @@ def explored(
     start: Branch, forecast: Forecast, now: np.ndarray, proofs: Sequence[Balls], rng: Random
 ) -> list[Branch]:
     """The forms that between them mend most. `now` is what is lost at the points of `forecast`."""
-    found, beam = {start.formula: replace(start, test=None)}, [start]
+    found, beam = {start.formula: replace(start, test=None, in_pairs=False)}, [start]
     limit = len(start.formula.parts) + _LARGEST_GROWTH
     for _ in range(_DEPTH):
         fresh = []
@@ -46,7 +47,11 @@ def explored(
     simple = sorted(
         plain, key=lambda b: np.minimum(forecast.losses(b), now).mean() + 0.05 * time_of(b.formula)
     )
-    return list(dict.fromkeys((*chosen, *simple[:3])))
+    bases = dict.fromkeys(
+        replace(b, unbounded=False, in_pairs=True) for b in (plain[0], *chosen, *simple[:3])
+    )
+    in_pairs = _covering([branch for branch in bases if paired(branch.formula)], forecast, now, 2)
+    return list(dict.fromkeys((*chosen, *simple[:3], *in_pairs)))
 
 
 def _rewrites(formula: Expression, proofs: Sequence[Balls]) -> Iterator[tuple[Expression, str]]:

@@ -15,11 +15,15 @@ from numsearch.seeds.accuracy.unbounded import Unbounded
 
 # Times for a point of a large array, in additions, measured roughly with numpy 2.
 _TIMES = {"/": 2, "sqrt": 3, "abs": 1, "where": 4, "sum_error": 6, "product_error": 17, "sin": 20, "cos": 20}
+_PAIRED_OPERATION, _PAIRED_FUNCTION = 30, 2000
+_QUICK_PAIRED = ("pair_float", "pair_where", "pair_abs", "pair_sqrt")
 _OTHER_FUNCTION, _UNBOUNDED_OPERATION, _PICKING = 10, 50, 12
 _BITS_PER_DOUBLING = 2 * PER_DOUBLING / math.log10(2)
 """Twice the judge's price, since it counts only the operations in the text."""
 # In mean bits. A branch must mend about a point in a thousand, which keeps chance out of the tests.
 _PRICE_OF_A_BRANCH, _PRICE_OF_A_PART = 0.015, 0.002
+# They add a hundred lines to the export.
+_PRICE_OF_PAIRS = 0.15
 
 
 @functools.lru_cache(maxsize=4096)
@@ -47,9 +51,9 @@ class Forecast:
 
     def losses(self, branch: Branch) -> np.ndarray:
         """At every point, whatever its test."""
-        key = (branch.formula, branch.unbounded)
+        key = (branch.computed, branch.unbounded)
         if key not in self._losses:
-            values = (self._unbounded if branch.unbounded else self.floats)[branch.formula]
+            values = (self._unbounded if branch.unbounded else self.floats)[branch.computed]
             with np.errstate(all="ignore"):
                 bits = self._bits(values.value if isinstance(values, Unbounded) else values)
             self._losses[key] = losses(bits, self._original_bits)
@@ -73,11 +77,20 @@ class Forecast:
         )
         prices = _PRICE_OF_A_BRANCH * len(branches) + _PRICE_OF_A_PART * parts
         prices += _PRICE_OF_A_BRANCH * any(branch.unbounded for branch in branches)
+        prices += _PRICE_OF_PAIRS * any(branch.in_pairs for branch in branches)
         return -float(self.of_all(branches).mean()) - prices - _BITS_PER_DOUBLING * math.log2(slowdown)
 
     def _time_of(self, branch: Branch) -> float:
         """For a point at everyday magnitudes."""
         reached, time = self._reached(branch) & self._everyday, time_of(branch.formula)
+        if branch.in_pairs:
+            time += sum(
+                _PAIRED_FUNCTION
+                if part.op.startswith("pair_") and part.op not in _QUICK_PAIRED
+                else _PAIRED_OPERATION
+                for part in branch.computed.parts
+                if part.args and part.variables
+            )
         if branch.unbounded and self._leaves_range(branch.formula, reached):
             time += _UNBOUNDED_OPERATION * len(branch.formula.parts)
         if branch.test is None:

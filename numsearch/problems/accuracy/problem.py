@@ -42,10 +42,10 @@ def prepare(name: str, options: AccuracyOptions, rng: np.random.Generator, whole
     reader = Reader(source, path.name)
     function = reader.function(entry)
     formula, names = reader.formula(function), parameters(function)
-    if len(names) > _MOST_ARGUMENTS or not {entry, *names}.isdisjoint(RESERVED):
-        raise InputError(
-            f"{entry} may have at most {_MOST_ARGUMENTS} arguments, and none of these names: {RESERVED}."
-        )
+    if len(names) > _MOST_ARGUMENTS:
+        raise InputError(f"{entry} may have at most {_MOST_ARGUMENTS} arguments.")
+    if taken := sorted({entry, *names}.intersection(RESERVED)):
+        raise InputError(f"The export needs the name `{taken[0]}` itself. Give yours another.")
     plain = copy.deepcopy(function.args)
     plain.defaults = [
         ast.parse(text_of(reader.value(default, {})), mode="eval").body for default in plain.defaults

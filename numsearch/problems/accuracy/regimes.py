@@ -17,16 +17,18 @@ _ROUNDING = 2.5
 
 
 class Regimes:
-    """Tests on the arguments, on the original's parts, and on which of two terms is the larger."""
+    """Tests on the arguments, the original's parts, which of two terms is larger, and how far sums cancel."""
 
     def __init__(self, original: Expression, floats: Floats) -> None:
         parts = [part for part in original.parts if part.variables and floats[part].dtype == float]
+        sums = [part for part in parts if part.op in ("+", "-")][-_MOST_QUANTITIES:]
         parts = sorted(parts, key=time_of)[:_MOST_QUANTITIES]
         pairs = [
             part.args for part in parts if part.op in ("+", "-") and all(arg.variables for arg in part.args)
         ]
         pairs += itertools.combinations(map(variable, sorted(original.variables)), 2)
         sizes = [call("abs", part) for part in (*parts, *(a / b for a, b in pairs[:_MOST_QUANTITIES]))]
+        sizes += [call("abs", part / part.args[0]) for part in sums if part.args[0].variables]
         self._floats = floats
         self._quantities = list(dict.fromkeys((*parts, *sizes)))
         values = np.array([floats[quantity] for quantity in self._quantities])

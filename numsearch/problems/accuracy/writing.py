@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from itertools import count
 
 from numsearch.problems.accuracy.branches import Branch, Branches
-from numsearch.scorers.accuracy.expression import FUNCTIONS, Expression, rounded
+from numsearch.scorers.accuracy.expression import FUNCTIONS, OF_PAIRS, Expression, rounded
 
-LIBRARY = ("numsearch.seeds.accuracy.rounding", "numsearch.seeds.accuracy.unbounded")
+LIBRARY = tuple(f"numsearch.seeds.accuracy.{name}" for name in ("rounding", "unbounded", "pairs"))
 _IMPORTS = {
     "np": "import numpy as np",
     "polyval": "from numpy.polynomial.polynomial import polyval",
@@ -17,6 +17,7 @@ _IMPORTS = {
     "product_error": f"from {LIBRARY[0]} import product_error",
     "sum_error": f"from {LIBRARY[0]} import sum_error",
     "without_overflow": f"from {LIBRARY[1]} import without_overflow",
+    **{name: f"from {LIBRARY[2]} import {name}" for name in OF_PAIRS},
 }
 RESERVED = tuple(_IMPORTS)
 _LONGEST_TEXT = 70
@@ -60,7 +61,11 @@ def _bracketed(part: Expression, named: Mapping[Expression, str]) -> str:
 
 
 def described(branch: Branch) -> str:
-    steps = (*branch.steps, *["keep the exponent apart"] * branch.unbounded)
+    steps = (
+        *branch.steps,
+        *["keep the exponent apart"] * branch.unbounded,
+        *["carry what each rounding loses"] * branch.in_pairs,
+    )
     return ", ".join(steps) or "use the formula as it was written"
 
 
@@ -94,15 +99,15 @@ def program_of(branches: Branches, signature: Heading) -> str:
 
 def _helper(name: str, branch: Branch, names: list[str], unused: Iterator[str]) -> str:
     """A part that recurs, or that is long, gets a name."""
-    uses = Counter(arg for part in branch.formula.parts for arg in part.args)
+    uses = Counter(arg for part in branch.computed.parts for arg in part.args)
     lines = ["@without_overflow"] * branch.unbounded + [f"def {name}({', '.join(names)}):"]
     named: dict[Expression, str] = {}
-    for part in branch.formula.parts[:-1]:
+    for part in branch.computed.parts[:-1]:
         text = text_of(part, named)
         if part.args and (uses[part] > 1 or len(text) > _LONGEST_TEXT):
             named[part] = next(unused)
             lines.append(f"    {named[part]} = {text}")
-    return "\n".join([*lines, f"    return {text_of(branch.formula, named)}"])
+    return "\n".join([*lines, f"    return {text_of(branch.computed, named)}"])
 
 
 def _quoted(docstring: str) -> str:

@@ -55,7 +55,12 @@ def follow(statements: Iterable[ast.stmt]) -> tuple[set[str], set[str]]:
                 inside, writes = follow(statement.body)
                 names = {name for item in statement.items for name in assigned(item)}
                 reads, writes = (inside - names).union(*map(_read, statement.items)), writes | names
-            case ast.Try() | ast.Match() | ast.AnnAssign(value=None):
+            case ast.Try():
+                ways = (statement.body + statement.orelse, *(each.body for each in statement.handlers))
+                ends = [follow(way)[1] for way in ways if not _leaves(way)]
+                caught = {each.name for each in statement.handlers}  # Python unbinds these.
+                reads, writes = _read(statement), set.intersection(*ends) - caught if ends else set()
+            case ast.Match() | ast.AnnAssign(value=None):
                 reads, writes = _read(statement), set()
             case _:
                 reads, writes = _read(statement), set(assigned(statement))

@@ -1,0 +1,82 @@
+"""A formula with every step compensated, functions included: it is computed in pairs of floats."""
+
+import functools
+from collections.abc import Callable, Mapping
+from fractions import Fraction
+
+from numsearch.scorers.accuracy.expression import FUNCTIONS, PI_RESIDUE, Expression, call, number, rounded
+
+_ONE = number(1)
+_HIGHEST_POWER = 16
+_BY_OTHERS: Mapping[str, Callable[..., Expression]] = {
+    "tan": lambda u: call("sin", u) / call("cos", u),
+    "sinh": lambda u: (call("expm1", u) - call("expm1", -u)) / 2,
+    "cosh": lambda u: (call("exp", u) + call("exp", -u)) / 2,
+    "tanh": lambda u: _odd(u, lambda v: -call("expm1", v * -2) / (call("expm1", v * -2) + 2)),
+    "arctan": lambda u: call("arctan2", u, 1),
+    "arcsin": lambda u: call("arctan2", u, call("sqrt", (_ONE - u) * (u + 1))),
+    "arccos": lambda u: call("arctan2", call("sqrt", (_ONE - u) * (u + 1)), u),
+    "arcsinh": lambda u: _odd(u, lambda v: call("log1p", v + v * v / (call("hypot", v, 1) + 1))),
+    "arccosh": lambda u: call("log1p", u - 1 + call("sqrt", u - 1) * call("sqrt", u + 1)),
+    "arctanh": lambda u: call("log1p", u * 2 / (_ONE - u)) / 2,
+    "cbrt": lambda u: _odd(u, lambda v: v ** number(Fraction(1, 3))),
+    "hypot": lambda u, v: call("sqrt", u * u + v * v),
+    "expit": lambda u: _ONE / (call("exp", -u) + 1),
+    "erf": lambda u: _ONE - call("erfc", u),
+    "logaddexp": lambda u, v: (
+        (u + v + call("abs", u - v)) / 2 + call("log1p", call("exp", -call("abs", u - v)))
+    ),
+}
+
+
+class _Unpaired(Exception):
+    """An operation that has no form in pairs."""
+
+
+@functools.lru_cache(maxsize=4096)
+def paired(formula: Expression) -> Expression | None:
+    try:
+        return call("pair_float", _pair(formula))
+    except _Unpaired:
+        return None
+
+
+def _odd(u: Expression, of_size: Callable[[Expression], Expression]) -> Expression:
+    size = of_size(call("abs", u))
+    return call("where", call("<", u, 0), -size, size)
+
+
+def _operand(part: Expression) -> Expression:
+    """Beside a pair, an exact float can stay as it is."""
+    return part if part.op == "variable" or _is_float(part) else _pair(part)
+
+
+def _is_float(part: Expression) -> bool:
+    return part.is_number() and rounded(part.number) == part.number
+
+
+@functools.lru_cache(maxsize=4096)
+def _pair(part: Expression) -> Expression:
+    if part.op == "variable" or _is_float(part):
+        return call("Pair", part)
+    if part.op == "pi":
+        return call("Pair", part, number(PI_RESIDUE))
+    if part.is_number() and abs(part.number) < 1e300:
+        high = Fraction(rounded(part.number))
+        return call("Pair", number(high), rounded(part.number - high))
+    if part.op in _BY_OTHERS:
+        return _pair(_BY_OTHERS[part.op](*part.args))
+    match part.op, part.args:
+        case "neg", (a,):
+            return call("neg", _pair(a))
+        case "+" | "-" | "*" | "/", (a, b):
+            return call(part.op, _pair(a) if _operand(b) == b else _operand(a), _operand(b))
+        case "**", (a, b):
+            if b.is_number() and b.number.denominator == 1 and 0 < abs(b.number) <= _HIGHEST_POWER:
+                return call("**", _pair(a), b)
+            return _pair(call("sqrt", a) if b.is_number(0.5) else call("exp", b * call("log", a)))
+        case "where", (test, a, b):
+            return call("pair_where", test, _operand(a), _operand(b))
+    if f"pair_{part.op}" not in FUNCTIONS:
+        raise _Unpaired
+    return call(f"pair_{part.op}", *map(_pair, part.args))
