@@ -1,5 +1,6 @@
 """Operations that give Python's result in compiled code, or raise so that Python can take over."""
 
+import math
 import re
 from typing import Any
 
@@ -181,8 +182,11 @@ def hypotenuse(x: float, y: float) -> float:
     a, b = max(abs(x), abs(y)), min(abs(x), abs(y))
     if not 1e-140 < abs(x) + abs(y) < 1e140:
         return np.hypot(x, y)
-    h = np.sqrt(fma(a, a, b * b))  # type: ignore[call-arg]
-    return h - (fma(-b, b, h * h - a * a) + fma(h, h, -h * h) - fma(a, a, -a * a)) / (2 * h)  # type: ignore[call-arg]
+    h = np.sqrt(fma(a, a, b * b))  # type: ignore[call-arg,unused-ignore]
+    return h - (fma(-b, b, h * h - a * a) + fma(h, h, -h * h) - fma(a, a, -a * a)) / (2 * h)  # type: ignore[call-arg,unused-ignore]
+
+
+_EXPONENTIAL_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
 
 
 @numba.njit(fastmath={"contract"}, forceinline=True)
@@ -192,23 +196,8 @@ def exponential(x: float) -> float:
     shifted = np.float64(x * 1.4426950408889634 + 1.5 * 2.0**52)  # Its last bits are k.
     k, power = shifted - 1.5 * 2.0**52, shifted.view(np.int64) - (0x4338 << 48)
     rest, series = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10, 0.0  # log 2, in two parts.
-    for factorial in (
-        6227020800,
-        479001600,
-        39916800,
-        3628800,
-        362880,
-        40320,
-        5040,
-        720,
-        120,
-        24,
-        6,
-        2,
-        1,
-        1,
-    ):
-        series = series * rest + 1 / factorial
+    for coefficient in _EXPONENTIAL_SERIES:
+        series = series * rest + coefficient
     half, other = np.int64((power >> 1) + 1023 << 52), np.int64(power - (power >> 1) + 1023 << 52)
     return series * half.view(np.float64) * other.view(np.float64)
 

@@ -4,6 +4,7 @@ import ast
 import copy
 import re
 from collections.abc import Collection
+from typing import cast
 
 from numsearch.problems.compiling.outline import Line, outline, texts_of
 
@@ -27,7 +28,8 @@ def split(block: list[Line], temporaries: Collection[str]) -> None:
         (whole,) = outline([*heads, f"    for {index} in range(0 if {side} else {size} - {2 * width}):"])
         middle = outline([wrapped.sub(rf"({index} \1)", text) for text in texts if text.lstrip()[0] != "#"])
         for each in (each for top in middle for each in top.walk()):
-            each.node = each.node and _Shifted(index, width).visit(copy.deepcopy(each.node))
+            if each.node:
+                each.node = cast(ast.stmt, _Shifted(index, width).visit(copy.deepcopy(each.node)))
         whole.comments, whole.body[0].body, whole.body[1].body = line.comments, line.body, middle
         block[place] = whole
 

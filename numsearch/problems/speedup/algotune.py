@@ -94,9 +94,9 @@ def _checker(source: str) -> str:
     """The source of `is_solution` and of the functions and constants that it uses, but not the reference."""
     module = ast.parse(source)
     outer: dict[str, ast.stmt] = {}
-    for scope in (module, *(s for s in module.body if isinstance(s, ast.ClassDef))):
-        outer |= {ast.unparse(s.targets[0]): s for s in scope.body if isinstance(s, ast.Assign)}
-        outer |= {s.name: s for s in scope.body if isinstance(s, ast.FunctionDef) and s.name != "solve"}
+    for body in (module.body, *(s.body for s in module.body if isinstance(s, ast.ClassDef))):
+        outer |= {ast.unparse(s.targets[0]): s for s in body if isinstance(s, ast.Assign)}
+        outer |= {s.name: s for s in body if isinstance(s, ast.FunctionDef) and s.name != "solve"}
     return "\n\n".join(ast.unparse(outer[name]) for name in _reached(outer, ["is_solution"]))
 
 

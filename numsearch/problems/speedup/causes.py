@@ -121,7 +121,7 @@ def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> st
     if nearest and (not elsewhere or any(isinstance(outer, ast.For | ast.While) for outer in around)):
         return f"it stays in Python, because of {nearest[0]}"
     if in_blas:
-        return "it is already in BLAS or LAPACK, so only fewer or smaller calls help"
+        return "it is already in BLAS or LAPACK, so only another algorithm or fewer calls can help"
     if called:
         return f"it is spent inside `{called[0]}`, for which the rules know no faster way; a model may"
     return "no rule applies to it; a model may find another algorithm"
