@@ -60,7 +60,8 @@ def try_draft(folder: Path, file: Path, ticket: int | None, as_json: bool, trust
         scored = f"Training score: {subject.shown(score)} ({subject.better} is better)."
         click.echo(f"It failed ({failure})." if failure else scored)
         hot = "\n".join(f"{share:4.0%}  line {line}: {text}" for line, share, text in trial.profile)
-        hot = hot or ("" if failure else "Its calls were too short to be sampled.")
+        if not isinstance(outcome, Failure):  # A judge's own profile is in the feedback, and is finer.
+            hot = "" if outcome.evidence.get("profile") else hot or "Its calls were too short to be sampled."
         unseen = "" if printed.strip() in feedback else printed
         print_sections(
             [("Failure" if failure else "Feedback", feedback), ("Printed", unseen), ("Profile", hot)]

@@ -35,7 +35,7 @@ _REFUSALS = {
 
 
 def load_library(policy: Policy) -> None:
-    """Import and compile the method library, then stop Numba from writing caches for candidates."""
+    """Import and compile the method library, then turn off Numba's cache, which a child can't reach."""
     for module in policy.library:
         getattr(import_module(module), "warm", lambda: None)()
     warm(policy.warm_calls)
@@ -43,7 +43,7 @@ def load_library(policy: Policy) -> None:
         import_module("numsearch.sandbox.caches").remove_stale()
     from numba.core import caching, dispatcher
 
-    caching.Cache.save_overload = lambda *_: None  # type: ignore[method-assign]
+    caching.Cache.save_overload = caching.Cache.load_overload = lambda *_: None  # type: ignore[method-assign]
     dispatcher.Dispatcher.enable_caching = lambda *_: None  # type: ignore[method-assign]
 
 

@@ -17,7 +17,7 @@ from numsearch.scorers.speedup.examiners import OwnFunction
 from numsearch.scorers.speedup.variations import SINGLE, VARIATIONS
 
 _AS_DRAWN = "arguments as they are drawn"
-_ORDINARY_CALLS, _NUDGES = 2, 5
+_ORDINARY_CALLS, _NUDGES, _MOST_NUDGES = 2, 5, 40
 _SINGLE_RTOL = 1e-4
 # The original may never end on odd arguments. It gets this many times its first call, and a second.
 _PATIENCE = 4
@@ -70,8 +70,14 @@ class Trials(contextlib.ExitStack):
         if _agree(found, wanted, rtol, Doubt(tighter=self._tighter(instance, wanted))):
             return True
         # Rounding moves a solver's steps, which shows in a result that lists them. Chaos moves it further.
-        is_near = _agree(found, wanted, _MOVED_STEPS * rtol, None)
-        return is_near and _agree(found, wanted, rtol, Doubt(self._nearby(instance, wanted)))
+        return self._is_by_moved_steps(instance, found, wanted, rtol)
+
+    def _is_by_moved_steps(self, instance: bytes, found: Any, wanted: Any, rtol: float) -> bool:
+        """A first step is chosen from rounding noise, which a few nudges often leave as it was."""
+        return _agree(found, wanted, _MOVED_STEPS * rtol, None) and any(
+            _agree(found, wanted, rtol, Doubt(self._nearby(instance, wanted, count)))
+            for count in (_NUDGES, _MOST_NUDGES)
+        )
 
     def _compare(self, program: Process, instance: bytes, expected: dict[str, Any], label: str) -> bool:
         """False if the original is too unsteady on this instance for a verdict."""
@@ -83,13 +89,15 @@ class Trials(contextlib.ExitStack):
         tighter = self._tighter(instance, expected)
         if tighter and _agree(found, expected, rtol, Doubt(tighter=tighter)):
             return True
-        nearby = self._nearby(instance, expected)
+        if self._has_tolerances and self._is_by_moved_steps(instance, found, expected, rtol):
+            return True
+        nearby = self._nearby(instance, expected, _NUDGES)
         if len(nearby) == _NUDGES:
             _require_same_effects(found, expected, rtol, Doubt(nearby, tighter))
         return len(nearby) == _NUDGES
 
-    def _nearby(self, instance: bytes, expected: dict[str, Any]) -> list[dict[str, Any]]:
-        nudged = (self._expected(self._examiner.nudged(instance, salt)) for salt in range(_NUDGES))
+    def _nearby(self, instance: bytes, expected: dict[str, Any], count: int) -> list[dict[str, Any]]:
+        nudged = (self._expected(self._examiner.nudged(instance, salt)) for salt in range(count))
         return [each for each in nudged if each is not None and _has_same_form(each, expected)]
 
     def _tighter(self, instance: bytes, expected: dict[str, Any]) -> list[dict[str, Any]]:

@@ -103,6 +103,7 @@ def profile(program: Any, entry: str, protocol: str) -> str:
         return ""
     solve = _solver(program, entry, protocol)
     with tempfile.TemporaryFile("w+") as stacks:
+        signal.setitimer(signal.ITIMER_VIRTUAL, 0)  # The sampler of `try` would show in the stacks.
         signal.signal(signal.SIGALRM, signal.SIG_IGN)
         faulthandler.register(signal.SIGALRM, stacks, all_threads=False)
         signal.setitimer(signal.ITIMER_REAL, _SAMPLE_SECONDS, _SAMPLE_SECONDS)

@@ -17,6 +17,7 @@ _TRIMMED_SHARE = 0.2
 # From three uneven rounds Student's interval spans decades, and would deny a gain of ten in each of them.
 # Noise spoils single rounds by such factors, but not every round in one direction by more than this.
 _WIDEST_BIAS = 2.0
+_WIDEST_RANKED = 2.0
 
 
 def untrimmed(count: int) -> slice:
@@ -50,7 +51,8 @@ class Speedup:
 
     @property
     def decided(self) -> bool:
-        return self.gain or self.high <= LEAST_GAIN
+        """A gain must also be known well enough to rank it among others."""
+        return (self.gain and self.high < _WIDEST_RANKED * self.low) or self.high <= LEAST_GAIN
 
     @property
     def doubt(self) -> float:

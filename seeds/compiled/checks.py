@@ -399,6 +399,8 @@ def in_order(items: list[Any]) -> list[Any]:
 @numba.extending.intrinsic
 def present(typing: Any, value: Any) -> Any:
     """A value that was None on some path. It raises if it still is."""
+    if value == numba.types.none:  # Numba has not yet seen the other paths, and will ask again.
+        return None
     inner = value.type if isinstance(value, numba.types.Optional) else value
     return inner(value), lambda context, builder, _, given: present_code(
         context, builder, given[0], value, inner

@@ -63,6 +63,8 @@ def _start(recurrence: Recurrence, x: complex, depth: float, summed: bool) -> fl
     complex parameters another solution can be the smaller for a long way, and a run would settle on that.
     """
     (a, _), (shifted, _), (middle, _), _ = recurrence
+    if modulus(x) < 1e-300:  # It has no reciprocal, and no run would be long enough.
+        return math.inf
     # The discriminant of the roots is x (n + offset).
     offset, root_x = (0.25 * (middle + 1.0) ** 2 - a * shifted) * reciprocal(x), cmath.sqrt(x)
     turning = 4.0 * (modulus(a) + modulus(shifted) + modulus(offset))

@@ -86,8 +86,9 @@ def _gives_up(terms: Terms, k: float) -> bool:
 @compiled
 def _pair_sum(terms: Terms, tolerance: float) -> tuple[Scaled, float]:
     shape, a, b, c, x = terms
-    last, term, total = last_term(terms), ONE, ONE
-    k = twos = drift = error = work = 0.0
+    last, term, total = 0.0 if x[0] == 0.0 else last_term(terms), ONE, ONE
+    k = twos = drift = error = 0.0
+    work = 0.25 * COMPLEX_TERM_WORK
     rough = False
     while k < last:
         if rough:

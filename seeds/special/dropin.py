@@ -123,10 +123,13 @@ class DropIn:
         samples = [
             type(a)(1) if type(a) in (int, float, complex) else np.ones(0, np.asarray(a).dtype) for a in args
         ]
-        kind = np.result_type(*samples)
-        if self.all_complex is not None and kind in (np.complex64, np.complex128):
+        try:
+            result = self.original(*samples)
+        except TypeError:
+            kind = np.result_type(*samples)
+            if self.all_complex is None or kind not in (np.complex64, np.complex128):
+                raise
             return kind
-        result = self.original(*samples)
         return np.asarray(result if self.outputs == 1 else result[0]).dtype
 
     def _on_arrays(self, args: tuple[Any, ...], where: Any) -> tuple[list[Any], np.ndarray] | None:

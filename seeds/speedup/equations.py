@@ -111,6 +111,10 @@ def _is_sound(t0: float, t1: float, y0: Any, times: Any, rtol: Any, atol: Any) -
     return sound
 
 
+def warm() -> None:
+    _is_sound(0.0, 1.0, *[np.ones(1)] * 4)
+
+
 def _floats(values: Any) -> Any:
     return np.asarray(values).astype(float, order="C", casting="safe")
 
@@ -131,6 +135,8 @@ def _solved(integrate: Any, slope: Any, extras: Any, t_span: Any, y0: Any, optio
     if options.pop("tighter", False):  # The steps will not be scipy's, so the error must be far smaller.
         options.pop("jac", None)
         rtol, atol = np.maximum(1e-3 * rtol, 2.3e-14), 1e-3 * atol
+    else:  # At its longest step, rounding decides when BDF changes its order.
+        expect(ivp["method"] != "BDF" or ivp.get("max_step", np.inf) == np.inf)
     ivp.update(time_span=(t0, t1), y0=y0, t_eval=None if asked is None else times, rtol=rtol, atol=atol)
     found = integrate(slope, extras, ivp, **options)
     found["t"] = found["t"] if asked is None else np.array(asked)[: len(found["t"])]

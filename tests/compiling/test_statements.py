@@ -168,7 +168,7 @@ def test_control_flow_and_helpers(capsys):
 def test_random_numbers_go_on_in_the_callers_streams():
     text = """
         def f(count, rng):
-            total = 0.0
+            total = np.float64(0)
             for _ in range(count):
                 total += rng.normal(1, 2) + rng.random() + rng.integers(3, 9) + rng.exponential(2.0, 2)[1]
                 total += np.random.rand() + np.random.normal(1, 2) + np.random.randint(3, 10)

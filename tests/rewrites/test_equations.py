@@ -72,7 +72,9 @@ def assert_same_result(got, expected, rtol):
     [{"span": (5, 0)}, {"t_eval": TIMES}, {"max_step": 0.1, "first_step": 0.01, "atol": [1e-7, 1e-8]}],
 )
 def test_cyrk_gives_scipys_result(method, options):
-    assert_same_result(solved("cyrk", method=method, **options), scipys(method=method, **options), 1e-7)
+    fun = in_python if method == "BDF" and "max_step" in options else None  # That is left to scipy.
+    got = solved("cyrk", fun=fun, method=method, **options)
+    assert_same_result(got, scipys(method=method, **options), 1e-7)
 
 
 @pytest.mark.slow

@@ -8,6 +8,7 @@ import pytest
 
 from numsearch.core import ProgramFailed
 from numsearch.engine.scoring import SandboxedProgram
+from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.speedup.shares import touched_share
 from numsearch.sandbox.client import Sandbox
 from numsearch.sandbox.policy import Policy
@@ -172,7 +173,8 @@ def solve(x):
     assert "M @ M @ M" in measured.feedback.split("Where the time goes:\n")[1].splitlines()[0]
     assert measured.feedback.endswith("It printed:\nok")
     profile = measured.evidence["profile"]
-    assert touched_share(HEAD + body, HEAD + body.replace("M @ M @ M", "pass"), profile) > 0.5
+    rewrite = Rewrite(HEAD + body.replace("M @ M @ M", "pass"), "key", "a change")
+    assert touched_share(HEAD + body, rewrite, profile) > 0.5
 
 
 def test_repeated_inputs_are_timed_only_for_the_rules(judge):

@@ -177,6 +177,12 @@ def _of_floats(symbol: str, a: Typed, b: Typed, result: NumberType) -> Typed:
     left, right = (
         held_as(x, "float") if numeric(x).machine in ("bool", "single") else x.code for x in (a, b)
     )
+    if symbol == "/" and int in numeric(a).classes and int in numeric(b).classes:
+        # Python divides its integers exactly, and rounds once.
+        left, right = (
+            f"lib.exact({code})" if loses_digits(x.type, result) else code
+            for x, code in ((a, left), (b, right))
+        )
     if symbol in ("//", "%") or (symbol == "/" and raises):
         right = _divisor(b, right)
     if symbol == "**":

@@ -161,12 +161,13 @@ class CheckerProbe(Checkout):
             raise InputError(
                 f"The checker of {self.name} refuses the task's own reference at size {self.size}."
             )
-        wrong = wrong_answers(answer, self._solved(seed + _TRIES)[1])
+        another, its_answer, _ = self._solved(seed + _TRIES)
+        wrong = wrong_answers(answer, its_answer)
         return {
             "fooled_by": [kind for kind, bad in wrong.items() if self.accepts(instance, bad)],
             "seconds": seconds,
             "example": wording.outline(pickle.loads(instance)),
-            "sample": sample(pickle.loads(instance)),
+            "sample": "\n\nAnother: ".join(sample(pickle.loads(each)) for each in (instance, another)),
         }
 
     def _solved(self, seed: int) -> tuple[bytes, Any, float]:
