@@ -2,6 +2,7 @@
 
 import json
 import lzma
+import re
 import shutil
 from pathlib import Path
 
@@ -44,7 +45,7 @@ def test_a_stored_run_opens_and_resumes_and_its_winner_comes_back(packed, tmp_pa
     tree = shown(tmp_path)
     assert lineage(tree["nodes"]) == expected
     assert invoke("report", tmp_path).exit_code == 0 and store.read_bytes() == before
-    assert f"Node {tree['best']} " in (tmp_path / "report.html").read_text(encoding="utf-8")
+    assert re.search(rf"[Nn]ode {tree['best']}\b", (tmp_path / "report.html").read_text(encoding="utf-8"))
     options = {"problem": shutil.copy(packed.parent / "own.py", tmp_path)} if name == "own" else {}
     if packed.parent.name != "1":
         options["trust"] = True

@@ -26,6 +26,18 @@ def untrimmed(count: int) -> slice:
     return slice(cut, count - cut)
 
 
+def _without_order(logs: np.ndarray) -> np.ndarray:
+    """The two take turns to go first. Where that alone splits the rounds, it is no noise, and averages out.
+
+    With large answers, one of them may get the memory that the other has just freed.
+    """
+    first, second = logs[::2], logs[1::2]
+    if len(second) < 3 or (first.min() < second.max() and second.min() < first.max()):
+        return logs
+    half = (first.mean() - second.mean()) / 2
+    return np.concatenate([first - half, second + half])
+
+
 @dataclass(frozen=True)
 class Speedup:
     ratio: float
@@ -35,7 +47,7 @@ class Speedup:
     @classmethod
     def of(cls, ratios: Sequence[float]) -> Self:
         """The trimmed geometric mean of two or more ratios, with Tukey and McLaughlin's (1963) interval."""
-        logs = np.sort(np.log(ratios))
+        logs = np.sort(_without_order(np.log(ratios)))
         kept = logs[untrimmed(len(logs))]
         squares = np.clip(logs, kept[0], kept[-1]).var() * len(logs)
         margin = stdtrit(len(kept) - 1, (1 + CONFIDENCE) / 2) * math.sqrt(

@@ -19,6 +19,7 @@ from numsearch.seeds.symreg.expression import (
     expanded,
     fitted_count,
     inverse,
+    magnitude,
     plus,
     power,
     product,
@@ -72,7 +73,7 @@ def as_written(expression: Sum, target: Target) -> Sum:
             (Call(b.name, centred(b.argument)) if isinstance(b, Call) and b.name not in _UNCENTRED else b, e)
             for b, e in term.factors
         ]
-        term = product(term.coefficient, factors)
+        term = _without_roots_of_squares(product(term.coefficient, factors))
         for base, exponent in term.factors:
             if isinstance(base, Sum) and len(base.terms) == 2 and exponent == -1 and fitted_count(base):
                 if target.sign(base) < 0:
@@ -83,6 +84,17 @@ def as_written(expression: Sum, target: Target) -> Sum:
         return term
 
     return rewritten(expression, change)
+
+
+def _without_roots_of_squares(term: Term) -> Term:
+    """Writes sqrt(4*u**2) as 2*abs(u)."""
+    coefficient, factors = term.coefficient, list(term.factors)
+    for place, (base, exponent) in enumerate(term.factors):
+        match base:
+            case Sum((Term(float(size), ((inner, 2),)),)) if size > 0 and abs(exponent) == Fraction(1, 2):
+                coefficient *= size ** float(exponent)
+                factors[place] = (magnitude(inner), int(2 * exponent))
+    return product(coefficient, factors)
 
 
 def in_vocabulary(expression: Sum, functions: Collection[str]) -> Sum:

@@ -17,7 +17,7 @@ from numsearch.scorers.special.batch import joined
 from numsearch.scorers.special.digits import correct_digits
 from tests.solvers import assert_stands_alone
 
-pytestmark = pytest.mark.slow
+pytestmark = [pytest.mark.slow, pytest.mark.xdist_group("whole runs")]
 NAMES = ("hyp2f1", "pbdv")
 NAN, INF = np.nan, np.inf
 # scipy has 3 digits here.

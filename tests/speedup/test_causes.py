@@ -37,6 +37,15 @@ def test_each_hot_line_gets_its_cause():
     assert "`with` cannot be compiled" in helper
 
 
+def test_the_time_in_an_objects_method_is_not_blamed_on_python():
+    source, refusals = (
+        "def f(model, x):\n    return model.fit(x)\n",
+        {2: "line 2: `model.fit` cannot be compiled"},
+    )
+    (cause,) = causes(Code(source), TimeProfile([([(2, 2)], 1.0)]), [], refusals, {})
+    assert "spent inside `model.fit`" in cause
+
+
 def test_an_empty_profile_is_a_reason_too():
     assert "No line stands out" in causes(Code(SOURCE), TimeProfile(), [], {}, {})[0]
 

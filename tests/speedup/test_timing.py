@@ -101,3 +101,8 @@ def test_batches_run_at_varying_depths_of_the_stack():
         driver.run(program, "depth", "function")
         depths.add(driver.collect(program, "function")[0][0])
     assert len(depths) > 5
+
+
+def test_a_steady_effect_of_the_order_hides_no_gain_and_makes_none():
+    assert Speedup.of([2.6, 1.17, 2.5, 1.19, 2.7, 1.2, 2.55, 1.15]).low > 1.6
+    assert not Speedup.of([1.5, 0.66, 1.52, 0.67, 1.49, 0.65]).gain

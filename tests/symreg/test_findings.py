@@ -11,6 +11,8 @@ from numsearch.seeds.symreg.expression import evaluate, functions_of, skeleton
 from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.poles import has_hidden_pole
+from numsearch.seeds.symreg.polishing import weighted
+from numsearch.seeds.symreg.writing import as_written
 
 THREE, ONE = Study(["a", "b", "c"]), Study(["x"])
 
@@ -113,3 +115,11 @@ def test_the_whole_plateau_decides_it_and_the_errors_are_those_of_least_squares(
     assert [c.error for c in conclusion.constants] == pytest.approx(np.sqrt(np.diag(covariance)), rel=1e-4)
     too_sure = concluded(f"{a}*(1 - exp(-{b}*x0))", Readings(X, y, sigma / 5))
     assert too_sure.finding.kind == APPROXIMATE and too_sure.uncertainty.widened
+
+
+def test_the_root_of_a_square_is_written_as_a_kink():
+    X = np.linspace(0, 9, 20)[:, None]
+    formula = parse("x0 - sqrt(4.41*(x0 - 3.3)**2)", 1)
+    written = as_written(formula, weighted(formula, Readings(X, evaluate(formula, X))))
+    assert functions_of(written) == {"abs"}
+    np.testing.assert_allclose(evaluate(written, X), evaluate(formula, X))

@@ -105,6 +105,9 @@ def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> st
     here = nodes(stack[0])
     called = [program.meaning(node.func) for node in here if isinstance(node, ast.Call)]
     called = [name for name in called if "." in name and not name.startswith(_PYTHON)]
+    # A method of an object that the translator refused by name, such as a cipher or a fitted model.
+    methods = [ast.unparse(node.func) for node in here if isinstance(node, ast.Call)]
+    called += [name for name in methods if "." in name and f"`{name}`" in refusals.get(stack[0], "")]
     around = [
         outer
         for line in stack
