@@ -1,4 +1,4 @@
-"""The public names and flags. Later releases may add to these lists, and may take nothing away."""
+"""The public names and flags. One that is taken away needs its upgrade step in the changelog."""
 
 import dataclasses
 import inspect

@@ -68,7 +68,7 @@ def check_proposer(problem: Problem, given: Mapping[str, Any], may_run_foreign: 
     if not may_run_foreign:
         raise InputError(
             f"A model's programs cannot be confined here: {confinement_obstacle()}. "
-            "Run on Linux, or accept the risk with --allow-unconfined."
+            "See `numsearch doctor`, or accept the risk with --allow-unconfined."
         )
     connection = Connection.of(settings)
     if not settings.model_command:

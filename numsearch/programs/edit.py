@@ -142,6 +142,16 @@ def only_statements(source: str, module: ast.Module, kept: Sequence[ast.stmt]) -
     return "".join(line for row, line in enumerate(source_lines(source)) if row not in dropped).strip()
 
 
+def with_imports(source: str, imports: str) -> str:
+    """The source with these lines after its leading imports."""
+    module, lines, end = ast.parse(source), source_lines(source), 0
+    for statement in module.body[ast.get_docstring(module) is not None :]:
+        if not isinstance(statement, ast.Import | ast.ImportFrom):
+            break
+        end = statement.end_lineno or 0
+    return "".join([*lines[:end], imports, *lines[end:]])
+
+
 def import_clause(alias: ast.alias, name: str) -> str:
     """What follows `import`, to bind the same thing under this name."""
     if name == alias_name(alias):

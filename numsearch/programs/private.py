@@ -4,10 +4,12 @@ import ast
 import os
 import re
 
+from numsearch.core.environment import masked
 from numsearch.programs.source import parse
 
 PRIVATE_SOURCE = re.compile(r"\b(environb?(?!\[[^]]*\] = )|getenv|getpass|keyring|dotenv_values|netrc)\b")
 """Finds code that reads a private value."""
+_OF_THE_MODEL = {"OPENAI_API_KEY", "OPENAI_BASE_URL"}
 # A shorter value, such as 1, true or a user's name, stands in too many texts to be told apart.
 _SHORTEST_SECRET = 8
 # A quoted path may hold spaces. What stands before a bare one tells it from a quotient or an address.
@@ -17,19 +19,16 @@ _PATH = re.compile(
 
 
 def variables_read(source: str) -> tuple[str, ...]:
-    """The environment variables that a program names, if it reads any."""
+    """The environment variables that a program names, if it reads any. Never the model's key."""
     if "environ" not in source and "getenv" not in source:
         return ()
     texts = (node.value for node in ast.walk(parse(source)) if isinstance(node, ast.Constant))
-    return tuple(sorted({text for text in texts if isinstance(text, str)} & set(os.environ)))
+    return tuple(sorted({text for text in texts if isinstance(text, str)} & set(os.environ) - _OF_THE_MODEL))
 
 
 def without_variables(text: str) -> str:
     """With $NAME in place of the value of an environment variable."""
-    for name, value in sorted(os.environ.items(), key=lambda item: -len(item[1])):
-        if len(value) >= _SHORTEST_SECRET:
-            text = text.replace(value, f"${name}")
-    return text
+    return masked(text, os.environ, _SHORTEST_SECRET)
 
 
 def without_folders(text: str) -> str:

@@ -1,5 +1,6 @@
 """What may be claimed of one file, as data. The terminal, summary, header and page only show it."""
 
+import io
 import math
 import pickle
 from dataclasses import dataclass
@@ -128,14 +129,13 @@ def _distinct(cases: Any) -> set[bytes]:
     """Something that is equal for equal cases. A split that is no list of cases counts as one."""
 
     def mark(case: Any) -> bytes:
+        pickler = pickle.Pickler(written := io.BytesIO())
+        pickler.fast = True  # Or a value that stands twice would be written otherwise than its copy.
         try:
-            return pickle.dumps(case)
-        except (
-            pickle.PicklingError,
-            TypeError,
-            AttributeError,
-        ):  # A function, or a class made in a function.
+            pickler.dump(case)
+        except (pickle.PicklingError, TypeError, AttributeError, ValueError):  # Such as a local function.
             return repr(case).encode(errors="replace")
+        return written.getvalue()
 
     return set(map(mark, cases if isinstance(cases, list | tuple | range) else [cases]))
 

@@ -13,6 +13,7 @@ from typing import IO, Any, Protocol
 
 import numsearch
 from numsearch.core import RunError
+from numsearch.core.environment import ONE_THREAD
 from numsearch.sandbox.machine import guards
 from numsearch.sandbox.policy import Policy
 from numsearch.sandbox.readable import listable_paths, readable_paths
@@ -22,7 +23,6 @@ _KEPT_VARIABLES = (
     *("XDG_CACHE_HOME", "NUMBA_CACHE_DIR", "OPENBLAS_CORETYPE", "OPENBLAS_L2_SIZE", "TZ"),
     *("PYTHONHOME", "PYTHONUSERBASE", "PYTHONNOUSERSITE", "MKL_THREADING_LAYER", "HDF5_USE_FILE_LOCKING"),
 )
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 
 
 class Launcher(Protocol):
@@ -53,7 +53,7 @@ def _environment(policy: Policy) -> dict[str, str]:
         search.append(str(home))
     fixed = {"PYTHONHASHSEED": "0", "PYTHONUTF8": "1", "MALLOC_ARENA_MAX": "2"}
     fixed["JOBLIB_MULTIPROCESSING"] = "0"  # Its workers would be fresh interpreters; this runs jobs in turn.
-    return kept | fixed | dict.fromkeys(_ONE_THREAD, "1") | {"PYTHONPATH": os.pathsep.join(search)}
+    return kept | fixed | ONE_THREAD | {"PYTHONPATH": os.pathsep.join(search)}
 
 
 class ForkServer:

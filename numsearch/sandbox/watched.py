@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import IO, TYPE_CHECKING, Any, NoReturn
 
 from numsearch.core import ProgramFailed
+from numsearch.core.environment import masked
 from numsearch.sandbox import plain, usage
 from numsearch.sandbox.child import LENGTH
 from numsearch.sandbox.launchers import Launcher
@@ -202,10 +203,7 @@ class Child:
         raise ProgramFailed(kind, self._masked(detail))
 
     def _masked(self, text: str) -> str:
-        for name in self._policy.variables:
-            if len(value := os.environ.get(name, "")) >= _SHORTEST_SECRET:
-                text = text.replace(value, f"${name}")
-        return text
+        return masked(text, self._policy.variables, _SHORTEST_SECRET)
 
 
 def _overflows(scratch: Path, policy: Policy) -> bool:

@@ -13,7 +13,7 @@ TIME = "time"
 # Processor time drifts with the machine's load more than five runs in a row show, and the kernel counts that
 # of ended processes in hundredths of a second.
 _TIME_DRIFT, _TIME_STEP = 0.15, 0.02
-# On a busy machine, we saw two processor times of one command differ by a factor of 1.6.
+# On a busy machine, two processor times of one command can differ by a factor of 1.6.
 _WIDEST_DRIFT = 2.0
 
 

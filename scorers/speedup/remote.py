@@ -17,9 +17,9 @@ from collections.abc import Callable
 from typing import Any
 
 from numsearch.core import InputError
+from numsearch.core.environment import ONE_THREAD
 from numsearch.scorers.speedup.agreement import Wrong
 
-_ONE_THREAD = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "NUMBA_NUM_THREADS")
 LONGEST_CALL = 120.0
 """In processor time. A call that only sleeps is ended after ten times as long on the wall."""
 _LONGEST_WAIT = 10 * LONGEST_CALL
@@ -48,7 +48,7 @@ class Remote:
             [sys.executable, "-BP", "-c", f"from {__name__} import serve; serve()"],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            env={**os.environ, **dict.fromkeys(_ONE_THREAD, "1"), "MPLBACKEND": "Agg", "PYTHONPATH": search},
+            env={**os.environ, **ONE_THREAD, "MPLBACKEND": "Agg", "PYTHONPATH": search},
             start_new_session=True,
         )
         self.close = weakref.finalize(self, _end, self._process)

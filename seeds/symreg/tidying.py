@@ -72,6 +72,8 @@ def _without_magnitudes(term: Term, target: Target) -> Term:
                 kept.append((scaled(base.argument, Term(1 if values.min() >= 0 else -1)), exponent))
             else:
                 (kept if isinstance(exponent, float) else unsigned).append((base, exponent))
+        elif isinstance(base, Call) and base.name == "ramp" and target.sign(base.argument) > 0:
+            kept.append((base.argument, exponent))  # The rows show no kink.
         elif not is_whole(exponent) and (negative := np.mean(evaluate(base, target.X) < 0)):
             # The fit continued this power as an odd function. Only a few rows past the edge are a slip.
             odd = negative > 0.02

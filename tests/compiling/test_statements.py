@@ -1,4 +1,4 @@
-"""Control flow, helpers, random numbers, and the ways in which compiled code once differed from Python."""
+"""Control flow, helpers, random numbers, and the ways in which plain Numba differs from Python."""
 
 import ast
 import math

@@ -6,7 +6,7 @@ import pytest
 
 import numsearch
 from numsearch.core import Measurement, Splits
-from numsearch.programs.private import without_folders
+from numsearch.programs.private import variables_read, without_folders
 from numsearch.report.verdict import Subject, Verdict
 from tests import toy
 
@@ -64,3 +64,18 @@ def test_shared_files_hold_no_absolute_path(tmp_path):
         text = (tmp_path / name).read_text(encoding="utf-8")
         assert str(tmp_path) not in text and "table.csv" in text
     assert "MIT licence" in " ".join(result.solver.read_text().replace("#", "").split())
+
+
+def test_one_repeated_case_of_an_own_problem_does_not_hide_the_unseen_ones(tmp_path):
+    def half(x):
+        return 0.4 * x
+
+    cases = Splits([{"x": 1.0}], [{"x": 2.0}], [{"x": 2.0}, {"x": 3.0}])
+    problem = numsearch.Problem(seed=half, cases=cases, score=lambda answer, case: answer)
+    assert "some of which" in numsearch.search(problem, iterations=0, out=tmp_path).solver.read_text()
+
+
+def test_the_models_key_is_never_among_a_seeds_variables(monkeypatch):
+    monkeypatch.setenv("OPENAI_API_KEY", "secret")
+    monkeypatch.setenv("UNITS", "metric")
+    assert variables_read("import os\nos.environ['OPENAI_API_KEY'], os.getenv('UNITS')") == ("UNITS",)

@@ -12,6 +12,7 @@ from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.poles import has_hidden_pole
 from numsearch.seeds.symreg.polishing import weighted
+from numsearch.seeds.symreg.tidying import tidied
 from numsearch.seeds.symreg.writing import as_written
 
 THREE, ONE = Study(["a", "b", "c"]), Study(["x"])
@@ -123,3 +124,9 @@ def test_the_root_of_a_square_is_written_as_a_kink():
     written = as_written(formula, weighted(formula, Readings(X, evaluate(formula, X))))
     assert functions_of(written) == {"abs"}
     np.testing.assert_allclose(evaluate(written, X), evaluate(formula, X))
+
+
+def test_a_kink_beyond_the_rows_is_not_written():
+    X = np.linspace(1, 3, 20)[:, None]
+    formula = parse("1/max(4 - x0, 0)", 1)
+    assert not functions_of(tidied(formula, weighted(formula, Readings(X, evaluate(formula, X)))))

@@ -8,8 +8,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from typing import Self
 
-from numsearch.programs.edit import renamed
-from numsearch.programs.names import source_lines
+from numsearch.programs.code import Code
+from numsearch.programs.edit import Edit, renamed
+from numsearch.programs.names import bound_by, names_in, source_lines
 from numsearch.programs.source import parse
 from numsearch.seeds.integrals import __all__ as LIBRARY_NAMES
 
@@ -168,21 +169,12 @@ def _library_aliases(module: ast.Module) -> Iterator[ast.alias]:
             yield from statement.names
 
 
-def _names_in(module: ast.AST) -> set[str]:
-    names = set()
-    for node in ast.walk(module):
-        match node:
-            case ast.Name(id=name) | ast.FunctionDef(name=name) | ast.ClassDef(name=name):
-                names.add(name)
-            case ast.alias():
-                names.add(node.asname or node.name)
-    return names
+def _names_in(code: ast.AST) -> set[str]:
+    return names_in(code) | set(bound_by(code))
 
 
 def _unused(name: str, source: str) -> str:
-    while re.search(rf"\b{name}\b", source):
-        name += "_"
-    return name
+    return Edit(Code(source)).fresh(name)
 
 
 def _with_quad_renamed(source: str) -> tuple[str, str]:

@@ -32,7 +32,7 @@ from numsearch.sandbox import plain
 from numsearch.scorers.own.grading import takes
 from numsearch.scorers.own.instance import InstanceJudge, attachments
 from numsearch.scorers.own.judge import CaseJudge
-from numsearch.scorers.own.signature import Signature, as_mapping
+from numsearch.scorers.own.signature import Signature
 
 
 @dataclass(frozen=True)
@@ -202,11 +202,9 @@ def _kind(problem: Problem, judge: CaseJudge, cases: Splits) -> Kind:
             judge_both=judge.both,
             attachments=attachments,
         )
-    searched = {_digest(as_mapping(case)) for case in (*cases.train, *cases.validation)}
     return replace(
         kind,
         domain=kind.domain or f"{len(cases.test)} cases of the problem {problem.name}",
-        held_out=searched.isdisjoint(_digest(as_mapping(case)) for case in cases.test),
         picture=kind.picture or draw_scores,
     )
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from numsearch.core import InputError
 from numsearch.problems.speedup import wording
+from numsearch.programs.edit import with_imports
 from numsearch.programs.importing import UserFiles, located
 from numsearch.programs.loading import blamed, load
-from numsearch.programs.names import source_lines
 from numsearch.programs.scopes import globals_in
 from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup.agreement import Wrong
@@ -45,16 +45,6 @@ def facts(function: str, inputs: str, rtol: float, seed: int) -> dict[str, Any]:
         "accepts": wording.tolerance(rtol),
         **found,
     }
-
-
-def with_imports(source: str, imports: str) -> str:
-    """The source with these lines after its leading imports."""
-    module, lines, end = ast.parse(source), source_lines(source), 0
-    for statement in module.body[ast.get_docstring(module) is not None :]:
-        if not isinstance(statement, ast.Import | ast.ImportFrom):
-            break
-        end = statement.end_lineno or 0
-    return "".join([*lines[:end], imports, *lines[end:]])
 
 
 class Vetting:

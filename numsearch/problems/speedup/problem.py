@@ -19,6 +19,7 @@ from numsearch.problems.speedup import SpeedupOptions, algotune, function, wordi
 from numsearch.problems.speedup.causes import ExplainingJudge
 from numsearch.problems.speedup.picture import draw_speedups
 from numsearch.problems.speedup.rules import RewriteSearch, precompilations
+from numsearch.programs.edit import with_imports
 from numsearch.programs.source import imported_modules
 from numsearch.scorers.speedup import examiners
 from numsearch.scorers.speedup.judge import SpeedJudge, TimingPlan
@@ -169,7 +170,7 @@ def _examiner(facts: Mapping[str, Any]) -> Examiner:
 def _package(entry: str, record: Record) -> str:
     """The program, with a model's account of its change, and the result's scalars in their first types."""
     source, notes = record.source, Notes.read(record.source)
-    if record.proposal.origin == "model" and record.proposal.change and not notes.changes:
+    if record.proposal.origin in ("model", "agent") and record.proposal.change and not notes.changes:
         source = (notes := notes.plus(record.proposal.change)).written_in(source)
     casts = record.outcome.train.evidence.get("casts") if isinstance(record.outcome, Score) else None
     if not casts:
@@ -177,5 +178,5 @@ def _package(entry: str, record: Record) -> str:
     table = ", ".join(f"{tuple(path)!r}: {kind}" for path, kind in casts)
     imports = f"from {_CALLING} import with_scalar_types\n" + ("import numpy\n" if "numpy." in table else "")
     return notes.written_in(
-        f"{function.with_imports(source, imports)}\n\n{entry} = with_scalar_types({entry}, {{{table}}})\n"
+        f"{with_imports(source, imports)}\n\n{entry} = with_scalar_types({entry}, {{{table}}})\n"
     )
