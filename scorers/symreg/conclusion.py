@@ -64,8 +64,8 @@ class FormulaConclusion:
         yield f"{study.target} = {study.readable(self.formula)}"
         yield self.finding.sentence(study.target)
         # Decimals of the user's form may be tied to each other, so its own names speak for them.
-        if self.constants and not self._is_as_given:
-            yield f"Constants, with standard errors: {', '.join(map(_with_error, self.constants))}."
+        if listed := [each for each in self.constants if each.name or not self._is_as_given]:
+            yield f"Constants, with standard errors: {', '.join(map(_with_error, listed))}."
         if self.chi_squared is not None and (self.uncertainty.widened or not self._is_as_given):
             widened = " That is too large, so the standard errors come from the scatter, not the error bars."
             yield f"The reduced chi-squared is {self.chi_squared:.3g}.{widened * self.uncertainty.widened}"

@@ -8,6 +8,7 @@ from random import Random
 
 import mpmath
 import numpy as np
+import pandas as pd
 import pytest
 
 import numsearch
@@ -87,6 +88,9 @@ def test_a_formula_is_mended_for_scalars_and_arrays_with_no_warning():
     )
     with warnings.catch_warnings():
         warnings.simplefilter("error")
+        assert versine(np.ma.array([1e-9, 2], mask=[0, 1])).tolist() == [pytest.approx(0.5), None]
+        assert versine(pd.Series({"a": 1e-9}), scale=2).to_dict() == {"a": pytest.approx(1)}
+        assert versine(1j) == pytest.approx(np.cosh(1) - 1)
         assert isinstance(versine(1e-9), float) and versine(1e-9) == pytest.approx(0.5, rel=4e-16)
         np.testing.assert_allclose(versine([[0, 1e-200, 2]], 2), [[1, 1, (1 - np.cos(2)) / 2]], rtol=1e-15)
 

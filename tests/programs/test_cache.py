@@ -10,7 +10,22 @@ import pytest
 from numsearch.programs.linking import inline
 from numsearch.sandbox.caches import remove_stale
 
-SOURCE = "from numsearch.seeds.jit import kernel\n\n@kernel\ndef f(x):\n    return {} * x\n"
+SOURCE = """
+import numba
+from numsearch.seeds.jit import kernel
+
+@numba.extending.register_jitable
+def inner(x):
+    return {} * x
+
+@numba.njit
+def helper(x):
+    return inner(x)
+
+@kernel
+def f(x):
+    return helper(x)
+"""
 BY_PATH = """
 import importlib.util as u
 def load(path, name):

@@ -50,7 +50,11 @@ def test_one_draft_changes_two_files_and_a_changed_benchmark_ends_the_run(tmp_pa
         agents.tell(run, stray, None, None, False)
     assert numsearch.resume(run, iterations=0).summary["test"]["winner"]["score"] > -1e-5
     assert (run / "change.patch").read_text().count("\n+++ b/") == 2
-    write(folder, {"bench.py": PACKAGE["bench.py"].replace("8", "16")})
+    patched = {name: text + "# Edited.\n" for name, text in PACKAGE.items() if name != "bench.py"}
+    write(folder, patched)
+    with pytest.raises(numsearch.InputError, match="patches no longer apply"):
+        numsearch.resume(run, iterations=1)
+    write(folder, PACKAGE | {"bench.py": PACKAGE["bench.py"].replace("8", "16")})
     with pytest.raises(numsearch.InputError, match="has changed since the run began"):
         numsearch.resume(run, iterations=1)
     draft.write_text(GAUSS + "# Again.\n")

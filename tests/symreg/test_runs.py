@@ -120,6 +120,16 @@ def test_a_models_form_is_fitted_and_its_text_is_never_run(tmp_path):
     assert "x0 is 't'" in endpoint.prompts[0] and not (tmp_path / "proof").exists()
 
 
+def test_a_concentration_in_brackets_can_be_named_and_each_series_constant_is_listed(tmp_path):
+    s, km = np.tile(np.arange(1.0, 9), 2), np.repeat([2.3, 5.93], 8)
+    v = 9.7 * s / (km + s) + np.random.default_rng(0).normal(0, 0.003, 16)
+    pd.DataFrame({"kind": np.repeat(["a", "b"], 8), "[S] (mM)": s, "v": v}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    result = search(tmp_path / "t.csv", "v", tmp_path, group="kind", form="V*[S]/(K + [S])", iterations=1)
+    assert "c1[b] = 5.9" in " ".join(result.remarks) and "K[b] = 5.9" in " ".join(result.remarks)
+
+
 @pytest.mark.slow
 def test_several_series_with_error_bars_get_one_form(tmp_path):
     t, rng = np.tile(np.linspace(0, 6, 20), 3), np.random.default_rng(0)

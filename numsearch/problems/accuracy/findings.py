@@ -13,7 +13,7 @@ from numsearch.scorers.accuracy.judge import Points
 from numsearch.scorers.accuracy.truth import proved_balls
 
 _EXAMINED = 40
-_CULPRITS_NAMED = 3
+_CULPRITS_NAMED = 5
 
 
 def findings(formula: Expression, names: Sequence[str], points: Points, bits: np.ndarray) -> list[str]:
@@ -21,17 +21,23 @@ def findings(formula: Expression, names: Sequence[str], points: Points, bits: np
     if not len(lossy):
         return [f"The original is accurate: at no point does it lose more than {LOSSY:g} bits."]
     rows = lossy[np.linspace(0, len(lossy) - 1, min(len(lossy), _EXAMINED)).astype(int)]
+    X = points["X"][lossy]
+    ends = [end(values, axis=0) for values in (X, np.abs(X)) for end in (np.argmin, np.argmax)]
+    rows = np.union1d(rows, lossy[np.concatenate(ends)])
     examined = [dict(zip(names, points["X"][row].tolist(), strict=True)) for row in rows]
     where: dict[tuple[Expression, str], list[dict[str, float]]] = {}
     for point in examined:
         for culprit in culprits(formula, list(filter(None, [proved_balls(formula, point)]))):
             where.setdefault(culprit, []).append(point)
-    sentences = [f"The original loses more than {LOSSY:g} bits at {len(lossy)} of {len(bits)} points."]
+    spans = " and ".join(_span(name, values) for name, values in zip(names, X.T.tolist(), strict=True))
+    sentences = [
+        f"The original loses more than {LOSSY:g} bits at {len(lossy)} of {len(bits)} points, with {spans}."
+    ]
     for (part, why), found in sorted(where.items(), key=lambda item: -len(item[1]))[:_CULPRITS_NAMED]:
         spans = " and ".join(
             _span(name, [point[name] for point in found]) for name in names if name in part.variables
         )
-        sentences[0] += f" `{text_of(part)}` {why}{f', for {spans}' * bool(spans)}."
+        sentences[0] += f" `{text_of(part)}` {why}{f', as for {spans}' * bool(spans)}."
     hard = sum(
         condition_bits(formula, point) > max(bits[row] - 1, LOSSY)
         for row, point in zip(rows, examined, strict=True)

@@ -14,7 +14,7 @@ from numsearch.problems.accuracy.findings import draw, findings
 from numsearch.problems.accuracy.points import Sampler
 from numsearch.problems.accuracy.reading import Reader, parameters
 from numsearch.problems.accuracy.rules import AccuracyRules
-from numsearch.problems.accuracy.writing import LIBRARY, RESERVED, Heading, text_of
+from numsearch.problems.accuracy.writing import LIBRARY, RESERVED, Heading, exported, text_of
 from numsearch.programs.importing import located
 from numsearch.programs.linking import pruned
 from numsearch.programs.source import read_program
@@ -86,6 +86,7 @@ def assemble(setup: Setup) -> Problem:
             domain=domain,
             library=LIBRARY,
             challenge=partial(Sampler(formula, facts["box"]).counterexamples, judge),
+            package=partial(exported, formula, signature),
             picture=partial(draw, names),
             defaults={"iterations": 36, "processor_time": 22.0, "workers": 1},
         ),

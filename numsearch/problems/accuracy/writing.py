@@ -6,10 +6,15 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from itertools import count
 
+from numsearch.core import Record
 from numsearch.problems.accuracy.branches import Branch, Branches
+from numsearch.programs.edit import with_imports
+from numsearch.programs.names import names_in
 from numsearch.scorers.accuracy.expression import FUNCTIONS, OF_PAIRS, Expression, rounded
 
-LIBRARY = tuple(f"numsearch.seeds.accuracy.{name}" for name in ("rounding", "unbounded", "pairs"))
+LIBRARY = tuple(
+    f"numsearch.seeds.accuracy.{name}" for name in ("rounding", "unbounded", "pairs", "arguments")
+)
 _IMPORTS = {
     "np": "import numpy as np",
     "polyval": "from numpy.polynomial.polynomial import polyval",
@@ -17,6 +22,7 @@ _IMPORTS = {
     "product_error": f"from {LIBRARY[0]} import product_error",
     "sum_error": f"from {LIBRARY[0]} import sum_error",
     "without_overflow": f"from {LIBRARY[1]} import without_overflow",
+    "for_any_arguments": f"from {LIBRARY[3]} import for_any_arguments",
     **{name: f"from {LIBRARY[2]} import {name}" for name in OF_PAIRS},
 }
 RESERVED = tuple(_IMPORTS)
@@ -71,7 +77,7 @@ def described(branch: Branch) -> str:
 
 def program_of(branches: Branches, signature: Heading) -> str:
     names, entry = signature.names, signature.entry
-    unused = (name for number in count(1) if (name := f"t{number}") not in names)
+    unused = _unused(names)
     result, here = (f"{name}_" if name in names else name for name in ("result", "here"))
     listed, arrays = ", ".join(names), ", ".join(f"np.asarray({name}, float)" for name in names)
     lines = [f"def {entry}({signature.parameters}):"]
@@ -93,8 +99,27 @@ def program_of(branches: Branches, signature: Heading) -> str:
                 f"            {result}[{here}] = {helper}({', '.join(f'{name}[{here}]' for name in names)})"
             )
     code = "\n\n\n".join(["\n".join([*lines, f"    return {result}[()]"]), *helpers]) + "\n"
-    used = {node.id for node in ast.walk(ast.parse(code)) if isinstance(node, ast.Name)}
-    return "\n".join(line for name, line in _IMPORTS.items() if name in used) + "\n\n\n" + code
+    return _imports_of(code) + code
+
+
+def exported(original: Expression, signature: Heading, record: Record) -> str:
+    """A program, behind the test for arguments that it was not made for."""
+    if record.proposal.origin == "baseline":
+        return record.source
+    entry, written = signature.entry, f"_{signature.entry}_as_written"
+    helper = _helper(written, Branch(original), signature.names, _unused(signature.names))
+    code = f"{helper}\n\n\n{entry} = for_any_arguments({entry}, {written})\n"
+    lacking = (line for line in _imports_of(code).splitlines(keepends=True) if line not in record.source)
+    return f"{with_imports(record.source, ''.join(lacking))}\n\n{code}"
+
+
+def _imports_of(code: str) -> str:
+    used = names_in(ast.parse(code))
+    return "".join(f"{line}\n" for name, line in _IMPORTS.items() if name in used) + "\n\n"
+
+
+def _unused(names: list[str]) -> Iterator[str]:
+    return (name for number in count(1) if (name := f"t{number}") not in names)
 
 
 def _helper(name: str, branch: Branch, names: list[str], unused: Iterator[str]) -> str:

@@ -74,6 +74,12 @@ def assemble(setup: Setup) -> Problem:
     folder, originals = Path(facts["folder"]), Originals(facts["files"])
     if not folder.is_dir():
         raise InputError(f"This run needs its project's folder, {folder}, which is gone.")
+    present = read_files(folder, [name for name in originals.files if (folder / name).is_file()])
+    if changed := [name for name, text in originals.files.items() if present.get(name) != text]:
+        raise InputError(
+            f"{changed[0]} has changed since the run began, so this run's patches no longer apply. If you "
+            "applied one, take it back with `git apply -R`. Or start a new run from the files as they are."
+        )
     layout = layout_of(folder, originals.files)
     if not guards().landlock:
         check_links_are_safe(folder, layout)

@@ -74,7 +74,9 @@ def _read(text: str, study: Study) -> tuple[Form, list[str]]:
     def numbered(found: re.Match[str]) -> str:
         name = found[1] or found[2]
         columns = [i for i, column in enumerate(study.names) if name == column]
-        columns = columns or [i for i, column in enumerate(study.names) if name == _without_unit(column)]
+        columns = columns or [
+            i for i, column in enumerate(study.names) if _without_unit(column) in (name, found[0])
+        ]
         if len(columns) == 1:
             return f"x{columns[0]}"
         if columns or found[1] or name in (_without_unit(study.target), study.group):
@@ -105,4 +107,4 @@ def _names_target(text: str, study: Study) -> bool:
 
 
 def _without_unit(name: str) -> str:
-    return re.split(r"\s*[(\[]", name)[0]
+    return re.split(r"(?<=.)\s*[(\[]", name)[0]
