@@ -51,7 +51,7 @@ def recovery(found: Sum, law: Sum, ranges: Sequence[tuple[float, float]], roundi
 
     if formula.has(sympy.I, sympy.zoo, sympy.nan):
         return Recovery(False, "it is not real")
-    compiled, given = sympy.lambdify([*symbols, *unknowns], general, "numpy"), np.array(decimals, float)
+    compiled, given = sympy.lambdify([*symbols, *unknowns], general, "scipy"), np.array(decimals, float)
     moves = np.zeros(len(given))
     if len(given) and not agrees(compiled, given):
         for scale in (rounding, 1e-8):
@@ -73,7 +73,7 @@ def recovery(found: Sum, law: Sum, ranges: Sequence[tuple[float, float]], roundi
     if _proved(general, dict(zip(unknowns, constants, strict=True)), to_sympy(law, symbols)):
         return Recovery(True, "sympy proves it equal")
     if any(
-        agrees(sympy.lambdify([*symbols, *unknowns], less, "numpy"), constants) for less in _lessened(general)
+        agrees(sympy.lambdify([*symbols, *unknowns], less, "scipy"), constants) for less in _lessened(general)
     ):
         return Recovery(False, "it has a part that does nothing")
     return Recovery(True, "it agrees on fresh, wider ranges")

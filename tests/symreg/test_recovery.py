@@ -52,6 +52,10 @@ def test_a_formula_that_is_right_only_on_the_sampled_ranges_fails():
     assert not recovered("abs(x2 - x1)", "x2 - x1")
 
 
+def test_a_formula_with_erf_can_be_judged():
+    assert recovered("1.50001*erf(x1)", "3*erf(x1)/2") and not recovered("1.5*erf(x1)")
+
+
 def test_noise_widens_the_rounding_but_admits_no_junk():
     assert recovered("0.1594*x0*sqrt(1 - x1**2/x2**2)", rounding=0.01)
     assert not recovered("0.1592*x0*sqrt(1 - x1**2/x2**2) + 0.0001", rounding=0.01)
