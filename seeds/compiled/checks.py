@@ -1,6 +1,5 @@
 """Operations that give Python's result in compiled code, or raise so that Python can take over."""
 
-import math
 import re
 from typing import Any
 
@@ -172,34 +171,18 @@ def made_finite(value: float) -> float:
 
 
 @numba.extending.intrinsic
-def fma(typing: Any, a: Any, b: Any, c: Any) -> Any:
-    return a(a, b, c), lambda context, builder, _, given: builder.fma(*given)
+def _on_stack(typing: Any) -> Any:
+    def code(context: Any, builder: Any, *_: Any) -> Any:
+        with builder.goto_entry_block():
+            return builder.alloca(context.get_value_type(numba.float64), 64)
+
+    return numba.types.CPointer(numba.float64)(), code
 
 
-@numba.njit(error_model="numpy")
-def hypotenuse(x: float, y: float) -> float:
-    """Correctly rounded, and faster than C's (Borges, An improved algorithm for hypot(a, b), 2019)."""
-    a, b = max(abs(x), abs(y)), min(abs(x), abs(y))
-    if not 1e-140 < abs(x) + abs(y) < 1e140:
-        return np.hypot(x, y)
-    h = np.sqrt(fma(a, a, b * b))  # type: ignore[call-arg,unused-ignore]
-    return h - (fma(-b, b, h * h - a * a) + fma(h, h, -h * h) - fma(a, a, -a * a)) / (2 * h)  # type: ignore[call-arg,unused-ignore]
-
-
-_EXPONENTIAL_SERIES = tuple(1 / math.factorial(n) for n in range(13, -1, -1))
-
-
-@numba.njit(fastmath={"contract"}, forceinline=True)
-def exponential(x: float) -> float:
-    """`exp` within a rounding, as 2^k times Taylor's series, in steps that can be vectorised."""
-    x = -746.0 if x < -746.0 else 710.0 if x > 710.0 else x
-    shifted = np.float64(x * 1.4426950408889634 + 1.5 * 2.0**52)  # Its last bits are k.
-    k, power = shifted - 1.5 * 2.0**52, shifted.view(np.int64) - (0x4338 << 48)
-    rest, series = x - k * 0.6931471803691238 - k * 1.9082149292705877e-10, 0.0  # log 2, in two parts.
-    for coefficient in _EXPONENTIAL_SERIES:
-        series = series * rest + coefficient
-    half, other = np.int64((power >> 1) + 1023 << 52), np.int64(power - (power >> 1) + 1023 << 52)
-    return series * half.view(np.float64) * other.view(np.float64)
+@numba.njit(inline="always")
+def scratch(size: int) -> Any:
+    """`np.empty`, in the caller's frame if it is short."""
+    return numba.carray(_on_stack(), size) if 0 <= size <= 64 else np.empty(size)  # type: ignore[call-arg]
 
 
 @numba.njit

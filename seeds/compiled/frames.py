@@ -1,5 +1,6 @@
 """Data frames on their way into compiled code and back, and a cheap way through their rows in Python."""
 
+import functools
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -8,13 +9,20 @@ import numpy as np
 from numsearch.seeds.compiled.guards import expect
 
 
+def first_values(frame: Any) -> Any:
+    """The first row as `iterrows` holds it. Among objects, that has numbers as Python's."""
+    if type(row := frame.iloc[0].values) is not np.ndarray or row.dtype != object:
+        return frame.iloc[:1].values[0]
+    return [each.item() if isinstance(each, np.number | np.bool_) else each for each in row]
+
+
 def frame_column(frame: Any, name: str, kind: type, first_row: Any = None) -> Any:
     """A column, if its values come as `kind`: in rows like this one, or else in `itertuples`."""
     values = frame[name]
     first = next(iter(values.iloc[:1])) if first_row is None else first_row[frame.columns.get_loc(name)]
     expect(values.ndim == 1 and type(first) is kind)
     expect(kind is str or (isinstance(values.dtype, np.dtype) and values.dtype.kind in "bif"))
-    return values if kind is str else values.to_numpy(kind)
+    return values if kind is str else np.asarray(values.values, kind)
 
 
 def is_numbered(table: Any) -> bool:
@@ -33,6 +41,18 @@ def frame_like(table: Any, names: list[str] | None, rows: list[Any]) -> Any:
     """What `apply` makes of several values for each row. Integers beside only floats become floats."""
     made = type(table if table.ndim == 2 else table.to_frame())(rows, index=table.index, columns=names)
     return made.astype(float) if {kind.kind for kind in made.dtypes} == {"i", "f"} else made
+
+
+@functools.cache
+def _header(pandas: Any, names: tuple[Any, ...]) -> Any:
+    return pandas.Index(list(names))
+
+
+def frame_of(pandas: Any, names: tuple[str, ...], columns: Any, index: Any) -> Any:
+    """pandas takes one matrix far sooner than several columns."""
+    if all(type(each) is np.ndarray and each.dtype == np.float64 for each in columns):
+        return pandas.DataFrame(np.array(columns).T, index, _header(pandas, names).copy(), copy=False)
+    return pandas.DataFrame(dict(zip(names, columns, strict=True)), index, copy=False)
 
 
 def moment_field(times: Any, name: str) -> Any:

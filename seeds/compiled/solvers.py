@@ -92,26 +92,29 @@ def kronrod_rule(order: int) -> Any:
     return rule
 
 
-def integrator(f: Callable[..., float]) -> Any:
+def integrator(f: Callable[..., float], points: int = 21) -> Any:
     """Halves the piece with the largest error, by the rules and the estimate of Piessens et al. (1983).
 
-    An infinite range is mapped to (0, 1] by x = (1 - t) / t.
+    An infinite range is mapped to (0, 1] by x = (1 - t) / t. More `points` only fill the vector registers.
     """
     bounded_rule, unbounded_rule = kronrod_rule(10), kronrod_rule(7)
+    nodes = np.resize(bounded_rule[:, 0], points)
 
     @numba.njit(error_model="numpy")
     def piece(start: float, end: float, low: float, high: float, values: Any, extras: Any) -> Any:
         rule = bounded_rule if math.isfinite(high - low) else unbounded_rule
         half, fine, rough, spread = (end - start) / 2, 0.0, 0.0, 0.0
-        for point in range(len(rule)):
-            t = (start + end) / 2 + half * rule[point, 0]
-            if math.isfinite(high - low):
-                value = f(t, extras)
-            else:
+        if math.isfinite(high - low):
+            for point in range(len(nodes)):
+                values[point] = f((start + end) / 2 + half * nodes[point], extras)
+        else:
+            for point in range(len(rule)):
+                t = (start + end) / 2 + half * rule[point, 0]
                 x, edge = (1 - t) / t, low if low > -math.inf else high if high < math.inf else 0.0
                 above = f(edge + x, extras) if high == math.inf else 0.0
-                value = (above + (f(edge - x, extras) if low == -math.inf else 0.0)) / t**2
-            values[point], fine, rough = value, fine + rule[point, 1] * value, rough + rule[point, 2] * value
+                values[point] = (above + (f(edge - x, extras) if low == -math.inf else 0.0)) / t**2
+        for point in range(len(rule)):
+            fine, rough = fine + rule[point, 1] * values[point], rough + rule[point, 2] * values[point]
         for point in range(len(rule)):
             spread += rule[point, 1] * abs(values[point] - fine / 2)
         share = min(200 * abs(fine - rough) / spread, 1.0) if spread else 0.0
@@ -122,7 +125,7 @@ def integrator(f: Callable[..., float]) -> Any:
         if low == high:
             return 0.0
         require((math.isfinite(high - low) or low < high) and (absolute > 0 or relative > 2e-14))
-        (start, end), values = (low, high) if math.isfinite(high - low) else (0.0, 1.0), np.empty(21)
+        (start, end), values = (low, high) if math.isfinite(high - low) else (0.0, 1.0), np.empty(points)
         first = piece(start, end, low, high, values, extras)
         if first[0] <= max(absolute, relative * abs(first[1])) and not first[4]:
             return first[1]

@@ -125,11 +125,11 @@ def _solved(integrate: Any, slope: Any, extras: Any, t_span: Any, y0: Any, optio
     ivp = {name: options.pop(name) for name in ("method", "first_step", "max_step") if name in options}
     (t0, t1), asked = map(float, t_span), options.pop("t_eval", None)
     if options.pop("only_last", False) and asked is None:
-        asked = [t1]
-    y0, times = _floats(y0), _floats([t1] if asked is None else asked)
+        ivp["only_last"] = True
+    y0, times = _floats(y0), np.array([t1]) if asked is None else _floats(asked)
     rtol = np.array(options.pop("rtol", 1e-3), float, ndmin=1)
     atol = np.array(options.pop("atol", 1e-6), float, ndmin=1)
-    expect(y0.ndim == times.ndim == 1 and times.size and _is_sound(t0, t1, y0, times, rtol, atol))
+    expect(y0.ndim == times.ndim == 1 and times.size > 0 and _is_sound(t0, t1, y0, times, rtol, atol))
     expect(ivp["method"] in ("RK23", "RK45", "DOP853", "Radau", "BDF", "LSODA"))
     expect(ivp.get("max_step", 1) > 0 and 0 < ivp.get("first_step", abs(t1 - t0)) <= abs(t1 - t0))
     if options.pop("tighter", False):  # The steps will not be scipy's, so the error must be far smaller.
@@ -137,7 +137,8 @@ def _solved(integrate: Any, slope: Any, extras: Any, t_span: Any, y0: Any, optio
         rtol, atol = np.maximum(1e-3 * rtol, 2.3e-14), 1e-3 * atol
     else:  # At its longest step, rounding decides when BDF changes its order.
         expect(ivp["method"] != "BDF" or ivp.get("max_step", np.inf) == np.inf)
-    ivp.update(time_span=(t0, t1), y0=y0, t_eval=None if asked is None else times, rtol=rtol, atol=atol)
+    has_times = asked is not None or "only_last" in ivp
+    ivp.update(time_span=(t0, t1), y0=y0, t_eval=times if has_times else None, rtol=rtol, atol=atol)
     found = integrate(slope, extras, ivp, **options)
     found["t"] = found["t"] if asked is None else np.array(asked)[: len(found["t"])]
     return type(_finished())(_finished(), nfev=0, **found)
@@ -177,7 +178,7 @@ def odeint_by_extrapolation(states: Any, extras: Any, y0: Any, t: Any, args: Any
     expect(options.keys() <= {"rtol", "atol", "hmax", "Dfun", "tfirst"} and type(args) is tuple)
     given = {name: 1.49012e-8 if options.get(name) is None else options[name] for name in ("rtol", "atol")}
     given |= {"method": "LSODA", "t_eval": t, "max_step": options.get("hmax") or None}
-    found = _solved(by_extrapolation, states, extras, np.asarray(t)[[0, -1]], np.atleast_1d(y0), given)
+    found = _solved(by_extrapolation, states, extras, (t[0], t[-1]), np.atleast_1d(y0), given)
     return found and [found.y.T.copy()]
 
 

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from numsearch.seeds.compiled.checks import exponential
+from numsearch.seeds.compiled.elementary import exponential
 from tests.compiling.harness import ODD_FLOATS, ODD_INTEGERS, check_each, pick
 
 pytestmark = pytest.mark.slow

@@ -1,7 +1,10 @@
 """The integrators, called as scipy's are, against true solutions and against scipy."""
 
+import itertools
+import logging
 import math
 from textwrap import dedent
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -179,7 +182,8 @@ def offered(body, argument=2.0):
         ("", "s.y[:, -1], s.y[0].max()", False),
         ("", "s.y[-1]", False),
         ("", "s", False),
-        ("events=lambda t, y: y[0]", "s.y[:, -1]", False),
+        ("events=lambda t, y: y[0]", "s.y[:, -1], s.t_events", True),
+        ("events=lambda t, y: y[0]", "s.y, s.t_events", False),
         ("dense_output=dense", "s.y[:, -1]", True),
     ],
 )
@@ -206,3 +210,32 @@ def test_an_export_agrees_and_calls_no_python(call, words):
     assert_same(export.f(np.float32(3)), original.f(np.float32(3)), 1e-8)
     export.model = None
     assert_same(export.f(3.0), original.f(3.0), 1e-8)
+
+
+@pytest.mark.slow
+def test_compiled_events_are_scipys():
+    source = dedent("""
+        from scipy.integrate import solve_ivp
+
+        def f(rate, floor, end, direction, terminal, times):
+            def low(t, y):
+                return y[0] - floor
+            low.direction, low.terminal = direction, terminal
+            swing = lambda t, y: [y[1], 0.1 * y[1] - rate * y[0]]
+            s = solve_ivp(
+                swing, (0, end), [1, 0], t_eval=times, events=[low, lambda t, y: y[1] + 0.3],
+                rtol=1e-10, atol=1e-12,
+            )
+            return s.t, s.y, s.t_events, s.y_events, s.status, s.message
+        """)
+    seen = observe_here(source, "f", [(2.0, 0.5, 9.0, 0, False, [0, 1])])
+    rewrite = next(each for each in odes.rewrites(Code(source), seen) if "extrapolation" in each.change)
+    original, export, rng = load(source), load(inline(rewrite.source)), np.random.default_rng(0)
+    for direction, terminal, end in itertools.product((-1, 0, 1), (False, True), (9.0, -9.0)):
+        given = rng.uniform(1, 4), rng.uniform(-2, 0.7), end, direction, terminal, np.linspace(0, end, 7)
+        with mock.patch.object(logging.getLogger("compiled"), "debug", side_effect=AssertionError):
+            assert_same(export.f(*given), original.f(*given), 1e-7)
+    # An event at the start, one that ends the run at its second time, and a run that ends before `t_eval`.
+    for floor, terminal, times in ((1.0, True, [0, 9]), (0.5, 2, [0, 9]), (0.5, True, [9])):
+        given = 2.0, floor, 9.0, 0, terminal, times
+        assert_same(export.f(*given), original.f(*given), 0)

@@ -237,9 +237,13 @@ def broadcast(out: FunctionWriter, arrays: Sequence[Elements]) -> tuple[list[str
         same_sizes(
             out, [common if size == "1" else size for size, common in zip(own, sizes, strict=True)], sizes
         )
-        stretched = any(size == "1" != common for size, common in zip(own, sizes, strict=True))
-        items.append(_aligned(reusable(out, array) if stretched else array))
+        items.append(_aligned(reusable(out, array) if _is_stretched(array, sizes) else array))
     return sizes, items
+
+
+def _is_stretched(array: Elements, sizes: Sequence[str]) -> bool:
+    own = ("1",) * (len(sizes) - len(array.sizes)) + array.sizes
+    return any(size == "1" != common for size, common in zip(own, sizes, strict=True))
 
 
 def _aligned(array: Elements) -> Item:
@@ -279,9 +283,8 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
     heavy = bool(re.search(r"/|np\.|math\.|lib\.(expon|hypot|interp|insert|poly)", sample.code)) or (
         "**" in sample.code and "** 2)" not in sample.code
     )
-    result = computed(
-        out, np.dtype(next(iter(classes))).type, sizes, item, heavy or any(a.costly for a in arrays)
-    )
+    heavy |= any(each.costly and not _is_stretched(each, sizes) for each in arrays)
+    result = computed(out, np.dtype(next(iter(classes))).type, sizes, item, heavy)
     return (
         replace(result, mask=arrays[0].mask, type=replace(result.type, shape=(None,)))
         if arrays[0].mask

@@ -35,6 +35,8 @@ class CompiledCallback:
     """The class of the number that the original returns, if it returns one."""
     lines: frozenset[int]
     """Those of the program that it replaces."""
+    size: int
+    """How many numbers it returns, if they are written out, and otherwise 0."""
 
 
 def callback(
@@ -82,7 +84,7 @@ def callback(
             out, f"{hint}_extras", f"What `{kernel}` needs, or None if it cannot be used.", body
         )
         result = class_text(value.type.widest) if isinstance(value.type, NumberType) else ""
-        return CompiledCallback(kernel, bind, result, lines_of(out))
+        return CompiledCallback(kernel, bind, result, lines_of(out), len(getattr(value.type, "items", ())))
 
     out, found = settle(program, seen, available(program, seen, call), call, write)
     if found is None:

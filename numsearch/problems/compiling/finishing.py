@@ -23,7 +23,7 @@ def function_text(
     options = ['error_model="numpy"'] * (decorator != "lib.kernel") + ["boundscheck=True"] * (not out.fuses)
     body = [line for line in lines if not _is_unused_span(line, lines)]
     if out.fuses and not (out.assembly.learnt or out.assembly.refusals):  # Only the last pass counts.
-        body = fused(body, out.memory, out.assembly.temporaries)
+        body = fused(body, out.memory, out.assembly.temporaries, out.fresh, out.caller is not None)
     body = (
         body
         if out.fuses

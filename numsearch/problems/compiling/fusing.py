@@ -7,9 +7,9 @@ import ast
 import collections
 import itertools
 import re
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 
-from numsearch.problems.compiling import edges
+from numsearch.problems.compiling import edges, lanes
 from numsearch.problems.compiling.outline import Access, Effects, Line, indices_of, outline, texts_of
 from numsearch.problems.compiling.sizes import drop, unify
 
@@ -17,17 +17,66 @@ _ZEROS = {"": "0.0", "np.int64": "0", "np.bool_": "False", "np.complex128": "0j"
 
 
 def fused(
-    texts: Sequence[str], memory: Mapping[str, frozenset[str]], temporaries: Collection[str]
+    texts: Sequence[str],
+    memory: Mapping[str, frozenset[str]],
+    temporaries: Collection[str],
+    fresh: Callable[[str], str],
+    is_helper: bool,
 ) -> list[str]:
     """`memory` has the roots of each array by its name."""
-    function = Line(None, body=outline(texts))
+    function, memory = Line(None, body=outline(texts)), dict(memory)
+    _separate_lives(function, memory, temporaries)
     unify(function.body, temporaries)
     _drop_unused(function, temporaries)
     fuser = _Fuser(function, memory, temporaries)
     fuser.join(function.body)
     fuser.shrink(function.body)
     edges.split(function.body, temporaries)
+    lanes.loops(function.body, temporaries, fresh)
+    if is_helper:
+        _put_on_stack(function)
     return list(texts_of(function.body))
+
+
+def _allocated(line: Line) -> str:
+    """The name of the array that a line makes and leaves empty."""
+    match line.node:
+        case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(func=ast.Attribute(attr="empty"))):
+            return name
+    return ""
+
+
+def _separate_lives(function: Line, memory: dict[str, frozenset[str]], temporaries: Collection[str]) -> None:
+    """In `a = f(a)` the old array takes the temporary name, so that no alias keeps the loops apart."""
+    block = function.body
+    for line in list(block):
+        match line.node:
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Name(id=new)) if new in temporaries:
+                place = next(n for n, each in enumerate(block) if each is line)
+                before, after = Line(None, body=block[:place]), Line(None, body=block[place + 1 :])
+                binders = [each for each in block if each is not line and each.bound() & {name, new}]
+                if list(map(_allocated, binders)) != [name, new] or _uses(after)[new]:
+                    continue
+                if not memory.get(name, frozenset()) - memory.get(new, frozenset()) or new not in memory:
+                    continue
+                if _uses(Line(None, body=block[: block.index(binders[0])]))[name]:
+                    continue
+                for node in before.nodes():
+                    if isinstance(node, ast.Name):
+                        node.id = {name: new, new: name}.get(node.id, node.id)
+                memory[name], memory[new] = memory[new], memory[name] - memory[new]
+                drop(block, [line])
+
+
+def _put_on_stack(function: Line) -> None:
+    """A helper is called often. Its vectors of which only single elements are used cannot outlive it."""
+    accesses = Effects(function).accesses
+    kept = {each.name for each in accesses if len(each.indices) != 1 or ":" in each.indices[0]}
+    for line in function.walk():
+        match line.node:
+            case ast.Assign(value=ast.Call(args=[size]) as call) if not isinstance(size, ast.Tuple):
+                if (name := _allocated(line)) and name not in kept:
+                    call.func = ast.Attribute(ast.Name("lib", ast.Load()), "scratch", ast.Load())
 
 
 def _uses(line: Line) -> collections.Counter[str]:

@@ -128,7 +128,7 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
         shape, dtype = (None,), HELD_AS[first.machine if isinstance(first, NumberType) else "int"]
         classes = inputs.classes_text(first) if isinstance(first, NumberType) else "str"
         if rows.method:
-            first_row = f"{rows.path}.iloc[:1].values[0]"
+            first_row = f"lib.first_values({rows.path})"
             row = inputs.kept(out, first_row, "first_row") if rows.method == "iterrows" else ""
             values = f"lib.frame_column({rows.path}, {name!r}, {classes.partition(',')[0]}, {row})"
         text = (

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from numsearch.problems.compiling import arrays, containers, functions, numpy_calls
+from numsearch.problems.compiling import arrays, containers, functions, lanes, numpy_calls
 from numsearch.problems.compiling.finishing import define
 from numsearch.problems.compiling.inputs import written_text
 from numsearch.problems.compiling.iteration import destructured
@@ -28,28 +28,55 @@ EITHER_FLOAT = number(float, np.float64)
 _QUAD_TOLERANCE, _QUAD_PIECES, _BOUNDED_TOLERANCE, _BOUNDED_CALLS = 1.49e-8, 50, 1e-5, 500
 _ROOT_ABSOLUTE, _ROOT_RELATIVE, _ROOT_STEPS = 2e-12, 4 * float(np.finfo(float).eps), 100
 _NEWTON_TOLERANCE, _NEWTON_STEPS, _FIT_CALLS = 1.48e-8, 50, 200
+_INLINED = '@imported.numba.njit(error_model="numpy", forceinline=True)'
 _NO_ESTIMATE = UnusableType(
     Refusal("the error estimate of `quad`", "leave it unused, if the value is enough")
 )
 
 
 def _adapter(out: FunctionWriter, call: Typed, parameters: str, code: str) -> str:
-    lines = ['@imported.numba.njit(error_model="numpy")', f"def NAME({parameters}):", f"    return {code}"]
+    lines = [_INLINED, f"def NAME({parameters}):", f"    return {code}"]
     return define(out, f"{call.code.partition('_compiled')[0]}_at", "\n".join(lines))
 
 
-def _made(out: FunctionWriter, maker: str, adapters: Sequence[str], codes: Sequence[str]) -> str:
-    name = define(
-        out, f"{adapters[0].rpartition('_at')[0]}_{maker}", f"NAME = lib.{maker}({', '.join(adapters)})"
-    )
+def _namer(out: FunctionWriter, text: str) -> Callable[[str], str]:
+    """What gives names that are new to one function, and the same on each visit to it."""
+    writer = FunctionWriter(out.assembly, out.node, None, None)
+    return lambda hint: next(name for name in iter(lambda: writer.fresh(hint), "") if name not in text)
+
+
+def _for_many_points(out: FunctionWriter, call: Typed) -> Maybe:
+    """The call of an integrand, in a form that can be vectorised if it has one. NaN ends an integration."""
+    name, definitions = call.code.partition("(")[0], out.assembly.definitions
+    text = next(text for text, each in definitions.items() if each == name)
+    _, head, *body = text.split("\n")
+    if "[" in text or getattr(call.type, "machine", "") != "float":  # An index needs its check.
+        return None
+    if not (lines := lanes.formula([line[4:] for line in body], _namer(out, text))):
+        return None
+    if name not in "\n".join([*definitions, *(line for each in out.chain() for line in each.lines)]):
+        out.assembly.taken.discard(definitions.pop(text))
+    new = define(out, name, "\n".join([_INLINED, head, *(f"    {line}" for line in lines)]))
+    return Typed(new + call.code.removeprefix(name), call.type)
+
+
+def _made(
+    out: FunctionWriter, maker: str, adapters: Sequence[str], codes: Sequence[str], *options: str
+) -> str:
+    text = f"NAME = lib.{maker}({', '.join([*adapters, *options])})"
+    name = define(out, f"{adapters[0].rpartition('_at')[0]}_{maker}", text)
     return f"{name}({', '.join(codes)})"
 
 
 def _solver(out: FunctionWriter, maker: str, callees: Sequence[Typed], args: Maybe, *codes: str) -> str:
     extra = containers.unpacked(out, args) if args and isinstance(args.type, TupleType) else [args]
     calls = [functions.adapted(out, each, {"x": EITHER_FLOAT}, list(filter(None, extra))) for each in callees]
+    if has_lanes := maker == "integrator" and _for_many_points(out, calls[0][0]):
+        calls = [(has_lanes, calls[0][1])]
     adapters = [_adapter(out, call, "x, extras", held_as(call, "float")) for call, _ in calls]
-    return _made(out, maker, adapters, [*codes, *(extras for _, extras in calls)])
+    return _made(
+        out, maker, adapters, [*codes, *(extras for _, extras in calls)], *["points=24"] * bool(has_lanes)
+    )
 
 
 def _tolerance(out: FunctionWriter, given: Maybe, default: float, least: float = 5e-324) -> str:
@@ -142,7 +169,7 @@ def _double_quad(
     call, extras = functions.adapted(
         out, func, {"y": FLOAT, "extras[0]": FLOAT}, list(filter(None, extra)), "extras[1]"
     )
-    inner = _adapter(out, call, "y, extras", held_as(call, "float"))
+    inner = _adapter(out, call, "y, extras", held_as(_for_many_points(out, call) or call, "float"))
     limits, passed = [], [extras]
     for place, each in enumerate((gfun, hfun), 1):
         is_number = isinstance(each.type, NumberType)

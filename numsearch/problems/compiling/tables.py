@@ -46,8 +46,10 @@ def data_frame(
     rows = out.named(out.value(data), "rows")
     kind = containers.item_type(out, rows.type) if isinstance(rows.type, ListType) else usable(rows.type)
     names = list(getattr(kind, "names", ()))
-    if isinstance(columns, ast.List) and not names and isinstance(rows.type, ListType):
-        names, columns = [each.value for each in columns.elts if isinstance(each, ast.Constant)], None
+    if isinstance(columns, ast.List) and isinstance(rows.type, ListType):
+        given = [each.value for each in columns.elts if isinstance(each, ast.Constant)]
+        if len(given) == len(columns.elts) and names in ([], given):
+            names, columns = given, None
     if not isinstance(kind, TupleType) or columns or not len(set(names)) == len(names) == len(kind.items):
         raise Refusal("such a `pd.DataFrame`", _ADVICE)
     if isinstance(rows.type, ListType):
@@ -67,8 +69,8 @@ def data_frame(
         parts = containers.unpacked(out, rows)
     else:
         raise Refusal("such a `pd.DataFrame`", _ADVICE)
-    end = f")), index={_written(out, index) if index else None}, copy=False)"
-    return _made(out, parts, f"imported.pandas.DataFrame(dict(zip({names!r}, ", end)
+    end = f", {_written(out, index) if index else None})"
+    return _made(out, parts, f"lib.frame_of(imported.pandas, {tuple(names)!r}, ", end)
 
 
 def series(

@@ -19,7 +19,7 @@ __all__ = ["LIBRARY", "ODE_LIBRARY", "Rewrite", "may_gain", "rewrites", "solves_
 COMPILED_LIBRARY = (
     *(
         f"numsearch.seeds.compiled.{name}"
-        for name in ("checks", "guards", "draws", "solvers", "fitting", "strings", "frames")
+        for name in ("checks", "elementary", "guards", "draws", "solvers", "fitting", "strings", "frames")
     ),
     "numsearch.seeds.jit",
 )
@@ -38,7 +38,7 @@ LIBRARY = COMPILED_LIBRARY + tuple(
     )
 )
 """The modules that a rewritten program may import."""
-ODE_LIBRARY = ("numsearch.seeds.speedup.equations", "numsearch.seeds.speedup.extrapolation")
+ODE_LIBRARY = tuple(f"numsearch.seeds.speedup.{name}" for name in ("equations", "events", "extrapolation"))
 """Apart from the rest, since these need CyRK, which does not load on every processor."""
 
 _FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "rows", "waste")

@@ -17,7 +17,9 @@ from numsearch.programs.code import Code, argument
 SOLVERS = _SOLVE_IVP, _ODEINT = ("scipy.integrate.solve_ivp", "scipy.integrate.odeint")
 _COUNTS = {"nfev", "njev", "nlu"}
 _PLAIN_OPTIONS = {"fun", "t_span", "y0", "method", "t_eval", "args", "rtol", "atol", "first_step", "max_step"}
-_LAST_STATE = re.compile(r"\.(success|status|message|t\[-1]|y\.T\[-1]|y\[[\w:]+, -1]|y\[-?\d+]\[-1])")
+_LAST_STATE = re.compile(
+    r"\.(success|status|message|[ty]_events|t\[-1]|y\.T\[-1]|y\[[\w:]+, -1]|y\[-?\d+]\[-1])"
+)
 _PURE = re.compile(r"(math|numpy)\.\w+|float|int|len|tuple")
 
 _SLOPE = """\
@@ -31,15 +33,17 @@ def {name}(extras, out, t, y):
 """
 # A trial step may leave the equation's domain, so here NaN only shortens it.
 _STATES = """\
-@{extrapolator}
 @{numba}.njit(forceinline=True)
 def {steps}(extras, out, t, y):
-    {compiled}({leading}, out, extras)
+    {compiled}({leading}, out, {extras})
+
+
+{watch}{run} = {maker}
 
 
 @{kernel}
-def {name}(extras, t0, y0, times, rtol, atol, limits):
-    return {steps}(extras, t0, y0, times, rtol, atol, limits)
+def {name}({parameters}):
+    return {run}({parameters})
 
 
 """
@@ -62,6 +66,7 @@ _OTHER = " and is solved there by extrapolation, at tolerances 10,000 times tigh
 _BY_CYRK = _Way("equations.by_cyrk", _SAME, 40)
 _WITH_EVENTS = _Way("equations.by_cyrk_with_events", _SAME, 30)
 _EXTRAPOLATED = _Way("extrapolation.by_extrapolation", _OTHER, 150)
+_EVENTS_COMPILED = _Way("events.with_events", _OTHER, 150)
 _FOR_ODEINT = (_Way("equations.odeint_by_extrapolation", _OTHER, 20), _Way("equations.by_odeint", "", 3))
 
 
@@ -103,7 +108,9 @@ def _ways(program: Code, call: ast.Call) -> Sequence[_Way]:
     # An option that is a variable may be off when the call is made. If it is not, the integrator gives way.
     asked = (each.value for each in call.keywords if each.arg in options & {"events", "dense_output"})
     if all(_is_parameter(program, each) for each in asked):
-        ways = [*(ways or _by_cyrk(_BY_CYRK, options)), *_extrapolated(program, call, options)]
+        ways = [*(ways or _by_cyrk(_BY_CYRK, options)), *_extrapolated(program, call, options, _EXTRAPOLATED)]
+    elif "dense_output" not in options:
+        ways += _extrapolated(program, call, options, _EVENTS_COMPILED)
     if not ways:
         raise Refusal("dense output that is handed on", "call `.sol` where it is made, or give `t_eval`")
     return ways
@@ -116,13 +123,13 @@ def _by_cyrk(way: _Way, options: set[str]) -> list[_Way]:
     return [tighter] if "jac" in options else [way, tighter]
 
 
-def _extrapolated(program: Code, call: ast.Call, options: set[str]) -> list[_Way]:
+def _extrapolated(program: Code, call: ast.Call, options: set[str], way: _Way) -> list[_Way]:
     """Its steps are its own, so they must not show in what is used of the result."""
-    last = replace(_EXTRAPOLATED, option="only_last")
+    last = replace(way, option="only_last")
     if all(_reads_last_state(program, use) for use in uses_of(program, call)):
         return [last]
     has_times = "t_eval" in options or len(call.args) == 5 or any(each.arg is None for each in call.keywords)
-    return [*[_EXTRAPOLATED] * has_times, replace(last, promise=0.9 * last.promise, assumes=_ONLY_LAST)]
+    return [*[way] * has_times, replace(last, promise=0.9 * last.promise, assumes=_ONLY_LAST)]
 
 
 def _reads_last_state(program: Code, use: ast.expr) -> bool:
@@ -152,10 +159,12 @@ def _only_calls_solution(program: Code, call: ast.Call) -> bool:
 
 def _rewritten(program: Code, seen: Seen, call: ast.Call, way: _Way) -> Rewrite:
     edit, solver = Rewriting(program), program.meaning(call.func).rpartition(".")[2]
-    made, leading = _compiled(program, seen, edit, call)
-    name, text = _definition(edit, way, made.kernel, leading)
+    made, leading, args = _compiled(program, seen, edit, call)
+    watched = _events(call) if way.integrator == _EVENTS_COMPILED.integrator else []
+    events = [callback(program, seen, edit, each, [FLOAT, VECTOR], args) for each in watched]
+    name, text = _definition(edit, way, made, leading, events)
     edit.insert_above(next(n for n in program.ancestors(call) if program.parent(n) is program.tree), text)
-    extras = made.extras
+    extras = f"({', '.join(each.extras for each in (made, *events))})" if events else made.extras
     for options in (program.text(each.value) for each in call.keywords if each.arg is None):
         extras = f'None if {options}.keys() & {{"args", "tfirst", "dense_output"}} else {extras}'
     function, integrator = edit.library(f"equations.compiled_{solver}"), edit.library(way.integrator)
@@ -166,11 +175,21 @@ def _rewritten(program: Code, seen: Seen, call: ast.Call, way: _Way) -> Rewrite:
     key = f"{site(program, call)} {way.integrator} {way.option}"
     change = f"`{solver}` in {program.place(call)} has its right-hand side compiled with Numba{way.words}"
     done = edit.done(key, change, way.promise, way.assumes)
-    return replace(done, lines=made.lines | {call.lineno})
+    return replace(done, lines=made.lines.union({call.lineno}, *(each.lines for each in events)))
 
 
-def _compiled(program: Code, seen: Seen, edit: Rewriting, call: ast.Call) -> tuple[CompiledCallback, str]:
-    """The right-hand side, and the order in which it takes `t` and `y`."""
+def _events(call: ast.Call) -> list[ast.expr]:
+    given = next(each.value for each in call.keywords if each.arg == "events")
+    events: list[ast.expr] = getattr(given, "elts", [given])
+    if not events or not all(isinstance(each, ast.Name | ast.Lambda | ast.Attribute) for each in events):
+        raise Refusal("events that are not written out", "list them in the solver's call")
+    return events
+
+
+def _compiled(
+    program: Code, seen: Seen, edit: Rewriting, call: ast.Call
+) -> tuple[CompiledCallback, str, list[ast.expr]]:
+    """The right-hand side, the order in which it takes `t` and `y`, and its further arguments."""
     is_odeint, keywords = program.is_call(call, _ODEINT), {each.arg: each.value for each in call.keywords}
     function = argument(call, 0, "func" if is_odeint else "fun")
     if not isinstance(function, ast.Name | ast.Lambda | ast.Attribute):
@@ -183,19 +202,41 @@ def _compiled(program: Code, seen: Seen, edit: Rewriting, call: ast.Call) -> tup
     if not (isinstance(time_first, ast.Constant) and all(map(_PURE.fullmatch, called))):
         raise Refusal("a solver's options that are worked out in its call", "put them in variables first")
     leading = ("t", "y") if time_first.value else ("y", "t")
-    extras = [] if extra is None or _is_off(extra) else getattr(extra, "elts", [ast.Starred(extra)])
-    return callback(
-        program, seen, edit, function, [FLOAT if each == "t" else VECTOR for each in leading], extras, into=1
-    ), ", ".join(leading)
+    extras: list[ast.expr] = (
+        [] if extra is None or _is_off(extra) else getattr(extra, "elts", [ast.Starred(extra)])
+    )
+    return (
+        callback(
+            program,
+            seen,
+            edit,
+            function,
+            [FLOAT if each == "t" else VECTOR for each in leading],
+            extras,
+            into=1,
+        ),
+        ", ".join(leading),
+        extras,
+    )
 
 
-def _definition(edit: Rewriting, way: _Way, compiled: str, leading: str) -> tuple[str, str]:
+def _definition(
+    edit: Rewriting, way: _Way, made: CompiledCallback, leading: str, events: Sequence[CompiledCallback]
+) -> tuple[str, str]:
     """The name and the text of what the integrator calls."""
-    stem, kernel = compiled.replace("_kernel", ""), edit.imported("numsearch.seeds.jit.kernel")
-    parts = {"kernel": kernel, "compiled": compiled, "leading": leading}
-    if not way.integrator.endswith("by_extrapolation"):
+    stem, kernel = made.kernel.replace("_kernel", ""), edit.imported("numsearch.seeds.jit.kernel")
+    parts = {"kernel": kernel, "compiled": made.kernel, "leading": leading}
+    if not (events or way.integrator.endswith("by_extrapolation")):
         name, finite = edit.fresh(f"{stem}_slope"), edit.imported("numsearch.seeds.compiled.checks.finite")
         return name, _SLOPE.format(name=name, finite=finite, **parts)
-    name, steps = edit.fresh(f"{stem}_states"), edit.fresh(f"{stem}_steps")
-    parts |= {"extrapolator": edit.library("extrapolation.extrapolator"), "numba": edit.imported("numba")}
-    return name, _STATES.format(name=name, steps=steps, **parts)
+    name, steps, run, levels = (edit.fresh(f"{stem}_{each}") for each in ("states", "steps", "run", "levels"))
+    numba, parameters = edit.imported("numba"), "extras, t0, t1, y0, times, rtol, atol, limits"
+    if events:
+        lines = (f"    out[{n}] = {each.kernel}(t, y, extras[{n + 1}])\n" for n, each in enumerate(events))
+        watch = f"@{numba}.njit(forceinline=True)\ndef {levels}(extras, out, t, y):\n{''.join(lines)}\n\n"
+        maker = f"{edit.library('events.event_finder')}({steps}, {levels}, {made.size})"
+        parts |= {"watch": watch, "extras": "extras[0]", "parameters": f"{parameters}, rules"}
+    else:
+        maker = f"{edit.library('extrapolation.extrapolator')}({steps}, {made.size})"
+        parts |= {"watch": "", "extras": "extras", "parameters": parameters}
+    return name, _STATES.format(name=name, steps=steps, run=run, maker=maker, numba=numba, **parts)
