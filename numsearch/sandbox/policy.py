@@ -40,6 +40,8 @@ class Policy:
     """It may copy itself, as a `multiprocessing` pool does."""
     commands: bool = False
     """Its source is not loaded. Its driver may run any program that it can read, or that it has built."""
+    compiles: bool = True
+    """Its programs are likely to use Numba, so the server loads that once for all of them."""
     profiled: bool = False
     """It samples which of its lines is running; see `Child.profile`."""
 
@@ -52,4 +54,5 @@ class Policy:
         processes = self.processes + 4 * (os.cpu_count() or 1)
         if self.commands:
             return replace(self, processes=4 * processes, scratch=4096 * MB, scratch_files=50_000)
-        return replace(self, processes=processes, forks=True) if uses_pool(seed) else self
+        suited = replace(self, compiles=bool(self.library) or "numba" in seed)
+        return replace(suited, processes=processes, forks=True) if uses_pool(seed) else suited

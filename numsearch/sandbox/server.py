@@ -129,7 +129,7 @@ def _warm(policy: Policy) -> None:
         with contextlib.suppress(ImportError):  # A program may import a package only if it is there.
             import_module(name)
     child.load_library(policy)
-    if "numba" in policy.imports:
+    if policy.compiles and "numba" in policy.imports:
         import numba
 
         numba.njit(lambda x: x + 1.0)(1.0)  # The first compile loads most of Numba.
