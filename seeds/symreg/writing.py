@@ -29,7 +29,7 @@ from numsearch.seeds.symreg.expression import (
     total,
 )
 from numsearch.seeds.symreg.fitting import Target
-from numsearch.seeds.symreg.merit import length
+from numsearch.seeds.symreg.merit import ROUNDING, length
 from numsearch.seeds.symreg.tidying import tidied
 
 _UNCENTRED = (*PERIODIC, "log", "abs", "ramp")
@@ -73,6 +73,8 @@ def as_written(expression: Sum, target: Target) -> Sum:
             (Call(b.name, centred(b.argument)) if isinstance(b, Call) and b.name not in _UNCENTRED else b, e)
             for b, e in term.factors
         ]
+        # The fitted coefficient of a logarithm may have become an exponent.
+        factors = [(b, round(e) if round(e) and abs(e - round(e)) < ROUNDING else e) for b, e in factors]
         term = _without_roots_of_squares(product(term.coefficient, factors))
         for base, exponent in term.factors:
             if isinstance(base, Sum) and len(base.terms) == 2 and exponent == -1 and fitted_count(base):

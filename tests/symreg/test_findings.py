@@ -126,6 +126,13 @@ def test_the_root_of_a_square_is_written_as_a_kink():
     np.testing.assert_allclose(evaluate(written, X), evaluate(formula, X))
 
 
+def test_an_exponent_that_is_whole_to_rounding_is_not_written():
+    X = np.linspace(1, 3, 20)[:, None]
+    formula = parse("x0**0.999999999*exp(-x0)", 1)
+    written = as_written(formula, weighted(formula, Readings(X, evaluate(formula, X))))
+    assert written == parse("x0*exp(-x0)", 1)
+
+
 def test_a_kink_beyond_the_rows_is_not_written():
     X = np.linspace(1, 3, 20)[:, None]
     formula = parse("1/max(4 - x0, 0)", 1)
