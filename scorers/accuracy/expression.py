@@ -33,7 +33,7 @@ FUNCTIONS: Mapping[str, tuple[str, Callable[..., Any]]] = {
     "polynomial": ("polyval", lambda x, *coefficients: np.polynomial.polynomial.polyval(x, coefficients)),
 }
 """For each operation that is written as a call: its name in a program, and the function."""
-PI_RESIDUE = Fraction(1.2246467991473532e-16)
+PI_RESIDUE = Fraction(float(pairs.PI.low))
 """pi less its float, which is sin of that float."""
 
 

@@ -61,7 +61,7 @@ def _pair(number: Any) -> Pair:
     return number if isinstance(number, Pair) else Pair(number)
 
 
-_PI = Pair(np.pi, 1.2246467991473532e-16)
+PI = Pair(np.pi, 1.2246467991473532e-16)
 _LOG_OF_2 = Pair(0.6931471805599453, 2.3190468138462996e-17)
 # B(2k) / (2k (2k - 1)), the coefficients of Stirling's series (DLMF 5.11.1).
 _STIRLING = (
@@ -132,7 +132,7 @@ def pair_log1p(x: Pair) -> Pair:
 def pair_sin(x: Pair) -> Pair:
     """Taylor's series, after whole half turns. Past 2**40 of those, numpy's sine of each part."""
     turns = np.rint(x.high / np.pi)
-    rest = x - _PI * turns
+    rest = x - PI * turns
     total = _taylor(-(rest * rest), range(1, 34, 2), 10)
     far = np.sin(x.high) * np.cos(x.low) + np.cos(x.high) * np.sin(x.low)
     return pair_where(np.abs(turns) < 2**40, total * rest * (1 - 2 * (turns % 2)), far)
@@ -158,9 +158,9 @@ def pair_erfc(x: Pair) -> Pair:
     weights = pair_exp(Pair(-nodes))
     for node, high, low in zip(nodes, weights.high, weights.low, strict=True):
         total += Pair(high, low) / (square + node)
-    pole = pair_where(x.high < np.pi / step, 2 / (pair_exp(x * _PI * 2 / step) + 1), 0.0)
+    pole = pair_where(x.high < np.pi / step, 2 / (pair_exp(x * PI * 2 / step) + 1), 0.0)
     return pair_where(
-        np.abs(x.high) > 30, 1 - np.sign(x.high), pair_exp(-square) * total * x * (2 * step) / _PI + pole
+        np.abs(x.high) > 30, 1 - np.sign(x.high), pair_exp(-square) * total * x * (2 * step) / PI + pole
     )
 
 
@@ -172,7 +172,7 @@ def pair_gammaln(x: Pair) -> Pair:
     z = x + 20.0 * small
     for above, below in reversed(_STIRLING):
         total = total / (z * z) + Pair(float(above)) / below
-    total = (z - 0.5) * pair_log(z) - z + pair_log(_PI * 2) * 0.5 + total / z
+    total = (z - 0.5) * pair_log(z) - z + pair_log(PI * 2) * 0.5 + total / z
     is_plain = (x.high <= 0) | (((x - 1) * (x - 2)).high == 0)
     return pair_where(~is_plain, total - pair_log(pair_where(small, rising, 1.0)), special.gammaln(x.high))
 
