@@ -46,8 +46,8 @@ class Server:
                 verb, *args = pickle.loads(message)
                 reply = self._fork(*args, *descriptors) if verb == "fork" else self._end(*args)
                 self._control.send(pickle.dumps(reply))
-        except ConnectionError:
-            return
+        except (ConnectionError, FileNotFoundError):
+            return  # The coordinator has hung up, and may have removed the scratch of a request on its way.
         finally:
             for pid in self._children | self._dying:
                 self._end(pid, wait=True)

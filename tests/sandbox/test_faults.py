@@ -2,6 +2,7 @@
 
 import os
 import shutil
+import socket
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -9,11 +10,11 @@ from pathlib import Path
 import pytest
 
 import numsearch
-from numsearch.core import ProgramFailed, Proposal
+from numsearch.core import ProgramFailed, Proposal, RunError
 from numsearch.engine.store import Store
 from numsearch.sandbox import client
 from numsearch.sandbox.client import Sandbox
-from numsearch.sandbox.launchers import Subprocesses, confinement_obstacle
+from numsearch.sandbox.launchers import ForkServer, Subprocesses, confinement_obstacle
 from numsearch.sandbox.policy import MB, Policy
 from tests import toy
 
@@ -174,6 +175,15 @@ def test_a_run_goes_on_past_every_fault(tmp_path):
         None,
     ]
     assert result.best == count
+
+
+@confined
+def test_the_server_ends_quietly_when_a_request_was_withdrawn(tmp_path, capfd):
+    server, (ours, theirs) = ForkServer(Policy(), tmp_path), socket.socketpair()
+    with ours, theirs, open(os.devnull, "wb") as output, pytest.raises(RunError):
+        server.launch(tmp_path / "removed", None, theirs, output)
+    server.close()
+    assert capfd.readouterr().err == ""
 
 
 def test_children_can_be_ended_from_another_thread(sandbox):
