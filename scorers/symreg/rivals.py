@@ -6,7 +6,7 @@ The judge makes this search itself, so that a formula from a model or a user is 
 import itertools
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -42,8 +42,8 @@ _REFITTED = 60
 # The best of n forms gains about log(n) by chance. Most of those tried are near copies of the refitted ones.
 _MARGIN = math.log(_REFITTED)
 # The nats of a constant, and of an exact fraction over a fitted exponent, by which the right forms of those
-# tables were likeliest among all that fitted; and the lead in such nats that chance seldom gives.
-_USUAL_CONSTANT, _FRACTION, _PLAINER = 2.3, 2.0, 2.0
+# tables were likeliest among all that fitted.
+_USUAL_CONSTANT, _FRACTION = 2.3, 2.0
 _PROBES = 400
 
 
@@ -84,10 +84,13 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
         ]
 
         def challenges(fit: Fit) -> bool:
-            """Any law has longer forms that fit as well. Those count if they fit better, or are plainer."""
+            """Any law fits as well with one more term, or a number set free. Such a form must fit better."""
+            if doubt(fit) < doubt(leader):
+                return True
             longer = fitted_count(fit.expression) > study.constants_in(formula)
-            plainer = oddness(fit) < oddness(leader) - _PLAINER
-            return plainer or doubt(fit) < doubt(leader) + (0 if longer else _MARGIN)
+            if not longer and doubt(fit) < doubt(leader) + _MARGIN:
+                return True
+            return oddness(fit) < oddness(leader) + _MARGIN and not _includes(fit, leader, target)
 
         def keep(fit: Fit) -> None:
             fit = fit if study.labels else _written(fit, target, study)
@@ -110,6 +113,12 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
             )
             for fit in kept
         ]
+
+
+def _includes(fit: Fit, leader: Fit, target: Target) -> bool:
+    """Whether some choice of its constants makes it the leader, to a hundredth of the noise."""
+    ideal = replace(target, y=evaluate(leader.expression, target.X))
+    return ideal.fit(fit.expression, 50).error < max(0.01 * leader.error, ROUNDING)
 
 
 def _charge(formula: Sum, study: Study) -> float:
