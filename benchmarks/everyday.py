@@ -1,35 +1,26 @@
 """Everyday functions beside careful Numba versions of them: `python -m benchmarks.everyday [NAME ...]`.
 
-A coding agent that had not seen the rules wrote both. Rewrites are tried in order of promise, as exported
-files, and kept when the answer holds and the processor time falls by a tenth. A run of `speedup` adds the
-sandbox, varied arguments and stricter timing.
+Each gets a default run. Its export is then timed in this process, on fresh arguments.
 """
 
 import argparse
 import copy
-import functools
+import importlib.util
 import json
-import logging
+import runpy
 import statistics
 import subprocess
 import sys
 import tempfile
 import time
-from dataclasses import dataclass
-from importlib import import_module
 from pathlib import Path
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from numsearch.problems.compiling.observing import observe_here
-from numsearch.problems.rewrites import rewrites, typed_rewrites
-from numsearch.programs.linking import inline
-from numsearch.scorers.speedup.agreement import Wrong, require_same
-from numsearch.scorers.speedup.driver import described
+import numsearch
 
 FOLDER = Path(__file__).with_name("everyday_functions")
-_LEAST_GAIN, _MOST_TRIES = 1.1, 3
 _ONE_LINE = """import numba
 @numba.njit(cache=True)
 def total(x): return x[0] + 1
@@ -48,15 +39,9 @@ print(2 * first - began - time.process_time())
 """
 
 
-@dataclass(frozen=True)
-class Outcome:
-    original: float
-    seconds: float
-    export: Path | None
-
-
 def seconds(function, arguments, least=0.05):
     times = []
+    function(*copy.deepcopy(arguments))
     while sum(times) < least * 4 and (len(times) < 3 or (sum(times) < least and len(times) < 20)):
         fresh = copy.deepcopy(arguments)
         began = time.process_time()
@@ -65,46 +50,10 @@ def seconds(function, arguments, least=0.05):
     return min(times)
 
 
-def _effects(function, arguments):
-    arguments = copy.deepcopy(arguments)
-    return described((function(*arguments), arguments))
-
-
-def improved(source, name, arguments, out, rtol=1e-8, watched=None):
-    """`watched` are the calls from which the types are learnt."""
-    original = _loaded(out / f"{name}_0.py", source)[name]
-    wanted, first = _effects(original, arguments), seconds(original, arguments)
-    best, tried, offered = Outcome(first, first, None), set(), None
-    for attempt in range(1, _MOST_TRIES + 1):
-        offered = offered or [
-            *rewrites(source),
-            *typed_rewrites(source, observe_here(source, name, watched or [arguments])),
-        ]
-        untried = (each for each in offered if each.key not in tried and not each.assumes)
-        if (rewrite := max(untried, key=lambda each: each.promise, default=None)) is None:
-            break
-        tried.add(rewrite.key)
-        function = _loaded(file := out / f"{name}_{attempt}.py", inline(rewrite.source))[name]
-        try:
-            require_same(_effects(function, arguments), wanted, rtol)
-        except Wrong as error:
-            print(f"  {rewrite.change}: {error}")
-            continue
-        if (taken := seconds(function, arguments)) * _LEAST_GAIN < best.seconds:
-            best, source, offered = Outcome(first, taken, file), rewrite.source, None
-            if first > 20 * taken:
-                break
-    return best
-
-
-@functools.cache
-def _loaded(file, source):
-    if not file.exists() or file.read_text() != source:
-        file.write_text(source)
-    module = sys.modules[file.stem] = type(sys)(file.stem)
-    module.__file__ = str(file)
-    exec(compile(source, file, "exec"), vars(module))
-    return vars(module)
+def _function(file, name):
+    spec = importlib.util.spec_from_file_location(f"{file.stem}_of_{name}", file)
+    spec.loader.exec_module(sys.modules.setdefault(spec.name, importlib.util.module_from_spec(spec)))
+    return getattr(sys.modules[spec.name], name)
 
 
 def first_call(original, export, name):
@@ -125,36 +74,32 @@ def _one_line(out, original):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
-    parser.add_argument("--out", type=Path, help="keep the exports in this folder")
-    parser.add_argument("--first-calls", action="store_true", help="also time a later process's first call")
-    options, shares, lengths = parser.parse_args(), [], []
-    kinds = json.loads((FOLDER / "kinds.json").read_text())
-    logging.basicConfig(format="  %(message).600s")
-    logging.getLogger("compiled").setLevel(logging.DEBUG)
+    parser.add_argument("--folder", type=Path, default=FOLDER)
+    parser.add_argument("--out", type=Path, help="keep the runs in this folder")
+    options, shares, lengths, firsts = parser.parse_args(), [], [], []
+    kinds = json.loads((options.folder / "kinds.json").read_text())
     with tempfile.TemporaryDirectory() as scratch, threadpool_limits(1):
         out = options.out or Path(scratch)
         for name in options.names or kinds:
-            source = (file := FOLDER / f"{name}.py").read_text()
-            draw = _loaded(out / f"{name}_0.py", source)["inputs"]
-            arguments = draw(np.random.default_rng(0))
-            # An ODE or a fit is solved in other steps, so it agrees only to about the original's own error.
-            rtol = 1e-3 if kinds[name] == "odes" or "curve_fit" in source else 1e-8
-            found = improved(source, name, arguments, out, rtol)
-            careful = getattr(import_module(f"benchmarks.everyday_functions.{name}_careful"), name)
-            careful(*copy.deepcopy(arguments))
-            theirs = seconds(careful, arguments)
-            shares.append(theirs / found.seconds)
-            line = f"{name:20} {kinds[name]:8} ours {found.original / found.seconds:7.1f}"
-            line += f"  careful {found.original / theirs:7.1f}  share {shares[-1]:5.2f}"
-            if found.export:
-                own, count = (len(each.read_text().splitlines()) for each in (file, found.export))
+            file = options.folder / f"{name}.py"
+            run = numsearch.search(
+                "speedup", function=f"{file}:{name}", inputs=f"{file}:inputs", out=out / name
+            )
+            arguments = runpy.run_path(str(file))["inputs"](np.random.default_rng(0))
+            versions = (file, run.solver, options.folder / f"{name}_careful.py")
+            original, ours, theirs = (seconds(_function(each, name), arguments) for each in versions)
+            shares.append(theirs / ours)
+            line = f"{name:24} {kinds[name]:8} ours {original / ours:7.1f}  careful {original / theirs:7.1f}"
+            line += f"  share {shares[-1]:5.2f}"
+            if run.improved:
+                own, count = (len(each.read_text().splitlines()) for each in (file, run.solver))
                 lengths.append((count, 3 * own + 80))
-                line += f"  lines {own} -> {count}"
-                if options.first_calls:
-                    line += f"  first call {first_call(file, found.export, name) / _one_line(out, file):.2f}"
+                firsts.append(first_call(file, run.solver, name) / _one_line(out, file))
+                line += f"  lines {own} -> {count}  first call {firsts[-1]:.2f}"
             print(line, flush=True)
     print(f"share of careful Numba, geometric mean: {statistics.geometric_mean(shares):.2f}")
     if lengths:
+        print(f"a later process's first call, median: {statistics.median(firsts):.2f}")
         print(
             "median lines {:.0f}; of 3 times the original's plus 80, {:.0f}".format(
                 *np.median(lengths, axis=0)

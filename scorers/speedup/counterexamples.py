@@ -25,6 +25,7 @@ _PATIENCE = 4
 _TIGHTER_PATIENCE = 10
 _MOVED_STEPS = 100
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
+_SOLVERS = re.compile(r"\b(solve_ivp|odeint|curve_fit|minimize_scalar)\b")
 _CLOCKS = {"datetime", "time", "timeit", "tqdm"}
 _PARTS = {
     "result": "the result",
@@ -42,7 +43,7 @@ class Trials(contextlib.ExitStack):
         self._examiner, self._entry, self._original = examiner, entry, original
         self._seconds = 0.0  # No limit, for the arguments that are drawn.
         self._reads_clock = not _CLOCKS.isdisjoint(imported_modules(parse(original.source)))
-        self._has_tolerances = re.search(r"\b(solve_ivp|odeint|curve_fit)\b", original.source) is not None
+        self._has_tolerances = _SOLVERS.search(original.source) is not None
         self._process: Process | None = None
 
     def run(self, program: Process, first_seconds: float) -> int:
@@ -60,7 +61,7 @@ class Trials(contextlib.ExitStack):
         return compared
 
     def excuses(self, instance: bytes, answer: Any, expected: Any) -> bool:
-        """Whether a timed answer that differs lies within the error of the original's ODE solver or fit."""
+        """Whether a timed answer that differs lies within the error of the original's solver."""
         if not (self._has_tolerances and isinstance(answer, tuple) and len(answer) == 2):
             return False
         found, wanted = (
@@ -69,7 +70,7 @@ class Trials(contextlib.ExitStack):
         rtol = self._examiner.rtol
         if _agree(found, wanted, rtol, Doubt(tighter=self._tighter(instance, wanted))):
             return True
-        # Rounding moves a solver's steps, which shows in a result that lists them. Chaos moves it further.
+        # Rounding moves a solver's steps and a minimum's place. Chaos moves a result further.
         return self._is_by_moved_steps(instance, found, wanted, rtol)
 
     def _is_by_moved_steps(self, instance: bytes, found: Any, wanted: Any, rtol: float) -> bool:

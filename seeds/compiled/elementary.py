@@ -31,6 +31,13 @@ def hypotenuse(x: float, y: float) -> float:
     return np.inf if (abs(x) == np.inf) | (abs(y) == np.inf) else h / scale if size > 0 else size
 
 
+@inlined
+def half_power(x: float, exponent: float) -> float:
+    """For -0.5, or a half more than a small whole number."""
+    root = np.sqrt(x + 0.0 if x != -np.inf else np.inf)
+    return 1 / root if exponent < 0 else root * abs(x) ** int(exponent)
+
+
 @intrinsic
 def series(typing: Any, terms: Any, x: Any) -> Any:
     """A polynomial by Estrin's scheme, written out. Its highest term comes first."""

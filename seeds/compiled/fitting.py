@@ -60,15 +60,14 @@ def trusted_step(matrix: Any, slope: Any, radius: float, last: float) -> tuple[A
 
 
 def fitter(model: Callable[..., Any]) -> Any:
-    """For `model(x, parameters, extras)`. The fit gives the best parameters and their covariance."""
+    """For `model(x, parameters, out, extras)`. The fit gives the best parameters and their covariance."""
     usual, tight, nudge = 1.49012e-8, 1.49012e-13, 2.0**-26
 
     @numba.njit(error_model="numpy")
     def misfit(x: Any, y: Any, weights: Any, parameters: Any, extras: Any, out: Any) -> float:
-        values = model(x, parameters, extras)
-        require(len(values) == len(y))
+        model(x, parameters, out, extras)
         for i in range(len(y)):
-            out[i] = weights[i] * (values[i] - y[i])
+            out[i] = weights[i] * (out[i] - y[i])
         return inner_product(out, out)
 
     @numba.njit(error_model="numpy")

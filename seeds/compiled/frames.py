@@ -1,6 +1,7 @@
 """Data frames on their way into compiled code and back, and a cheap way through their rows in Python."""
 
 import functools
+import sys
 from collections.abc import Callable, Iterator
 from typing import Any
 
@@ -11,18 +12,20 @@ from numsearch.seeds.compiled.guards import expect
 
 def first_values(frame: Any) -> Any:
     """The first row as `iterrows` holds it. Among objects, that has numbers as Python's."""
-    if type(row := frame.iloc[0].values) is not np.ndarray or row.dtype != object:
+    if type(row := frame.iloc[0].values) is not np.ndarray:
         return frame.iloc[:1].values[0]
+    if row.dtype != object:
+        return row
     return [each.item() if isinstance(each, np.number | np.bool_) else each for each in row]
 
 
 def frame_column(frame: Any, name: str, kind: type, first_row: Any = None) -> Any:
     """A column, if its values come as `kind`: in rows like this one, or else in `itertuples`."""
-    values = frame[name]
-    first = next(iter(values.iloc[:1])) if first_row is None else first_row[frame.columns.get_loc(name)]
-    expect(values.ndim == 1 and type(first) is kind)
-    expect(kind is str or (isinstance(values.dtype, np.dtype) and values.dtype.kind in "bif"))
-    return values if kind is str else np.asarray(values.values, kind)
+    values = (column := frame[name]).values
+    expect(values.ndim == 1 and (kind is str or (type(values) is np.ndarray and values.dtype.kind in "bif")))
+    first = values[:1].tolist()[0] if first_row is None else first_row[frame.columns.get_loc(name)]
+    expect(type(first) is kind)
+    return column if kind is str else np.asarray(values, kind)
 
 
 def is_numbered(table: Any) -> bool:
@@ -32,27 +35,26 @@ def is_numbered(table: Any) -> bool:
 
 def series_like(table: Any, values: Any) -> Any:
     """What `apply` makes of the values for the rows of a data frame or a series."""
-    if table.ndim == 1:
-        return type(table)(values, index=table.index, name=table.name)
-    return type(table.dtypes)(values, index=table.index)
+    name = table.name if table.ndim == 1 else None
+    return sys.modules["pandas"].Series(values, table.index, name=name, copy=False)
 
 
 def frame_like(table: Any, names: list[str] | None, rows: list[Any]) -> Any:
     """What `apply` makes of several values for each row. Integers beside only floats become floats."""
-    made = type(table if table.ndim == 2 else table.to_frame())(rows, index=table.index, columns=names)
+    made = sys.modules["pandas"].DataFrame(rows, table.index, names)
     return made.astype(float) if {kind.kind for kind in made.dtypes} == {"i", "f"} else made
 
 
 @functools.cache
-def _header(pandas: Any, names: tuple[Any, ...]) -> Any:
-    return pandas.Index(list(names))
+def _header(names: tuple[Any, ...]) -> Any:
+    return sys.modules["pandas"].Index(list(names))
 
 
-def frame_of(pandas: Any, names: tuple[str, ...], columns: Any, index: Any) -> Any:
+def frame_of(names: tuple[str, ...], columns: Any, index: Any) -> Any:
     """pandas takes one matrix far sooner than several columns."""
     if all(type(each) is np.ndarray and each.dtype == np.float64 for each in columns):
-        return pandas.DataFrame(np.array(columns).T, index, _header(pandas, names).copy(), copy=False)
-    return pandas.DataFrame(dict(zip(names, columns, strict=True)), index, copy=False)
+        return sys.modules["pandas"].DataFrame(np.array(columns).T, index, _header(names).copy(), copy=False)
+    return sys.modules["pandas"].DataFrame(dict(zip(names, columns, strict=True)), index, copy=False)
 
 
 def moment_field(times: Any, name: str) -> Any:

@@ -14,8 +14,8 @@ import numpy as np
 import scipy.integrate
 
 from numsearch.seeds.compiled.guards import expect, gives_way
+from numsearch.seeds.compiled.stepping import ivp_result
 from numsearch.seeds.jit import kernel
-from numsearch.seeds.speedup.extrapolation import by_extrapolation
 
 _ENTRIES: dict[Any, Any] = {}
 
@@ -64,9 +64,7 @@ def by_cyrk_with_events(
     }
     if events is not None:
         found["t_events"] = [np.array(each) for each in run.t_events]
-        found["y_events"] = [np.array(list(each.T)) for each in run.y_events]
-    if run.event_terminated:
-        found |= {"status": 1, "message": "A termination event occurred."}
+        found["y_events"], found["status"] = [each.T for each in run.y_events], int(run.event_terminated)
     if times is not None:
         times = times[(found["t"][-1] - times) * (t1 - t0) >= 0]
         expect(times.size > 0)
@@ -88,12 +86,6 @@ def _state(run: Any, fill: Any, ivp: dict[str, Any], t: Any) -> Any:
         name: np.squeeze(ivp[name]) if "tol" in name else ivp[name] for name in ivp.keys() - {"time_span"}
     }
     return scipy.integrate.solve_ivp(fun, ivp["time_span"], dense_output=True, **options).sol(t)
-
-
-@functools.cache
-def _finished() -> Any:
-    """A result of scipy's, for its class and its message."""
-    return scipy.integrate.solve_ivp(lambda t, y: y, (0, 0), [0.0])
 
 
 @kernel
@@ -124,8 +116,6 @@ def _solved(integrate: Any, slope: Any, extras: Any, t_span: Any, y0: Any, optio
     options = {name: value for name, value in options.items() if value is not None and value is not False}
     ivp = {name: options.pop(name) for name in ("method", "first_step", "max_step") if name in options}
     (t0, t1), asked = map(float, t_span), options.pop("t_eval", None)
-    if options.pop("only_last", False) and asked is None:
-        ivp["only_last"] = True
     y0, times = _floats(y0), np.array([t1]) if asked is None else _floats(asked)
     rtol = np.array(options.pop("rtol", 1e-3), float, ndmin=1)
     atol = np.array(options.pop("atol", 1e-6), float, ndmin=1)
@@ -137,11 +127,10 @@ def _solved(integrate: Any, slope: Any, extras: Any, t_span: Any, y0: Any, optio
         rtol, atol = np.maximum(1e-3 * rtol, 2.3e-14), 1e-3 * atol
     else:  # At its longest step, rounding decides when BDF changes its order.
         expect(ivp["method"] != "BDF" or ivp.get("max_step", np.inf) == np.inf)
-    has_times = asked is not None or "only_last" in ivp
-    ivp.update(time_span=(t0, t1), y0=y0, t_eval=times if has_times else None, rtol=rtol, atol=atol)
+    ivp.update(time_span=(t0, t1), y0=y0, t_eval=None if asked is None else times, rtol=rtol, atol=atol)
     found = integrate(slope, extras, ivp, **options)
     found["t"] = found["t"] if asked is None else np.array(asked)[: len(found["t"])]
-    return type(_finished())(_finished(), nfev=0, **found)
+    return ivp_result(**found)
 
 
 def compiled_solve_ivp(
@@ -159,12 +148,12 @@ def compiled_solve_ivp(
     """`solve_ivp(fun, ...)`, where `slope` does what `fun` does. `nfev`, `njev` and `nlu` are left at 0."""
     given = {**options, "method": method, "t_eval": t_eval}
     found = extras is not None and _solved(integrate, slope, extras, t_span, y0, given)
-    options = {name: value for name, value in options.items() if name not in ("tighter", "only_last")}
+    options.pop("tighter", None)
     return found or scipy.integrate.solve_ivp(fun, t_span, y0, method, t_eval, **options)
 
 
 @gives_way
-def by_odeint(slope: Any, extras: Any, y0: Any, t: Any, args: Any, options: Any) -> Any:
+def _by_odeint(slope: Any, extras: Any, y0: Any, t: Any, args: Any, options: Any) -> Any:
     """scipy's own loop is compiled, so it only gets `slope` in place of the function."""
     out = np.empty(np.size(y0))
     fill = _bound(slope, extras, out)
@@ -173,18 +162,9 @@ def by_odeint(slope: Any, extras: Any, y0: Any, t: Any, args: Any, options: Any)
     return [scipy.integrate.odeint(lambda y, t, *_: fill(out, t, y) or out, y0, t, args, **options)]
 
 
-@gives_way
-def odeint_by_extrapolation(states: Any, extras: Any, y0: Any, t: Any, args: Any, options: Any) -> Any:
-    expect(options.keys() <= {"rtol", "atol", "hmax", "Dfun", "tfirst"} and type(args) is tuple)
-    given = {name: 1.49012e-8 if options.get(name) is None else options[name] for name in ("rtol", "atol")}
-    given |= {"method": "LSODA", "t_eval": t, "max_step": options.get("hmax") or None}
-    found = _solved(by_extrapolation, states, extras, (t[0], t[-1]), np.atleast_1d(y0), given)
-    return found and [found.y.T.copy()]
-
-
 def compiled_odeint(
-    integrate: Any, slope: Any, extras: Any, /, func: Any, y0: Any, t: Any, args: Any = (), **options: Any
+    slope: Any, extras: Any, /, func: Any, y0: Any, t: Any, args: Any = (), **options: Any
 ) -> Any:
     """`odeint(func, ...)`, where `slope` does what `func` does."""
-    found = extras is not None and integrate(slope, extras, y0, t, args, options)
+    found = extras is not None and _by_odeint(slope, extras, y0, t, args, options)
     return found[0] if found else scipy.integrate.odeint(func, y0, t, args, **options)

@@ -23,7 +23,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 from scipy import optimize, special, stats
-from scipy.integrate import dblquad, quad
+from scipy.integrate import dblquad, odeint, quad, solve_ivp
 from scipy.optimize import brentq, curve_fit, minimize_scalar
 """
 ODD_FLOATS = [0.0, -0.0, 1.0, -1.0, 0.5, 2.5, -2.5, 1e-320, 1e-200, 1e16, 1e200, np.inf, -np.inf, np.nan]

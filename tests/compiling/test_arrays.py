@@ -35,6 +35,7 @@ def test_reductions():
         *("x[x > 1.01].mean()", "a[a > 1.5].sum()", "x[np.argmax(x)]", "x[np.argmin(np.abs(x - 1.5))]"),
         *("a[n, -n]", "np.trapezoid(x, x * x)", "np.average(x, weights=x + 1)", "np.sum((a > 1.5) * x)"),
         *("x[0] * np.any(a > 1.9)", "x[0] * np.count_nonzero(k)", "x[0] * np.searchsorted(np.sort(x), 1.5)"),
+        *("(x - 1.5).max()", "(1.5 - a).min()", "(-x).max()", "np.abs(a[a > 1.1]).min()"),
         *("np.nansum(x)", "np.nanmean(x)", "x[0] * np.argmax(a)", "x[0] * np.allclose(x, a[0], atol=0.9)"),
     )
 
@@ -46,6 +47,8 @@ def test_vectors():
             "x[n:] * 2",
             "x[::2] + 1",
             "x[::-1] / x",
+            "x**0.5 + x**1.5 + x**-0.5",
+            "np.concatenate(([n], 2 * x[:-1], x[x > 1.5] + 1))",
             "x[:n] + x[-n:]",
             "x[k] + 1",
             "x[x > 1.5]",

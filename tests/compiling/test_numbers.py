@@ -38,7 +38,19 @@ def test_pythons_floats():
     bodies = [f"a {sign} b" for sign in ("+", "-", "*", "/", "//", "%", "**")]
     bodies += [f"math.{name}(a)" for name in (*MATH.split(), "gamma", "lgamma", "degrees")]
     bodies += [f"math.{name}(a, b)" for name in ("atan2", "hypot", "copysign", "pow", "fmod", "log")]
-    bodies += ["a**2", "a**-1", "a**0.5", "-a", "abs(a)", "max(a, b)", "min(a, b, 0.5)", "a and b", "a or b"]
+    bodies += [
+        "a**2",
+        "a**-1",
+        "a**0.5",
+        "a**-0.5",
+        "a**2.5",
+        "-a",
+        "abs(a)",
+        "max(a, b)",
+        "min(a, b, 0.5)",
+        "a and b",
+        "a or b",
+    ]
     bodies += ["a if a < b <= 2 else b", "divmod(a, b)[1]", "float(int(a))", "float(round(a))", "round(a, 2)"]
     bodies += ["round(a * b, 6)", "math.fsum([a, b, -a])", "sum([a, b, -a], 0.0)", "float(math.floor(a))"]
     bodies += ["float(math.isclose(a, b))", "math.dist((a, b), (1.0, 2.0))", "math.hypot(a, b, 1.0)"]
@@ -59,6 +71,8 @@ def test_numpys_floats():
         "special.gammainc(a, b)",
         "stats.norm.ppf(a)",
         "np.fmax(a, b)",
+        "a**0.5 * a**1.5",
+        "a**-0.5",
     ]
     bodies += ["np.float64(round(max(0.25, a), 1))", "np.float64(round(max(0.0, a), 1))"]
     bodies += ["np.round(a, 2)", "np.clip(a, 0.2, b)", "max(a, b)", "round(a, 1)", "stats.norm.cdf(a)"]

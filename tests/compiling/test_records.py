@@ -250,8 +250,19 @@ def test_lists_of_objects_are_changed_in_place():
                 last = name
             return sites, links, sorted(set(names), reverse=True)
         """,
+        """
+        PAIRED = {"A": "T", "C": "G", "G": "C", "N": "N"}
+
+        def f(points, kinds, text):
+            counts = Counter()
+            for start in range(len(text) - 11):
+                word = text[start : start + 11]
+                other = "".join(PAIRED[letter] for letter in reversed(word))
+                counts[other[:3]] += word[::-2][:2] == other[9:]
+            return counts
+        """,
     ],
-    ids=["cells", "words", "nested", "queues", "default lists", "strings"],
+    ids=["cells", "words", "nested", "queues", "default lists", "strings", "joined letters"],
 )
 def test_dictionaries_and_lists(text):
     def draw(rng):

@@ -61,7 +61,7 @@ def test_an_export_that_needs_cyrk_is_tested_and_names_it(write):
         from scipy.integrate import solve_ivp
 
         def f(rate):
-            return solve_ivp(lambda t, y: [y[1], -rate * y[0]], (0, 9), [1, 0], rtol=1e-6).y
+            return solve_ivp(lambda t, y: [y[1], -rate * y[0]], (0, 9), [1, 0], "RK23", rtol=1e-4).y
 
         def inputs(rng):
             return (rng.uniform(1, 2),)

@@ -280,7 +280,7 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
         each = iter(items)
         return function(*(next(each)(at) if isinstance(value, Elements) else value for value in values))
 
-    heavy = bool(re.search(r"/|np\.|math\.|lib\.(expon|hypot|interp|insert|poly)", sample.code)) or (
+    heavy = bool(re.search(r"/|np\.|math\.|lib\.(expon|hypot|half|interp|insert|poly)", sample.code)) or (
         "**" in sample.code and "** 2)" not in sample.code
     )
     heavy |= any(each.costly and not _is_stretched(each, sizes) for each in arrays)

@@ -8,9 +8,11 @@ import numpy as np
 
 from numsearch.problems.compiling import (
     arrays,
+    container_methods,
     containers,
     expressions,
     frames,
+    functions,
     indexing,
     iteration,
     numpy_calls,
@@ -21,7 +23,14 @@ from numsearch.problems.compiling import (
 from numsearch.problems.compiling.arrays import Elements
 from numsearch.problems.compiling.conditions import present
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import ArrayType, DictType, ListType, TupleType, in_words
+from numsearch.problems.compiling.value_types import (
+    ArrayType,
+    DictType,
+    FunctionType,
+    ListType,
+    TupleType,
+    in_words,
+)
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 from numsearch.programs.code import Code
 from numsearch.programs.names import names_in
@@ -80,7 +89,11 @@ def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
         ):
             _store(out, *pair)
     elif isinstance(target, ast.Attribute):
-        records.store_field(out, out.value(target.value), target.attr, arrays.settled(out, value))
+        owner, value = out.value(target.value), arrays.settled(out, value)
+        if isinstance(owner.type, FunctionType):
+            functions.set_attribute(out, owner.type, target.attr, value)
+        else:
+            records.store_field(out, owner, target.attr, value)
     elif isinstance(target, ast.Subscript) and getattr(rows := target.value, "attr", "") in frames.ACCESSORS:
         assert isinstance(rows, ast.Attribute)
         frames.store(out, out.value(rows.value), rows.attr, target.slice, present(value))
@@ -118,7 +131,9 @@ def deletion(out: FunctionWriter, target: ast.Subscript) -> None:
     owner = iteration.as_table(out, out.value(target.value))
     if not isinstance(owner.type, ListType | DictType):
         raise Refusal(f"`del` from {in_words(owner.type)}", "use a list or a dictionary")
-    methods = containers.LIST_METHODS if isinstance(owner.type, ListType) else containers.DICT_METHODS
+    methods = (
+        container_methods.LIST_METHODS if isinstance(owner.type, ListType) else container_methods.DICT_METHODS
+    )
     methods["pop"](out, owner, out.value(target.slice))
 
 
@@ -158,7 +173,7 @@ def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
         out.known.clear()
         old, value = out.named(old), out.value(node.value)
     if isinstance(old.type, ListType) and symbol == "+":
-        containers.extend(out, old, value)
+        container_methods.extend(out, old, value)
     elif isinstance(old.type, ListType | DictType):
         raise Refusal(f"`{symbol}=` on {in_words(old.type)}", "use a numpy array")
     elif not isinstance(old.type, ArrayType):
@@ -234,6 +249,8 @@ def _is_consumed(program: Code, node: ast.expr) -> bool:
             return (
                 meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")
             ) and not shares
+        case ast.Tuple() | ast.List():
+            return program.is_call(program.parent(parent), "numpy.concatenate", "numpy.hstack")
         case ast.Attribute(attr=name):
             return name in (*numpy_calls.REDUCTIONS, "shape", "size", "dot", "copy", "astype") or (
                 name == "T" and _is_consumed(program, parent)

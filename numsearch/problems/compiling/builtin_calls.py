@@ -8,8 +8,9 @@ from functools import partial
 
 from numsearch.problems.compiling import (
     arrays,
+    container_methods,
     containers,
-    numpy_calls,
+    creating,
     ordering,
     records,
     scalars,
@@ -190,7 +191,7 @@ def _length(out: FunctionWriter, value: Typed) -> Typed:
     if isinstance(kind, TupleType):
         return literal(len(kind.items))
     if arrays.is_array(value):
-        return numpy_calls.size_value(arrays.elements(out, value).sizes[0])
+        return creating.size_value(arrays.elements(out, value).sizes[0])
     if isinstance(kind, OutsideType) and kind.seen[0][0] in ("DataFrame", "Series"):
         return records.table_length(out, kind)
     if not (isinstance(kind, ListType | DictType) or is_text(kind)):
@@ -306,7 +307,7 @@ OF_VALUES: dict[str, Callable[..., Typed]] = {
         for name in ("isna", "isnull", "notna", "notnull")
     },
     **{"math.dist": _distance, "len": _length, "complex": _complex, "round": _round, "divmod": _divmod},
-    **{"heapq.heappush": containers.heap_push, "heapq.heappop": containers.heap_pop},
+    **{"heapq.heappush": container_methods.heap_push, "heapq.heappop": container_methods.heap_pop},
     **{f"bisect.bisect{end}": partial(_bisect, end != "_left") for end in ("", "_left", "_right")},
     "abs": lambda out, x: (
         arrays.elementwise(out, scalars.absolute, x) if arrays.is_array(x) else scalars.absolute(x)

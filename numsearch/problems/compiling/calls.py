@@ -8,8 +8,10 @@ from typing import Any
 from numsearch.problems.compiling import (
     arrays,
     builtin_calls,
+    container_methods,
     containers,
     draws,
+    equations,
     frames,
     functions,
     numpy_calls,
@@ -20,10 +22,11 @@ from numsearch.problems.compiling import (
     tables,
     ufuncs,
 )
-from numsearch.problems.compiling.iteration import as_table, destructured
+from numsearch.problems.compiling.iteration import as_table, destructured, each_item
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     NONE,
+    TEXT,
     ArrayType,
     DictType,
     FunctionType,
@@ -39,7 +42,7 @@ from numsearch.problems.compiling.value_types import (
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
-_OF_VALUES = {**numpy_calls.CALLS, **builtin_calls.OF_VALUES, **solving.CALLS}
+_OF_VALUES = {**numpy_calls.CALLS, **builtin_calls.OF_VALUES, **solving.CALLS, **equations.CALLS}
 _ADVICE = {
     "print": "print after the loop, or move the loop's work into a function of its own",
     "numpy.random.default_rng": "make the generator before the loop",
@@ -65,8 +68,6 @@ def in_order(out: FunctionWriter, nodes: Sequence[ast.expr]) -> list[Typed]:
 def arguments(
     out: FunctionWriter, args: Sequence[ast.expr], keywords: Sequence[ast.keyword] = ()
 ) -> tuple[list[Typed], dict[str, Typed]]:
-    if not all(keyword.arg for keyword in keywords):
-        raise Refusal("a call with `**keywords`", "name the arguments")
     nodes = [each.value if isinstance(each, ast.Starred) else each for each in args]
     nodes += [keyword.value for keyword in keywords]
     values, plain = in_order(out, nodes), list[Typed]()
@@ -79,9 +80,14 @@ def arguments(
             plain += destructured(out, value, value.type.shape[0])
         else:
             raise Refusal(f"`*` before {in_words(value.type)}", "use a tuple")
-    return plain, {
-        str(keyword.arg): value for keyword, value in zip(keywords, values[len(args) :], strict=True)
-    }
+    named = [
+        pair
+        for keyword, value in zip(keywords, values[len(args) :], strict=True)
+        for pair in ([(keyword.arg, value)] if keyword.arg else records.entries(out, value))
+    ]
+    if len(dict(named)) < len(named):
+        raise Refusal("an argument that is given twice", "give it once")
+    return plain, dict(named)
 
 
 def _fitted(
@@ -177,8 +183,13 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         and (made := frames.derived(out, kind, name, node))
     ):
         return made
+    if name == "sol" and equations.STEPS in getattr(kind, "names", ()):
+        args, keywords = arguments(out, node.args, node.keywords)
+        return _fitted(equations.dense_output, name, [out, owner, *args], keywords)
     if isinstance(kind, TableType):
         return tables.method(out, owner, name, node)
+    if name == "join" and out.assembly.labels.get(owner.code) == "" and len(node.args) == 1:
+        return _joined(out, node.args[0])
     if is_string(kind):
         return strings.method(out, owner, name, node)
     if (
@@ -198,11 +209,11 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
     elif isinstance(kind, ListType | DictType):
         is_set = isinstance(kind, DictType) and kind.maker == "set"
         methods = (
-            containers.LIST_METHODS
+            container_methods.LIST_METHODS
             if isinstance(kind, ListType)
-            else containers.SET_METHODS
+            else container_methods.SET_METHODS
             if is_set
-            else containers.DICT_METHODS
+            else container_methods.DICT_METHODS
         )
         owner = out.named(owner, "items")
     elif isinstance(kind, NumberType):
@@ -222,6 +233,17 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
     if not isinstance(kind, ArrayType):
         args = [arrays.settled(out, value) for value in args]
     return _fitted(methods[name], name, [out, owner, *args], keywords)
+
+
+def _joined(out: FunctionWriter, letters: ast.expr) -> Typed:
+    """`"".join`, of single letters."""
+    text, count = out.temporary("np.empty(8, np.int64)", "text"), out.temporary("0", "count")
+    with each_item(out, letters) as item:
+        with out.indented(f"if {count} == len({text}):"):
+            out.emit(f"{text} = np.concatenate(({text}, {text}))")
+        out.emit(f"{text}[{count}] = {strings.letter(out, item)}")
+        out.emit(f"{count} += 1")
+    return Typed(f"{text}[:{count}]", TEXT)
 
 
 def _entry(out: FunctionWriter, node: ast.Call, owner: Typed) -> Typed | None:

@@ -5,14 +5,17 @@ import math
 from collections.abc import Callable
 from functools import partial
 
+import numpy as np
+
 from numsearch.problems.compiling import (
     arrays,
     calls,
+    container_methods,
     containers,
+    creating,
     frames,
     functions,
     indexing,
-    numpy_calls,
     records,
     scalars,
     strings,
@@ -48,10 +51,7 @@ _CONSTANTS = {
     for module in ("math", "numpy")
     for name in ("pi", "e", "inf", "nan")
 }
-_TAKE_TUPLES = [
-    f"numpy.{name}"
-    for name in ("array", "concatenate", "hstack", "vstack", "stack", "column_stack", "select")
-]
+_TAKE_TUPLES = [f"numpy.{name}" for name in ("array", "vstack", "stack", "column_stack", "select")]
 _WORDS = {
     ast.NamedExpr: "`:=`",
     ast.Yield: "`yield`",
@@ -81,6 +81,8 @@ def _may_be_none(out: FunctionWriter, holder: ast.AST) -> bool:
 
 def _value(out: FunctionWriter, node: ast.expr) -> Typed:
     match node:
+        case _ if node in out.displays:
+            return containers.make_tuple(calls.arguments(out, out.displays[node])[0])
         case ast.Constant(value=None):
             return Typed("None", NONE)
         case ast.Constant(value=str() as text):
@@ -100,7 +102,7 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
         ) if not (out.program.meaning(call.func) or isinstance(node.slice, ast.Slice)):
             return strings.piece(out, call, node.slice)
         case ast.Subscript(slice=ast.Tuple(elts=cuts)) if out.program.meaning(node.value) == "numpy.mgrid":
-            return numpy_calls.grid(out, cuts)
+            return creating.grid(out, cuts)
         case ast.JoinedStr():
             return strings.f_string(out, node)
         case ast.Subscript():
@@ -125,6 +127,9 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
             return chosen(
                 out, truth(out, node.test), partial(out.value, node.body), partial(out.value, node.orelse)
             )
+        case ast.Call(args=[], keywords=[_, *_] as given) if out.program.is_call(node, "dict"):
+            keys: list[ast.expr | None] = [ast.Constant(each.arg) if each.arg else None for each in given]
+            return _display(out, ast.copy_location(ast.Dict(keys, [each.value for each in given]), node))
         case ast.Call():
             return calls.call(out, node)
         case ast.Lambda():
@@ -135,12 +140,15 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
 def _display(out: FunctionWriter, node: ast.expr) -> Typed:
     match node:
         case ast.Tuple() | ast.List():
-            parts = [arrays.settled(out, part) for part in calls.arguments(out, node.elts)[0]]
+            parent, parts = out.program.parent(node), calls.arguments(out, node.elts)[0]
+            if parts and out.program.is_call(parent, "numpy.concatenate", "numpy.hstack"):
+                return containers.make_tuple(parts)  # Each is worked out as it is copied.
+            parts = [arrays.settled(out, part) for part in parts]
             # numpy takes a list that is written out as it takes a tuple, whose items may differ in type.
-            parent = out.program.parent(node)
             is_tuple = isinstance(node, ast.Tuple) or (
                 parts and out.program.meaning(getattr(parent, "func", node)) in _TAKE_TUPLES
             )
+            is_tuple = is_tuple or getattr(parent, "arg", "") in ("events", "args")
             return containers.make_tuple(parts) if is_tuple else containers.make_list(out, parts)
         case ast.ListComp():
             return listed(out, node)
@@ -180,8 +188,8 @@ def _library_value(out: FunctionWriter, node: ast.expr) -> Typed | None:
     if meaning in _CONSTANTS:
         constant = scalars.literal(_CONSTANTS[meaning])
         return Typed(f"np.{meaning.partition('.')[2]}", constant.type)
-    if meaning in numpy_calls.DTYPES:
-        return numpy_calls.dtype_value(numpy_calls.DTYPES[meaning])
+    if meaning in creating.DTYPES:
+        return creating.dtype_value(creating.DTYPES[meaning])
     if meaning.startswith("scipy.constants.") and isinstance(node, ast.Attribute):
         from scipy import constants
 
@@ -209,7 +217,9 @@ def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: T
     if ListType in kinds and ArrayType not in kinds:
         if any(isinstance(each.type, NumberType) and each.type.machine != "int" for each in (left, right)):
             raise Refusal("arithmetic on a list", "use a numpy array")
-        return containers.list_operation(out, symbol, left, right)
+        return container_methods.list_operation(out, symbol, left, right)
+    if symbol == "**" and right.constant == 0.5 and getattr(left.type, "dtype", None) is np.float64:
+        return arrays.elementwise(out, ufuncs.UFUNCS["sqrt"], left)  # As numpy does, which shows at -inf.
     return of_numbers(out, partial(scalars.arithmetic, symbol), left, right)
 
 
@@ -230,18 +240,16 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
         case ArrayType() if name in ("shape", "size", "ndim", "T", "dtype"):
             array = arrays.elements(out, owner)
             size = (
-                numpy_calls.size_value(array.sizes[0])
+                creating.size_value(array.sizes[0])
                 if len(array.sizes) == 1
                 else Typed(f"({' * '.join(array.sizes)})", LENGTH)
             )
             found = {
-                "shape": numpy_calls.shape_value(array),
+                "shape": creating.shape_value(array),
                 "size": size,
                 "ndim": scalars.literal(len(array.sizes)),
             }
-            return {**found, "T": arrays.transposed(array), "dtype": numpy_calls.dtype_value(kind.dtype)}[
-                name
-            ]
+            return {**found, "T": arrays.transposed(array), "dtype": creating.dtype_value(kind.dtype)}[name]
         case NumberType() if name in ("real", "imag"):
             return ufuncs.part(name, owner)
         case TupleType(names=names, maker=maker) if name in names and maker not in ("dict", records.SERIES):

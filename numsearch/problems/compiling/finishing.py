@@ -12,6 +12,8 @@ from numsearch.programs.edit import Edit
 from numsearch.programs.source import parse
 
 _WIDTH = 110
+# A call counts the references to each array that it is given, which costs more than so many lines do.
+_LONGEST_INLINED = 12
 _STRING = re.compile(r"""'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*["]""")
 _NAME = re.compile(r"\bNAME\b")
 
@@ -29,6 +31,7 @@ def function_text(
         if out.fuses
         else [_formatted(line, _WithoutChecks()) if "lib.at(" in line else line for line in body]
     )
+    options += ["forceinline=True"] * (decorator != "lib.kernel" and len(body) <= _LONGEST_INLINED)
     body += ["pass"] * all(line.lstrip().startswith("#") for line in body)
     head = [f"@{decorator}({', '.join(options)})".removesuffix("()"), f"def NAME({', '.join(parameters)}):"]
     return "\n".join([*head, *(f"    {line}" for line in body)])

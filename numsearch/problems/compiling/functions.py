@@ -6,13 +6,14 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from numsearch.problems.compiling import arrays, variables
-from numsearch.problems.compiling.containers import converted, held, make_tuple
+from numsearch.problems.compiling import arrays, filling, variables
+from numsearch.problems.compiling.containers import converted, held, make_tuple, unpacked
 from numsearch.problems.compiling.finishing import defined
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     NONE,
     PENDING,
+    ArrayType,
     DictType,
     FunctionType,
     ListType,
@@ -27,6 +28,8 @@ from numsearch.problems.compiling.value_types import (
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
 _PLAIN_DECORATORS = {"staticmethod", "property"}
+# A function that another returns is held as a record: under this name itself, and then what it captured.
+_CLOSURE = "()"
 
 
 @dataclass(frozen=True)
@@ -41,6 +44,8 @@ class Invocation:
 def function_of(out: FunctionWriter, value: Typed) -> FunctionType:
     """The definition behind a value, which the guard holds it to."""
     program, kind = out.program, usable(value.type)
+    if isinstance(kind, TupleType) and _CLOSURE in kind.names:
+        kind = kind.items[0]
     if isinstance(kind, FunctionType):
         return kind
     if not (isinstance(kind, OutsideType) and {each[0] for each in kind.seen} == {"function"}):
@@ -91,9 +96,29 @@ def made_here(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> Typed:
     for default in filter(None, (*node.args.defaults, *node.args.kw_defaults)):
         if not _is_literal(default):
             value = arrays.settled(out, out.value(default))
-            kept = Typed(value.code and out.temporary(value.code, "default"), value.type)
-            out.defaults[default] = kept
+            out.given[default] = Typed(value.code and out.temporary(value.code, "default"), value.type)
     return Typed("", FunctionType(node))
+
+
+def set_attribute(out: FunctionWriter, function: FunctionType, name: str, value: Typed) -> None:
+    """As `terminal` is set for an event. It must be set whenever the function is made."""
+    program, node = out.program, function.node
+    if program.parent(program.statement(out.at)) is not program.parent(program.statement(node)):
+        raise Refusal(f"setting `{name}` of a function here", "set it just after the function's definition")
+    is_constant = value.constant is not None
+    out.given[node, name] = value if is_constant else Typed(out.temporary(value.code, name), value.type)
+
+
+def _closure(out: FunctionWriter, function: Typed) -> Typed:
+    """A function that `out` made, with the variables of `out` that it reads."""
+    program, node = out.program, function_of(out, function).node
+    if program.scope(node) is not out.node or any(key[0] is node for key in out.given if type(key) is tuple):
+        raise Refusal("returning such a function", "call it before the loop")
+    names = {each.id: each for each in program.all(ast.Name, node) if program.owner(each) is out.node}
+    parts = [arrays.settled(out, variables.read(out, each)) for each in names.values()]
+    if any(isinstance(each.type, FunctionType) for each in parts):
+        raise Refusal("returning a function that calls another of the same maker", "join the two")
+    return make_tuple([function, *parts], [_CLOSURE, *names])
 
 
 def _is_literal(node: ast.expr) -> bool:
@@ -107,10 +132,7 @@ def _is_literal(node: ast.expr) -> bool:
 def _default(out: FunctionWriter, function: FunctionType, node: ast.expr | None, place: int) -> Typed:
     if node is not None and _is_literal(node):
         return out.value(node)
-    for writer in out.chain():
-        if node in writer.defaults:
-            return out.borrow(writer, writer.defaults[node])
-    found = (
+    found = out.given_to(node) or (
         node and function.origin and variables.function_part(out, function.origin, f"__defaults__[{place}]")
     )
     if not found:
@@ -149,8 +171,13 @@ def _sort(out: FunctionWriter, kind: Type) -> Any:
 
 
 def invoked(
-    out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: dict[str, Typed]
+    out: FunctionWriter,
+    callee: Typed,
+    args: Sequence[Typed],
+    keywords: dict[str, Typed],
+    target: Typed | None = None,
 ) -> Invocation:
+    """With a `target`, the function stores its result there."""
     function, assembly = function_of(out, callee), out.assembly
     node, name = function.node, getattr(function.node, "name", "lambda")
     if any(writer.node is node for writer in out.chain()):
@@ -160,8 +187,15 @@ def invoked(
     receiver = [Typed("", function.receiver)] if function.receiver else []
     settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
     bound = _bound(out, function, [*receiver, *(arrays.settled(out, value) for value in args)], settled)
+    if isinstance(callee.type, TupleType):
+        bound |= list(zip(callee.type.names, unpacked(out, callee), strict=True))[1:]
     passed = {key: value for key, value in bound.items() if value.code and value.type != NONE}
-    key = (node, function.origin, *(_sort(out, value.type) for value in bound.values()))
+    key = (
+        node,
+        function.origin,
+        target and target.type,
+        *(_sort(out, value.type) for value in bound.values()),
+    )
     writer = FunctionWriter(assembly, node, key, out)
     writer.origin, stores, refused = function.origin, len(assembly.stores), len(assembly.refusals)
     variables.flags(writer)
@@ -169,6 +203,9 @@ def invoked(
         if parameter in passed:
             value = variables.held_in(writer, parameter, assembly.learn((key, parameter), value.type))
         variables.assign(writer, parameter, value)
+    if target:
+        writer.target = Typed(writer.fresh("out"), target.type)
+        writer.displays = filling.displays(out.program, node)
     _write_body(writer, node)
     if inner := list(assembly.refusals.values())[refused:]:
         for statement in list(assembly.refusals)[refused:]:
@@ -176,13 +213,22 @@ def invoked(
         raise replace(next((each for each in inner if each.construct), inner[0]))
     parameters = [*map(writer.variable, passed), *writer.borrowed.values()]
     arguments = [*(value.code for value in passed.values()), *writer.borrowed]
+    if target and writer.target:
+        parameters, arguments = [*parameters, writer.target.code], [*arguments, target.code]
     result = assembly.facts.get((key, "return"), PENDING)
     return Invocation(defined(writer, name, parameters), arguments, result, set(assembly.stores[stores:]))
 
 
 def _write_body(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> None:
     def on_return(value: Typed) -> None:
-        value = arrays.settled(out, value)
+        if out.target:
+            is_stored = value.code == out.target.code
+            out.assembly.learn(
+                (out.key, "return"), value.type if is_stored else filling.fill(out, out.target, value)
+            )
+            out.emit("return")
+            return
+        value = _closure(out, value) if isinstance(value.type, FunctionType) else arrays.settled(out, value)
         if isinstance(usable(value.type), Static):
             raise Refusal(f"returning {in_words(value.type)}", "do that before the loop")
         out.emit(f"return {converted(out, value, out.assembly.learn((out.key, 'return'), value.type))}")
@@ -192,16 +238,17 @@ def _write_body(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> None
         on_return(out.value(node.body))
         return
     out.assembly.execute(out, node.body)
-    if out.reachable and out.assembly.learn((out.key, "return"), NONE) != NONE:
+    if out.reachable and (out.target or out.assembly.learn((out.key, "return"), NONE) != NONE):
         on_return(Typed("None", NONE))
 
 
 def call(out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: dict[str, Typed]) -> Typed:
-    found = invoked(out, callee, args, keywords)
+    target = out.target if out.target and out.at in filling.returned(out.program, out.node) else None
+    found = invoked(out, callee, args, keywords, target)
     value = Typed(f"{found.name}({', '.join(found.arguments)})", usable(found.result))
-    if value.type == NONE:
+    if target or value.type == NONE:
         out.emit(value.code)
-        value = Typed("None", NONE)
+        value = Typed(target.code if target else "None", value.type)
     if found.changes:
         out.known.clear()
     return out.named(value) if found.changes else value
@@ -213,10 +260,17 @@ def adapted(
     leading: dict[str, Type],
     extra: Sequence[Typed],
     holder: str = "extras",
+    fills: type | None = None,
 ) -> tuple[Typed, str]:
-    """A call that a solver can make, which reads `leading` and `extras`; and the code of `extras`."""
-    marks = {f"solver.{name}": name for name in leading}
-    found = invoked(out, callee, [*(Typed(mark, leading[name]) for mark, name in marks.items()), *extra], {})
+    """A call that a solver can make, which reads `leading` and `extras`; and the code of `extras`.
+
+    With `fills`, it stores its result in `out`, a vector of that dtype.
+    """
+    marks = {f"solver.{name}": name for name in (*leading, "out")}
+    vector = frozenset({"the solver's vector"})
+    target = Typed("solver.out", ArrayType(fills, (None,), vector)) if fills else None
+    args = [*(Typed(f"solver.{name}", kind) for name, kind in leading.items()), *extra]
+    found = invoked(out, callee, args, {}, target)
     outer = {root for path in out.assembly.crossings for root in (path, f"{path}[]")}
     outer |= {
         root for w in out.chain() for v in w.variables.values() for root in getattr(v.type, "roots", ())

@@ -74,9 +74,10 @@ def _put_on_stack(function: Line) -> None:
     kept = {each.name for each in accesses if len(each.indices) != 1 or ":" in each.indices[0]}
     for line in function.walk():
         match line.node:
-            case ast.Assign(value=ast.Call(args=[size]) as call) if not isinstance(size, ast.Tuple):
-                if (name := _allocated(line)) and name not in kept:
-                    call.func = ast.Attribute(ast.Name("lib", ast.Load()), "scratch", ast.Load())
+            case ast.Assign(targets=[ast.Name(id=name)], value=ast.Call(args=[size]) as call):
+                maker = {"np.empty": "scratch", "np.zeros": "blank"}.get(ast.unparse(call.func))
+                if maker and name not in kept and not isinstance(size, ast.Tuple):
+                    call.func = ast.Attribute(ast.Name("lib", ast.Load()), maker, ast.Load())
 
 
 def _uses(line: Line) -> collections.Counter[str]:

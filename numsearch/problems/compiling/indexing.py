@@ -1,7 +1,6 @@
 """Reading and storing parts of arrays: elements, slices, masks and arrays of indices."""
 
 import ast
-import contextlib
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -12,8 +11,17 @@ from numsearch.problems.compiling import arrays, scalars
 from numsearch.problems.compiling.arrays import Elements, elements
 from numsearch.problems.compiling.containers import unpacked
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import NONE, ArrayType, NumberType, TupleType, machine_of
+from numsearch.problems.compiling.value_types import (
+    NARROW,
+    NONE,
+    ArrayType,
+    NumberType,
+    TupleType,
+    machine_of,
+)
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
+
+_COSTLY = re.compile(r"\*\*|(np|math)\.|lib\.(?!m..imum|wrapping)")
 
 
 @dataclass(frozen=True)
@@ -281,11 +289,16 @@ def _loop(out: FunctionWriter, target: Elements, value: Typed) -> list[str] | No
         sizes, (_, item) = arrays.broadcast(out, [replace(target, costly=False), value])
         arrays.same_sizes(out, sizes, target.sizes)
     out.reads, made = [], len(out.made)
-    with out.loops(sizes) as at, contextlib.ExitStack() as stack:
+    with out.loops(sizes) as at:
         place = target.place(at)
-        if target.mask:
-            stack.enter_context(out.indented(f"if {target.mask[1].item(at).code}:"))
-        out.emit(f"{target.base.code}[{', '.join(place)}] = {scalars.stored_as(item(at), kind.dtype)}")
+        entry, test = f"{target.base.code}[{', '.join(place)}]", target.mask and target.mask[1].item(at).code
+        with out.aside() as lines:
+            new = scalars.stored_as(item(at), kind.dtype)
+        if test and (lines or kind.dtype in NARROW or _COSTLY.search(new)):
+            with out.indented(f"if {test}:"):
+                out.put([*lines, f"{entry} = {new}"])
+        else:  # Storing every element is faster than storing some.
+            out.put([*lines, f"{entry} = {new} if {test} else {entry}" if test else f"{entry} = {new}"])
     varying, others = set(out.made[made:]), []
     for base, read in out.reads:
         if not isinstance(base.type, ArrayType) or base.type.packed or base.type.roots.isdisjoint(kind.roots):

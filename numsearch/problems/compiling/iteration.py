@@ -52,8 +52,8 @@ def items(out: FunctionWriter, node: ast.expr) -> Typed:
                 [scalars.arithmetic("-", stop, one), scalars.arithmetic("-", start, one), scalars.literal(-1)]
             )
         case ast.Call(args=[inner]) if program.is_call(node, "reversed"):
-            value = out.value(inner)
-            if isinstance(value.type, ListType | ArrayType):
+            value = strings.as_text(out, out.value(inner))
+            if isinstance(value.type, ListType | ArrayType) or is_text(value.type):
                 found = _items_of(out, value)
                 return Typed(f"{found.code}[::-1]", found.type)
         case ast.Call(args=[inner, *rest], keywords=[] | [ast.keyword(arg="start")]) if program.is_call(

@@ -18,8 +18,8 @@ _CONDITIONS = {
     **dict.fromkeys(("sin", "cos"), "not abs({}) > 2.0**40"),
 }
 _HAS_LANES = re.compile(
-    rf"(np|math)\.({'|'.join(_STAND_INS)}|sqrt|fabs|float64|isnan|radians|degrees|deg2rad|rad2deg)|abs|int|"
-    r"lib\.(finite|nonzero|exponential|hypotenuse|m..imum|larger|smaller|accumulate)"
+    rf"(np|math)\.({'|'.join(_STAND_INS)}|sqrt|fabs|float64|isnan|radians|degrees|deg2rad|rad2deg)|abs|int|max|"
+    r"lib\.(finite|nonzero|exponential|hypotenuse|half_power|m..imum|larger|smaller|accumulate|rank)"
 )
 _Fresh = Callable[[str], str]
 

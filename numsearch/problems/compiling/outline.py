@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from numsearch.programs.source import parse
 
 _PURE = re.compile(
-    r"(np|math)\.[\w.]+|lib\.(?!histogram|eliminated|legacy_|python_)\w+|"
+    r"(np|math)\.[\w.]+|lib\.(?!histogram|eliminated|state_at|legacy_|python_)\w+|"
     r"\w+\.copy|max|min|abs|len|int|complex|range"
 )
 

@@ -23,15 +23,14 @@ def settle(
     local: Descriptions,
     place: ast.stmt | ast.expr,
     write: Callable[[FunctionWriter], _Result],
-    taken: Iterable[str] = (),
+    chosen: Iterable[Hashable] = (),
 ) -> tuple[FunctionWriter, _Result | None]:
     """The last pass of `write`. If it has refusals, there is no result."""
     function = next(each for each in program.ancestors(place) if isinstance(each, ast.FunctionDef))
-    choices, facts = frozenset[Hashable](), dict[Hashable, Type]()
+    choices, facts = frozenset(chosen), dict[Hashable, Type]()
     for _ in range(_MOST_PASSES):
         steps = expressions.value, conditions.truth, statements.block, arrays.settled, strings.as_key
         assembly = TranslationPass(program, seen, local, *steps, choices, facts)
-        assembly.taken.update(taken)
         out, result = FunctionWriter(assembly, function, function, None), None
         try:
             result = write(out)

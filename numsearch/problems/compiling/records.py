@@ -16,6 +16,7 @@ from numsearch.problems.compiling.containers import (
     item_type,
     make_list,
     make_record,
+    unpacked,
 )
 from numsearch.problems.compiling.inputs import HELD_AS, Seens, admitted, sort_of
 from numsearch.problems.compiling.refusal import Refusal
@@ -93,6 +94,18 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
     if ("cell", path) in out.assembly.choices:
         return row_field(out, Typed("0", RowType(f"[{kind.path}]", kind.seen)), name)
     return admitted(out, path, _needed(kind.seen, name, f"`{path}`"))
+
+
+def entries(out: FunctionWriter, value: Typed) -> list[tuple[str, Typed]]:
+    """What `**value` passes."""
+    match kind := value.type:
+        case TupleType(names=names, maker="dict"):
+            return list(zip(names, unpacked(out, value), strict=True))
+        case OutsideType(path=path, seen=seen) if seen[0][0] == "dict":
+            keys = [key for key, _ in seen[0][2]]
+            out.assembly.guards[f"lib.expect(sorted({path}) == {sorted(keys)})"] = None
+            return [(key, outside_field(out, kind, key)) for key in keys]
+    raise Refusal("a call with such `**keywords`", "name the arguments")
 
 
 def _unchanged(out: FunctionWriter, frame: str, name: str) -> None:

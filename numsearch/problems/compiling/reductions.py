@@ -149,6 +149,17 @@ def _extreme(name: str) -> Callable[[FunctionWriter, Elements, list[int]], Typed
     def reduce(out: FunctionWriter, array: Elements, axes: list[int]) -> Typed:
         dtype, low = array.type.dtype, name == "maximum"
         _count(out, array, axes)
+        if dtype is np.float64 and len(axes) == len(array.sizes) and not array.sizes[-1].isdigit():
+            sign = "" if low else "-"  # Only the largest of integers can be vectorised.
+            top = _fold(
+                out,
+                array,
+                axes,
+                np.int64,
+                str(1 - 2**63),
+                lambda t, x: f"max({t}, lib.rank({sign}({x.code})))",
+            )
+            return Typed(f"({sign}lib.of_rank({top.code}))", number(dtype))
         if machine_of(dtype) == "int":
             start = str(-(2**63) + 1 if low else 2**63 - 1) + " - 1" * low
         elif machine_of(dtype) in ("float", "single"):

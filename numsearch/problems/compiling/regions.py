@@ -1,7 +1,7 @@
 """Translates a run of statements, or one expression, and puts the call of its compiled form before it."""
 
 import ast
-from collections.abc import Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from dataclasses import replace
 
 from numsearch.problems.compiling import arrays, containers, statements, variables
@@ -225,7 +225,9 @@ def with_definitions(out: FunctionWriter, edit: Edit) -> Edit:
     return edit.insert_above(top, finished(edit, out.assembly.definitions))
 
 
-def translated_expression(program: Code, seen: Seen, node: ast.expr) -> tuple[FunctionWriter, str | None]:
+def translated_expression(
+    program: Code, seen: Seen, node: ast.expr, chosen: Iterable[Hashable] = ()
+) -> tuple[FunctionWriter, str | None]:
     def write(out: FunctionWriter) -> str:
         out.assembly.expression = node
         out.assembly.statements.add(program.statement(node))
@@ -233,7 +235,7 @@ def translated_expression(program: Code, seen: Seen, node: ast.expr) -> tuple[Fu
         out.emit(f"return ({outgoing(out, value)}, CHANGED)")
         return wrapped(out, getattr(out.node, "name", ""), [value.type], [])
 
-    out, call = settle(program, seen, available(program, seen, program.statement(node)), node, write)
+    out, call = settle(program, seen, available(program, seen, program.statement(node)), node, write, chosen)
     if call is None:
         return out, None
     edit = Edit(program).replace(node, f"({call} or [{program.text(node)}])[0]")

@@ -53,6 +53,7 @@ _CHECKED = {"+": "add", "-": "subtract", "*": "multiply"}
 _SAFE_BITS = 62
 # Up to here a whole power is a few multiplications, whose error is a few roundings.
 _LARGEST_MULTIPLIED_POWER = 16
+_HALF_POWERS = (-0.5, 0.5, 1.5, 2.5, 3.5)
 _SINGLE = Refusal("this operation on float32", "convert the array to float64 first")
 
 
@@ -193,6 +194,8 @@ def _of_floats(symbol: str, a: Typed, b: Typed, result: NumberType) -> Typed:
         )
         raises |= result.machine == "complex"
     code = f"({left} {symbol} {right})"
+    if symbol == "**" and result.machine == "float" and b.constant in _HALF_POWERS:
+        code = f"(lib.half_power({left}, {b.constant}))"
     if symbol == "**" and raises:
         code = f"lib.finite{code}"
     integers = [kind for kind in result.classes if machine_of(kind) in ("int", "bool")]

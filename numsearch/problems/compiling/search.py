@@ -198,10 +198,10 @@ class _Finder:
             return
         place, what = self.program.place(start), self.program.summary(start)
         subject = place if whole else f"{'the code from ' * is_run}{what} in {place}"
-        self._add(source, subject, promise, lines_of(out))
+        self._add(source, subject, promise, lines_of(out), "".join(out.assembly.remarks))
 
-    def _add(self, source: str, subject: str, promise: float, lines: frozenset[int]) -> None:
-        change = f"{subject} is compiled with Numba"
+    def _add(self, source: str, subject: str, promise: float, lines: frozenset[int], more: str = "") -> None:
+        change = f"{subject} is compiled with Numba{more}"
         self.found.compiled.append(Rewrite(source, subject, change, promise=promise, lines=lines))
 
     def _callbacks(self, statement: ast.stmt) -> None:

@@ -6,7 +6,7 @@ from functools import partial
 
 import numpy as np
 
-from numsearch.problems.compiling import arrays, indexing, scalars
+from numsearch.problems.compiling import arrays, filling, indexing, scalars
 from numsearch.problems.compiling.arrays import Elements, computed, elements
 from numsearch.problems.compiling.containers import make_tuple, unpacked
 from numsearch.problems.compiling.indexing import Cut
@@ -154,7 +154,10 @@ def _joined(out: FunctionWriter, pieces: Sequence[Elements], axis: int) -> Typed
         )
         starts.append(indexing.plus(starts[-1], piece.sizes[axis]))
     sizes[axis] = starts[-1]
-    result = arrays.allocated(out, np.result_type(*(piece.type.dtype for piece in pieces)).type, sizes)
+    if out.target and len(sizes) == 1 and out.at in filling.returned(out.program, out.node):
+        arrays.same_sizes(out, (result := elements(out, out.target)).sizes, sizes)
+    else:
+        result = arrays.allocated(out, np.result_type(*(piece.type.dtype for piece in pieces)).type, sizes)
     for piece, start in zip(pieces, starts, strict=False):
         with out.loops(piece.sizes) as at:
             place = ", ".join(

@@ -4,7 +4,14 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from numsearch.problems.compiling import arrays, containers, functions, lanes, numpy_calls
+from numsearch.problems.compiling import (
+    arrays,
+    containers,
+    creating,
+    functions,
+    lanes,
+    numpy_calls,
+)
 from numsearch.problems.compiling.finishing import define
 from numsearch.problems.compiling.inputs import written_text
 from numsearch.problems.compiling.iteration import destructured
@@ -28,14 +35,14 @@ EITHER_FLOAT = number(float, np.float64)
 _QUAD_TOLERANCE, _QUAD_PIECES, _BOUNDED_TOLERANCE, _BOUNDED_CALLS = 1.49e-8, 50, 1e-5, 500
 _ROOT_ABSOLUTE, _ROOT_RELATIVE, _ROOT_STEPS = 2e-12, 4 * float(np.finfo(float).eps), 100
 _NEWTON_TOLERANCE, _NEWTON_STEPS, _FIT_CALLS = 1.48e-8, 50, 200
-_INLINED = '@imported.numba.njit(error_model="numpy", forceinline=True)'
+INLINED = '@imported.numba.njit(error_model="numpy", forceinline=True)'
 _NO_ESTIMATE = UnusableType(
     Refusal("the error estimate of `quad`", "leave it unused, if the value is enough")
 )
 
 
-def _adapter(out: FunctionWriter, call: Typed, parameters: str, code: str) -> str:
-    lines = [_INLINED, f"def NAME({parameters}):", f"    return {code}"]
+def adapter(out: FunctionWriter, call: Typed, parameters: str, code: str) -> str:
+    lines = [INLINED, f"def NAME({parameters}):", f"    return {code}"]
     return define(out, f"{call.code.partition('_compiled')[0]}_at", "\n".join(lines))
 
 
@@ -56,7 +63,7 @@ def _for_many_points(out: FunctionWriter, call: Typed) -> Maybe:
         return None
     if name not in "\n".join([*definitions, *(line for each in out.chain() for line in each.lines)]):
         out.assembly.taken.discard(definitions.pop(text))
-    new = define(out, name, "\n".join([_INLINED, head, *(f"    {line}" for line in lines)]))
+    new = define(out, name, "\n".join([INLINED, head, *(f"    {line}" for line in lines)]))
     return Typed(new + call.code.removeprefix(name), call.type)
 
 
@@ -73,7 +80,7 @@ def _solver(out: FunctionWriter, maker: str, callees: Sequence[Typed], args: May
     calls = [functions.adapted(out, each, {"x": EITHER_FLOAT}, list(filter(None, extra))) for each in callees]
     if has_lanes := maker == "integrator" and _for_many_points(out, calls[0][0]):
         calls = [(has_lanes, calls[0][1])]
-    adapters = [_adapter(out, call, "x, extras", held_as(call, "float")) for call, _ in calls]
+    adapters = [adapter(out, call, "x, extras", held_as(call, "float")) for call, _ in calls]
     return _made(
         out, maker, adapters, [*codes, *(extras for _, extras in calls)], *["points=24"] * bool(has_lanes)
     )
@@ -169,7 +176,7 @@ def _double_quad(
     call, extras = functions.adapted(
         out, func, {"y": FLOAT, "extras[0]": FLOAT}, list(filter(None, extra)), "extras[1]"
     )
-    inner = _adapter(out, call, "y, extras", held_as(_for_many_points(out, call) or call, "float"))
+    inner = adapter(out, call, "y, extras", held_as(_for_many_points(out, call) or call, "float"))
     limits, passed = [], [extras]
     for place, each in enumerate((gfun, hfun), 1):
         is_number = isinstance(each.type, NumberType)
@@ -179,7 +186,7 @@ def _double_quad(
         passed.append(limit[1])
     tolerances = [held_as(each or literal(_QUAD_TOLERANCE), "float") for each in (epsabs, epsrel)]
     codes = [*limits, "extras[3]", "extras[4]", str(_QUAD_PIECES), "(x, extras[0])"]
-    outer = _adapter(out, call, "x, extras", _made(out, "integrator", [inner], codes))
+    outer = adapter(out, call, "x, extras", _made(out, "integrator", [inner], codes))
     codes = [held_as(a, "float"), held_as(b, "float"), *tolerances, str(_QUAD_PIECES)]
     code = _made(out, "integrator", [outer], [*codes, arrays.tuple_text([*passed, *tolerances])])
     return containers.make_tuple([Typed(out.temporary(code, "area"), FLOAT), Typed("", _NO_ESTIMATE)])
@@ -224,7 +231,7 @@ def _fit(
         array = vector(out, value)
         if array.type.dtype not in (np.int64, np.float64):
             raise Refusal(f"a fit to {array.type.dtype.__name__}", "convert the array to float64 first")
-        made = arrays.in_memory(out, numpy_calls.as_array(out, array, numpy_calls.dtype_value(np.float64)))
+        made = arrays.in_memory(out, creating.as_array(out, array, creating.dtype_value(np.float64)))
         return Typed(made.code, ArrayType(np.float64, (None,), made.type.roots, view=True))
 
     count = len(functions.function_of(out, f).node.args.args) - 1
@@ -241,14 +248,12 @@ def _fit(
     if sigma and sigma.type != NONE:
         weights = doubles(arrays.elementwise(out, UFUNCS["divide"], literal(1.0), doubles(sigma))).code
     leading = {"x": x.type, **{f"parameters[{n}]": number(np.float64) for n in range(count)}}
-    call, extras = functions.adapted(out, f, leading, [])
-    if not (isinstance(call.type, ArrayType) and len(call.type.shape) == 1 and call.type.dtype is np.float64):
-        raise Refusal("a model that gives anything but a vector of floats", "return one value for each x")
+    call, extras = functions.adapted(out, f, leading, [], fills=np.float64)
     codes = [x.code, y.code, weights, start, held_as(absolute_sigma or literal(False), "bool")]
     codes += [integer(maxfev or literal(_FIT_CALLS * (count + 1))), extras]
-    adapter = _adapter(out, call, "x, parameters, extras", call.code)
+    model = adapter(out, call, "x, parameters, out, extras", call.code)
     kinds = tuple(ArrayType(np.float64, (count,) * rank, out.site()) for rank in (1, 2))
-    return Typed(out.temporary(_made(out, "fitter", [adapter], codes), "fit"), TupleType(kinds))
+    return Typed(out.temporary(_made(out, "fitter", [model], codes), "fit"), TupleType(kinds))
 
 
 CALLS: dict[str, Callable[..., Typed]] = {

@@ -104,9 +104,9 @@ def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
     text = out.named(as_text(out, owner), "text").code
     if not isinstance(index, ast.Slice):
         return Typed(f"{text}[{indexing.checked(out.value(index), f'{text}.shape[0]')}]", LABEL)
-    if (part := indexing.cut(out, index)).step:
-        raise Refusal("a slice of a string with a step", "index its letters")
-    return Typed(f"{text}[{part.code}]", TEXT)
+    if (part := indexing.cut(out, index)).step and not part.step.constant:
+        raise Refusal("a slice of a string with such a step", "use a constant step")
+    return Typed(f"{text}[{part.code}]" + ".copy()" * bool(part.step), TEXT)
 
 
 def rank(out: FunctionWriter, value: Typed) -> str:

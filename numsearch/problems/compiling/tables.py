@@ -70,7 +70,7 @@ def data_frame(
     else:
         raise Refusal("such a `pd.DataFrame`", _ADVICE)
     end = f", {_written(out, index) if index else None})"
-    return _made(out, parts, f"lib.frame_of(imported.pandas, {tuple(names)!r}, ", end)
+    return _made(out, parts, f"lib.frame_of({tuple(names)!r}, ", end)
 
 
 def series(

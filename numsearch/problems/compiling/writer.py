@@ -14,6 +14,7 @@ import numpy as np
 from numsearch.problems.compiling.observing import Descriptions, Seen
 from numsearch.problems.compiling.refusal import Reconsider, Refusal
 from numsearch.problems.compiling.value_types import (
+    NONE,
     PENDING,
     ArrayType,
     NumberType,
@@ -138,6 +139,8 @@ class TranslationPass:
     fused: bool = False
     series_of: str = ""
     """For an `apply`, the start of the call that makes its result of the values."""
+    remarks: dict[str, None] = field(default_factory=dict)
+    """What people should know of the translation, as clauses."""
     limits: dict[str, Typed] = field(default_factory=dict)
     """By its root, the `maxlen` of a deque."""
 
@@ -176,8 +179,12 @@ class FunctionWriter:
         """Further parameters, for globals and captured variables, by the caller's name for each."""
         self.origin: OutsideType | None = None
         """The function object, if it was made outside the compiled code."""
-        self.defaults: dict[ast.expr | None, Typed] = {}
-        """The default arguments of the functions that it defines."""
+        self.given: dict[Hashable, Typed] = {}
+        """The default arguments and the attributes of the functions that it defines."""
+        self.target: Typed | None = None
+        """The vector in which it stores its result, if it is a right-hand side."""
+        self.displays: dict[ast.expr, list[ast.expr]] = {}
+        """The items of what it writes out only to store it there."""
         self.exits: list[tuple[list[Any], list[Any]]] = []
         """For each open loop, the variables at its `break` and at its `continue` statements."""
         self.on_return: Callable[[Typed], None] | None = None
@@ -296,6 +303,8 @@ class FunctionWriter:
     def stored(self, roots: frozenset[str]) -> None:
         self.assembly.choose(*(("in memory", root) for root in roots & self.assembly.packed))
         self.assembly.stores += roots
+        for root in roots & self.assembly.crossings.keys():
+            self.assembly.learn(("changed", root), NONE)
 
     def borrow(self, owner: "FunctionWriter", value: Typed) -> Typed:
         """A variable of a function that calls this one, passed down as a parameter."""
@@ -307,6 +316,9 @@ class FunctionWriter:
             self.borrowed[name] = self.fresh(name) if clashes else name
             self._names.add(self.borrowed[name])
         return Typed(self.borrowed[name], value.type)
+
+    def given_to(self, key: Hashable) -> Typed | None:
+        return next((self.borrow(w, w.given[key]) for w in self.chain() if key in w.given), None)
 
     @property
     def root(self) -> "FunctionWriter":

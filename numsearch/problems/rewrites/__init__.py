@@ -16,11 +16,10 @@ if TYPE_CHECKING:
 
 __all__ = ["LIBRARY", "ODE_LIBRARY", "Rewrite", "may_gain", "rewrites", "solves_odes", "typed_rewrites"]
 
+_COMPILED = ("checks", "orders", "storage", "elementary", "guards", "draws", "strings", "frames")
+_SOLVING = ("solvers", "fitting", "stepping", "events")
 COMPILED_LIBRARY = (
-    *(
-        f"numsearch.seeds.compiled.{name}"
-        for name in ("checks", "elementary", "guards", "draws", "solvers", "fitting", "strings", "frames")
-    ),
+    *(f"numsearch.seeds.compiled.{name}" for name in _COMPILED + _SOLVING),
     "numsearch.seeds.jit",
 )
 LIBRARY = COMPILED_LIBRARY + tuple(
@@ -38,8 +37,8 @@ LIBRARY = COMPILED_LIBRARY + tuple(
     )
 )
 """The modules that a rewritten program may import."""
-ODE_LIBRARY = tuple(f"numsearch.seeds.speedup.{name}" for name in ("equations", "events", "extrapolation"))
-"""Apart from the rest, since these need CyRK, which does not load on every processor."""
+ODE_LIBRARY = ("numsearch.seeds.speedup.equations",)
+"""Apart from the rest, since it needs CyRK, which does not load on every processor."""
 
 _FAMILIES = ("algebra", "hoisting", "outputs", "precision", "replacements", "rows", "waste")
 _TYPED_FAMILIES = ("compiled", "odes")
