@@ -77,8 +77,8 @@ __all__ = [
 
 Method = Callable[[Rows], list[Sum]]
 _POWERS = ("y", "1/y", "y**2", "1/y**2", "log(y)")
-# The rows from which a well spread sample is taken.
-_SPREAD_FROM = 4000
+# The rows for a step that is linear in them, and those from which a well spread sample is taken.
+_MANY_ROWS = 4000
 
 
 def best(rows: Rows, *found: Iterable[Sum]) -> list[str]:
@@ -117,13 +117,13 @@ def assembled(rows: Rows, formula: str = "0", link: str = "y", sweeps: int = 4) 
 
     It starts afresh, and from the formula if one is given. With a link such as "1/y" it fits that.
     """
-    given, view = parse(formula, rows.width), rows.view(link, _SPREAD_FROM)
+    given, view = parse(formula, rows.width), rows.view(link, _MANY_ROWS)
     if view is None:
         return []
     target = view.target
     if link == "y":
         target = (
-            weighted(given, rows.readings.first(_SPREAD_FROM)) if given.terms else rows.whole(_SPREAD_FROM)
+            weighted(given, rows.readings.first(_MANY_ROWS)) if given.terms else rows.whole(_MANY_ROWS)
         )
     target = well_spread(target, rows.sample)
     search = assembly(rows, target, [given] if link == "y" else [], sweeps)
@@ -133,7 +133,7 @@ def assembled(rows: Rows, formula: str = "0", link: str = "y", sweeps: int = 4) 
 
 def unlike_terms(rows: Rows) -> list[Sum]:
     """A sum of a few unlike terms with constants inside, even where the columns move together."""
-    target = well_spread(rows.whole(_SPREAD_FROM), rows.sample)
+    target = well_spread(rows.whole(_MANY_ROWS), rows.sample)
     with np.errstate(all="ignore"):
         search = Assembly(target, shaped_columns(rows, target), rows.functions)
         search.unlike_terms()
@@ -264,21 +264,24 @@ def long_sums(rows: Rows, formula: str = "0") -> list[Sum]:
 
 def implicit(rows: Rows, formula: str = "0") -> list[Sum]:
     """Quotients of polynomials and roots of quadratics, in the columns and the formula's functions."""
-    target, plain = rows.plain(900), rows.plain()
+    target, plain = rows.plain(_MANY_ROWS), rows.plain()
     choices: list[list[Base]] = [list(range(rows.width))]
     angles = telling_angles(plain, blocks_for(rows, plain, 200))[:4] + plain_angles(plain)[:8]
     for function in dict.fromkeys([*exact_calls(parse(formula, rows.width)), *angles]):
         used = columns_of(power(function))
         choices.append([*(c for c in range(rows.width) if c not in used), function])
-    forms = [form for relation in relations(target, choices)[:4] for form in relation.roots()]
-    if (view := rows.view("log(y)", 900)) is not None:
+    found = relations(target, choices[:1])[:3]
+    if not any(relation.exact for relation in found):
+        found += relations(target, choices[1:], 130)[:10]
+    forms = [form for relation in found for form in relation.roots()]
+    if (view := rows.view("log(y)", _MANY_ROWS)) is not None:
         forms += [view.restore(form) for r in relations(view.target, choices[:1])[:1] for form in r.roots()]
-    return [fit.expression for fit in shortest([plain.fit(form, 10) for form in forms], 2)]
+    return [fit.expression for fit in shortest([target.fit(form, 3) for form in forms], 2)]
 
 
 def with_decays(rows: Rows) -> list[Sum]:
     """A quotient of polynomials in the columns and one exp(-u), log(u), a**-b or (1 + a)**-b."""
-    target, plain = rows.plain(300), rows.plain()
+    target, plain = rows.plain(_MANY_ROWS), rows.plain()
     choices: list[list[Base]] = []
     for powers in short_products(rows.width, 120, rows.rng):
         u, rest = (
@@ -293,7 +296,7 @@ def with_decays(rows: Rows) -> list[Sum]:
         for base in (power(a), plus(constant(1), power(a))) if plain.sign(a) > 0 else ():
             raised = Call("exp", times(power(b, 1, -1), Call("log", base)))
             choices.append([*(c for c in range(rows.width) if c != b), raised])
-    forms = [form for relation in relations(target, choices, quickly=True)[:8] for form in relation.roots()]
+    forms = [form for relation in relations(target, choices, 60, quickly=True)[:8] for form in relation.roots()]
     held = shortest([plain.fit(form, 10) for form in forms], 3)
     return simplest(rows, "y", held + [plain.fit(loosened(fit.expression, plain)) for fit in held], 3)
 

@@ -109,40 +109,57 @@ class Relation:
     """
 
     def __init__(self, target: Target, atoms: Sequence[Base], order: int, degree: int) -> None:
+        self._target = target
         self._parts = [(k, term) for k in range(order + 1) for term in monomials(atoms, degree - k)]
+        values, slopes, _ = self._tables(4 * len(self._parts) + 250)
+        # With many terms the slope can be vast on a few rows, which hides the errors of the rest.
+        fitted = 2 * len(values) // 3
+        solution = _taubin(values[:fitted], slopes[:fitted])[1][:, 0]
+        misses = np.abs(values[fitted:] @ solution) / (np.abs(slopes[fitted:] @ solution) + 1e-100)
+        self.error = float(np.quantile(misses, 0.8))
+        self.exact = self.error < 3 * RESOLUTION
+
+    def _tables(self, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """A column of values and one of slopes for each term, and what both were divided by."""
+        X, y, scale = self._target.X[:rows], self._target.y[:rows], self._target.scale[:rows]
         orders = np.array([k for k, _ in self._parts])[:, None]
-        rows = 3 * len(orders) + 100
-        plain, y = _tabulated([term for _, term in self._parts], target.X[:rows]), target.y[:rows]
-        self._values = np.nan_to_num(plain * y**orders).clip(-1e150, 1e150)
-        slopes = np.nan_to_num(plain * orders * y ** np.maximum(orders - 1, 0) / target.scale[:rows]).clip(
-            -1e150, 1e150
-        )
-        sizes = np.abs(self._values).mean(axis=1, keepdims=True) + 1e-300
-        weights = 1 / np.linalg.norm(self._values / sizes, axis=0)
-        self._coefficients = _taubin(self._values * weights, slopes * weights)
-        slope = np.abs(self._coefficients @ slopes)
-        self._weights = 1 / (np.hypot(slope, 0.5 * np.median(slope)) + 1e-300)
-        self._leading = orders[:, 0] == order
-        squares = np.square(self._coefficients @ self._values * self._weights)
-        self.error = math.sqrt(squares.sum() / max(len(y) - len(orders), 1))
+        plain = _tabulated([term for _, term in self._parts], X)
+        values = np.nan_to_num(plain * y**orders).clip(-1e150, 1e150)
+        slopes = np.nan_to_num(plain * orders * y ** np.maximum(orders - 1, 0) / scale).clip(-1e150, 1e150)
+        weights = 1 / np.linalg.norm(values / (np.abs(values).mean(axis=1, keepdims=True) + 1e-300), axis=0)
+        norms = np.linalg.norm(values * weights, axis=1) + 1e-300
+        return (values * weights).T / norms, (slopes * weights).T / norms, norms
 
     def roots(self) -> Iterator[Sum]:
-        """Formulas for y, from the few terms that the relation needs."""
-        table, parts = self._values * self._weights, self._parts
-        pivot = int(np.argmax(np.abs(self._coefficients) * np.linalg.norm(table, axis=1) * self._leading))
-        others, size = np.delete(np.arange(len(parts)), pivot), self._coefficients[pivot] or 1.0
-        kept, solution = pruned(table[others], -size * table[pivot])
-        found = [
-            (parts[pivot], 1.0),
-            *((parts[k], c / size) for k, c in zip(others[kept], solution, strict=True)),
-        ]
-        return _solved(
-            *(total(Term(float(c), term.factors) for (j, term), c in found if j == k) for k in range(3))
-        )
+        """Formulas for y, from the few terms that the relation needs.
+
+        Terms are dropped by Wald's test on Taubin's error. A regression of one term on the others would be
+        biased, since the noise in y is on both of its sides.
+        """
+        rows = len(self._target.y)
+        *tables, norms = self._tables(rows)
+        values, slopes = map(_triangle, tables)
+        kept, found = np.arange(len(norms)), []
+        while len(kept) > 1 and slopes[:, kept].any():
+            errors, vectors = _taubin(values[:, kept], slopes[:, kept])
+            if len(kept) <= _MOST_TERMS:
+                cost = 2 * rows * math.log(math.hypot(errors[0], RESOLUTION)) + _WORTH * len(kept)
+                found.append((cost, kept.tolist(), (vectors[:, 0] / norms[kept]).tolist()))
+            variances = np.square(vectors[:, 1:]) @ (1 / (1 + 1e-9 - np.square(errors[0] / errors[1:])))
+            weakest = np.argsort(np.square(vectors[:, 0]) / variances)
+            kept = np.delete(kept, weakest[: max(1, (len(kept) - _MOST_TERMS) // 8)])
+        for _, places, coefficients in sorted(found)[:2]:
+            terms = [(*self._parts[place], c) for place, c in zip(places, coefficients, strict=True)]
+            largest = max(abs(c) for *_, c in terms)
+            yield from _solved(
+                *(total(Term(c / largest, term.factors) for j, term, c in terms if j == k) for k in range(3))
+            )
 
 
-def relations(target: Target, choices: Sequence[Sequence[Base]], *, quickly: bool = False) -> list[Relation]:
-    """Relations among y and each choice of atoms, the most promising first. It stops at an exact one."""
+def relations(
+    target: Target, choices: Sequence[Sequence[Base]], most: int = 250, *, quickly: bool = False
+) -> list[Relation]:
+    """Those of at `most` so many terms in y and a choice of atoms, the likeliest first; or one exact one."""
     shapes = [
         (sum(math.comb(len(atoms) + degree - k, degree - k) for k in range(order + 1)), place, order, degree)
         for place, atoms in enumerate(choices)
@@ -150,20 +167,21 @@ def relations(target: Target, choices: Sequence[Sequence[Base]], *, quickly: boo
     ]
     found = []
     for size, place, order, degree in sorted(shapes):
-        if size <= min(60 if quickly else 130 if place else 250, len(target.y) // 2):
+        if size <= min(most, len(target.y) // 2):
             relation = Relation(target, choices[place], order, degree)
-            if relation.error < 3 * RESOLUTION:
+            if relation.exact:
                 return [relation]
             found.append((relation.error * size**0.5, relation))
     return [relation for _, relation in sorted(found, key=lambda entry: entry[0])]
 
 
-def _taubin(values: np.ndarray, slopes: np.ndarray) -> np.ndarray:
-    norms = np.linalg.norm(values, axis=1)[:, None] + 1e-300
-    R = _triangle(np.vstack([(values / norms).T, 1e-11 * np.eye(len(values))]))
-    whitened = scipy.linalg.solve_triangular(R, slopes / norms, trans="T", check_finite=False)
-    direction = np.linalg.eigh(whitened @ whitened.T)[1][:, -1]
-    return scipy.linalg.solve_triangular(R, direction, check_finite=False) / norms[:, 0]
+def _taubin(values: np.ndarray, slopes: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The stationary ratios |values @ c| / |slopes @ c|, the least first, and a column c for each."""
+    R = _triangle(np.vstack([values, 1e-11 * np.eye(values.shape[1])]))
+    whitened = scipy.linalg.solve_triangular(R, slopes.T, trans="T", check_finite=False)
+    sizes, directions = np.linalg.eigh(whitened @ whitened.T)
+    vectors = scipy.linalg.solve_triangular(R, directions[:, ::-1], check_finite=False)
+    return np.maximum(sizes[::-1], 1e-300) ** -0.5, vectors
 
 
 def _solved(c: Sum, b: Sum, a: Sum) -> Iterator[Sum]:

@@ -28,7 +28,8 @@ from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.scaling import Curvature
 
 # No row may weigh more than one whose error is this share of the usual: early errors are not yet noise.
-_LEAST_SPREAD = 0.3
+# But where y spans decades that would mute many rows, so it applies to this share of them at most.
+_LEAST_SPREAD, _MUTED = 0.3, 0.15
 
 
 @dataclass(frozen=True)
@@ -140,14 +141,12 @@ class Rows:
             kept = np.isfinite(t) & (np.abs(t) < 1e100) & (spread < 1e100) & (spread > 0)
         if kept.mean() < 0.8:
             return None
-        scale = 1 / np.hypot(spread[kept], _LEAST_SPREAD * np.median(spread[kept]))
-        return View(Target(X[kept], t[kept], scale), lambda inner: times(carrier, chosen.restore(inner)))
+        target = Target(X[kept], t[kept], _weights(spread[kept]))
+        return View(target, lambda inner: times(carrier, chosen.restore(inner)))
 
     def plain(self, count: int | None = None) -> Target:
         count = count or self.sample
-        return Target(
-            self.X[:count], self.y[:count], 1 / np.hypot(self.spreads(count), _LEAST_SPREAD * self.typical)
-        )
+        return Target(self.X[:count], self.y[:count], _weights(self.spreads(count)))
 
     def whole(self, count: int) -> Target:
         """As `plain`, but with error bars as they are, and fixed errors as a share of the larger values."""
@@ -165,6 +164,12 @@ class Rows:
         """A product of columns that has the sign of y, if there is one."""
         sign, odd, agreement = sign_pattern(range(self.width), self.X[:500], self.y[:500])
         return scaled(times(*odd), Term(sign)) if agreement > 0.97 else None
+
+
+def _weights(spreads: np.ndarray) -> np.ndarray:
+    # A y of zero has the spread 1e-30 or less of the usual, and says nothing of the range.
+    sizes = spreads[spreads > 1e-25 * spreads.max()]
+    return 1 / np.hypot(spreads, min(_LEAST_SPREAD * np.median(sizes), np.quantile(sizes, _MUTED)))
 
 
 def sign_pattern(candidates: Sequence[Base], X: np.ndarray, y: np.ndarray) -> tuple[int, list[Base], float]:

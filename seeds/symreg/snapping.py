@@ -24,6 +24,7 @@ from numsearch.seeds.symreg.expression import (
     constant,
     fitted_count,
     is_constant,
+    is_shift,
     is_whole,
     product,
     size_of,
@@ -180,7 +181,10 @@ def with_doubtful_exponents_freed(expression: Sum, target: Target) -> Sum:
         moved = min((abs(e - float(exponent)) for e in fitted), default=0.0)
         deviation, spacing = moved / math.sqrt(squared + 1e-300), 0.1 if size_of(exponent) <= 2 else 0.03
         usual = is_whole(exponent) or (size_of(exponent) == Fraction(1, 2) and not outermost)
-        vague = deviation * Fraction(exponent).denominator ** 2 > 0.04 and not usual
+        # A root that the formula has already is less of a coincidence: 1/10 beside 1/5 is a square root.
+        roots = {e.denominator for t in all_terms(loose) for _, e in t.factors if not isinstance(e, float)}
+        further = min(Fraction(exponent * root).denominator for root in {1, *roots})
+        vague = deviation * Fraction(exponent).denominator * further > 0.04 and not usual
         if 0 < moved < 0.5 and (vague or squared > _deviations_allowed(deviation, spacing)):
             return with_doubtful_exponents_freed(free.expression, target)
     return expression
@@ -216,7 +220,9 @@ def _coefficient_offers(tangent: Tangent, fit: Fit) -> Iterator[tuple[float, int
         if kind >= FIRST_FUNCTION and list(FUNCTIONS)[kind - FIRST_FUNCTION] not in ("log", "abs", "ramp")
     }
     for node, (terms,) in tape.sums.items():
+        # A shift has its column's unit, so 1 is no likelier there than any other value.
         bracket = node < len(tape.kinds) - 1 and len(terms) > 1 and node not in rates
+        bracket &= not is_shift(Sum(terms))
         for index, (link, (value, factors)) in enumerate(zip(tape.links(node), terms, strict=True)):
             if isinstance(value, float) and value:
                 degrees = {e.denominator for _, e in factors if not isinstance(e, float)}
