@@ -60,7 +60,7 @@ class Doubt:
     nearby: Sequence[Any] = ()
     """To inputs that differ only by rounding."""
     tighter: Sequence[Any] = ()
-    """With tighter tolerances. An array that is no further from one than the reference's will do."""
+    """With tighter tolerances. An entry that is no further from one than the reference's array is will do."""
 
     def of(self, part: Callable[[Any], Any]) -> "Doubt":
         return Doubt([part(each) for each in self.nearby], [part(each) for each in self.tighter])
@@ -187,8 +187,7 @@ def _require_close(
             moves = np.max([np.abs(each - wanted[finite]) for each in doubt.nearby], axis=0)
             errors = np.where(errors <= _lost(_ROUNDING_MARGIN * moves, rtol * sizes), 0, errors)
         for tight in doubt.tighter:
-            distance, allowed = (np.abs(each[finite] - tight).max(initial=0) for each in (found, wanted))
-            errors = errors * (distance > allowed)
+            errors = errors * (np.abs(found[finite] - tight) > np.abs(wanted[finite] - tight).max(initial=0))
     with np.errstate(all="ignore"):
         if np.any(errors > rtol * sizes):
             raise Wrong(f"{where} has a relative error of {np.nanmax(errors / sizes):.1e}, above {rtol:g}")

@@ -109,8 +109,9 @@ class Trials(contextlib.ExitStack):
         if self._process is None:
             self._process = self.enter_context(self._original.start(driver.__name__))
         try:
-            seconds = patience * self._seconds
-            return self._readable(self._process.call(how, self._entry, instance, seconds))
+            effects = self._process.call(how, self._entry, instance, patience * self._seconds)
+            # When `odeint` gives up, its result holds whatever was in the memory.
+            return None if effects["gave up"] else self._readable(effects)
         except ProgramFailed:
             self.close()
             self._process = None

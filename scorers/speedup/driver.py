@@ -122,7 +122,9 @@ def trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str
         os.remove(path)
     arguments, result, raised = pickle.loads(instance), None, ""
     timer = getattr(signal, "setitimer", None)
-    with contextlib.redirect_stdout(io.StringIO()) as printed, warnings.catch_warnings(action="ignore"):
+    with contextlib.redirect_stdout(io.StringIO()) as printed, warnings.catch_warnings(record=True) as said:
+        warnings.simplefilter("ignore")
+        warnings.filterwarnings("always", ".*Run with full_output")  # So ends each warning of `odeint`'s.
         try:
             if timer:
                 timer(signal.ITIMER_VIRTUAL, seconds)
@@ -136,6 +138,7 @@ def trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str
                 timer(signal.ITIMER_VIRTUAL, 0)
     files = {os.path.relpath(path, _FOLDER): Path(path).read_bytes() for path in _files() - _first_files()}
     effects = {"result": described(result), "arguments": described(arguments)}
+    effects["gave up"] = any(each.category.__name__ == "ODEintWarning" for each in said)
     return {**effects, "raised": raised, "printed": printed.getvalue(), "files": files}
 
 

@@ -63,7 +63,7 @@ def events_of(found: list[float], number: int, size: int, start: float, stop: fl
 @numba.njit(forceinline=True)
 def keep_step(t: float, h: float, rows: Any, parts: int, log: Any) -> float:
     log.extend((t, h))
-    for each in rows.flat:
+    for each in rows[:9].flat:
         log.append(each)
     return np.nan
 

@@ -36,7 +36,7 @@ def _mixed(rows: Any, line: int, i: int) -> Any:
 
 @numba.njit(forceinline=True)
 def state_between(rows: Any, h: float, s: float, i: int) -> Any:
-    """At the share `s` of a step. `rows` has its rates, and then its first and last states."""
+    """At the share `s` of a step. `rows` has its rates, its first and last states, and their peak so far."""
     change, first = rows[8, i] - rows[7, i], h * rows[0, i]
     bend = first - change + s * (2 * change - first - h * rows[6, i] + (1 - s) * h * _mixed(rows, 8, i))
     return rows[7, i] + s * (change + (1 - s) * bend)
@@ -59,6 +59,16 @@ def unowned(typing: Any, value: Any) -> Any:
     return value(value), lambda context, builder, _, given: bare(context, builder, value, given[0])
 
 
+@numba.njit(error_model="numpy", forceinline=True)
+def _stiffness(rows: Any, h: float) -> float:
+    """The equation's fastest rate, from the last two points of a step, which have one time (volume II, IV.2)."""
+    rates, points = 0.0, 1e-300
+    for i in range(rows.shape[1]):
+        rates += abs(rows[6, i] - rows[5, i]) ** 2
+        points += abs(h * (_mixed(rows, 6, i) - _mixed(rows, 5, i))) ** 2 + abs(1e-15 * rows[8, i]) ** 2
+    return np.sqrt(rates / points)
+
+
 def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) -> Any:
     """For `slope(t, y, out, extras)`. A run gives the states at `times`, or with none, after each step.
 
@@ -74,7 +84,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
     @numba.njit(error_model="numpy")
     def run(t: float, end: float, y0: Any, times: Any, options: Any, extras: Any, log: Any = None) -> Any:
         (rtol, atol, longest, wanted, margin, effort), size = options, known_size or len(y0)
-        start, way, span, work = t, np.sign(end - t), finite(abs(end - t)), np.empty((9, size), y0.dtype)
+        start, way, span, work = t, np.sign(end - t), finite(abs(end - t)), np.empty((10, size), y0.dtype)
         (rows, extras), ts = unowned((work, extras)), np.full(len(times) or 64, np.nan)
         require(len(y0) == size > 0 and len(atol) in (1, size) and min(atol) > 0 and rtol > 2.3e-14)
         require(span > 0 and longest > 0 and 0 <= wanted <= span)
@@ -85,7 +95,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
             rtol, longest = max(margin * rtol, 2.3e-14), min(longest, span / 32)
         ys, count, height, speed, bend = np.empty((len(ts), size), y0.dtype), 0, 0.0, 0.0, 0.0
         for i in range(size):
-            rows[7, i] = finite(y0[i])
+            rows[7, i], rows[9, i] = finite(y0[i]), abs(y0[i])
         slope(t, rows[7], rows[0], extras)
         for i in range(size):
             allowed = margin * atol[i % len(atol)] + rtol * abs(y0[i])
@@ -97,7 +107,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
             bend += abs((rows[1, i] - rows[0, i]) / allowed / h) ** 2
         steepest = np.sqrt(max(finite(speed), finite(bend)) / size)
         wanted = wanted or min(100 * h, (0.01 / steepest) ** 0.2 if steepest > 1e-15 else max(1e-6, 1e-3 * h))
-        tries, failures, growth, stop, rough = 0, 0, 10.0, np.nan, -np.inf
+        tries, failures, growth, stop, rough, rate = 0, 0, 10.0, np.nan, -np.inf, 0.0
         effort += 500 * len(times) + span / longest
         while t != end and stop != stop:
             reached, tries, error = way * min(way * t + min(wanted, longest), way * end), tries + 1, 0.0
@@ -124,6 +134,10 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
             growth, failures = (10.0, failures) if error < size else (1.0, failures + 1)
             if not error < size:
                 continue
+            if margin < 1:  # At the edge of stability, noise of the tolerance's size would never die out.
+                before, rate = rate, _stiffness(rows, h)
+                if wanted * min(before, rate) > 2.5:
+                    wanted, tries = max(2.5 / min(before, rate), wanted / 10), tries + 10
             if watch is not None:
                 stop = watch(t, h, rows, 1 if margin == 1 else 4, log)
             if count == len(ts) > len(times):
@@ -136,8 +150,14 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
                     ys[count, i] = rows[8, i] if share == 1 else state_between(rows, h, share, i)
                 count += 1
             for i in range(size):
-                rows[0, i], rows[7, i] = rows[6, i], rows[8, i]
+                rows[0, i], rows[7, i], rows[9, i] = (
+                    rows[6, i],
+                    rows[8, i],
+                    max(rows[9, i].real, abs(rows[8, i])),
+                )
             t = reached
+        for i in range(size * (margin < 1)):  # A part that never rose above `atol` may be far worse here.
+            require(rows[9, i] == 0 or abs(rows[9, i]) > 100 * atol[i % len(atol)])
         require(count > 0 and len(work) > 0)  # Numba would free `work` after its last use.
         return ts[:count], ys[:count], stop
 

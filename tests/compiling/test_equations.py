@@ -54,6 +54,19 @@ def test_a_complex_state_and_a_right_hand_side_that_another_function_makes():
     check(text, lambda rng: ({"rate": rng.uniform(1, 2), "drive": rng.random()},), odd)
 
 
+def test_a_start_that_is_first_a_list_and_then_the_last_state():
+    text = """
+        def f(rates):
+            start, ends = [1, 0], []
+            for rate in rates:
+                run = solve_ivp(lambda t, y: np.concatenate((y[1:], -rate * y[:1])), [0, 1], start)
+                start = run.y[:, -1]
+                ends.append(run.y[0, -1])
+            return ends
+        """
+    check(text, lambda rng: (rng.uniform(1, 2, 6),), [(np.zeros(0),)], rtol=1e-7)
+
+
 def test_dense_output():
     text = """
         def f(rate, times):
@@ -119,6 +132,16 @@ def test_other_steps_come_nearer_to_the_true_solution():
     # A stiff equation, and times that stand still or turn back, are left to scipy.
     for rate, given in ((1e7, times), (2.0, np.zeros(3)), (2.0, np.array([0.0, 1, 1, 2])), (2.0, times[:1])):
         assert translated.agrees(3, rate, given, 1e-6)
+
+
+def test_a_decay_leaves_no_noise_and_a_part_under_atol_is_left_to_scipy():
+    source = program("""
+        def f(start):
+            return odeint(lambda y, t: [-40 * (y[0] - 1), 0 * y[1]], [0, start], np.linspace(0, 9, 7), atol=1e-3)
+        """)
+    translated = Translated(source, [(1.0,)], rtol=0)
+    assert abs(translated.compiled(1.0)[1:, 0] - 1).max() < 1e-12
+    assert translated.agrees(1e-4)
 
 
 def test_a_table_that_the_code_changes_is_checked_at_each_use():

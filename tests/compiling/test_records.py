@@ -116,6 +116,20 @@ def test_data_frames(text):
     assert "for " in check(text, draw, [(each,) for each in (TABLE, *ODD_FRAMES)]).source
 
 
+def test_cells_under_time_stamps():
+    text = """
+        def f(days):
+            for day, row in days.iterrows():
+                days.at[day, "due"] = row["rain"] * day.weekday()
+        """
+
+    def draw(rng, index=None):
+        index = pd.date_range("2020-02-20", periods=20) if index is None else index
+        return (pd.DataFrame({"rain": rng.random(20), "due": 0.0}, index),)
+
+    check(text, draw, [draw(np.random.default_rng(0), pd.to_datetime(["2020-01-01", "2020-01-02"] * 10))])
+
+
 def test_rows_as_dictionaries_where_nothing_compiles():
     source = program("""
         def label(row, sep):

@@ -165,6 +165,29 @@ def test_control_flow_and_helpers(capsys):
 
 
 @pytest.mark.slow
+def test_ranges_mapped_functions_joined_tuples_and_crossed_indices():
+    text = """
+        def weighed(a, b, scale):
+            a, b = map(math.radians, [a, b])
+            return scale * a - b
+
+        def f(steps, rows, shift):
+            table, values = np.zeros((5, 5)), []
+            for step in steps:
+                for row in rows:
+                    places = [step % 5, row.get("place", 0)]
+                    table[np.ix_(places, places)] += weighed(*((step, row["place"]) + shift)) * np.eye(2)
+                values.extend(table[step % 5])
+            return table, values
+        """
+
+    def draw(rng):
+        return range(2, 9), [{"place": int(n)} for n in rng.integers(5, size=9)], (rng.random(),)
+
+    odd = [(range(0), [], (1.0,)), ([1, 2], [{}], (1.0,)), (range(3), [{"place": 7}], (1.0,))]
+    check(text, draw, odd)
+
+
 def test_random_numbers_go_on_in_the_callers_streams():
     text = """
         def f(count, rng):

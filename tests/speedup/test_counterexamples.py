@@ -68,6 +68,12 @@ def test_another_integrator_must_be_no_further_from_a_tighter_run(compare):
 
 
 @pytest.mark.slow
+def test_a_call_on_which_odeint_gives_up_is_left_out(compare):
+    body = "from scipy.integrate import odeint; return odeint(lambda y, t: y * y, 1, [0, {}])"
+    assert compare(body.format("0.5 if len(a) else 2"), body.format(0.5)) == compare("pass", "pass") - 1
+
+
+@pytest.mark.slow
 def test_a_call_on_which_the_original_never_ends_is_left_out(compare):
     assert compare("while not len(a): pass", "pass") == compare("pass", "pass") - 1
 

@@ -10,6 +10,7 @@ from numsearch.problems.compiling import (
     arrays,
     container_methods,
     containers,
+    equations,
     expressions,
     frames,
     functions,
@@ -43,6 +44,8 @@ def assignment(
 ) -> None:
     count, made = len(out.lines), len(out.made)
     value = out.value(node)
+    if len(targets) == 1 and equations.is_start(out.program, targets[0]):
+        value = equations.floats(out, value)
     match targets:
         case [ast.Name() as name] if isinstance(value, Elements) and _can_wait(out, name, value, block):
             out.variables[name.id] = value
@@ -172,7 +175,7 @@ def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
         del out.lines[count:]  # Python reads the old value before the right side can change it.
         out.known.clear()
         old, value = out.named(old), out.value(node.value)
-    if isinstance(old.type, ListType) and symbol == "+":
+    if isinstance(old.type, ListType) and symbol == "+" and not arrays.is_array(value):
         container_methods.extend(out, old, value)
     elif isinstance(old.type, ListType | DictType):
         raise Refusal(f"`{symbol}=` on {in_words(old.type)}", "use a numpy array")

@@ -113,6 +113,8 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
         args, keywords = arguments(out, node.args, node.keywords)
         out.at = node
         return _fitted(_OF_VALUES[meaning], ast.unparse(node.func), [out, *args], keywords)
+    if meaning == "map" and (mapped := _mapped(out, node)):
+        return mapped
     module, _, name = meaning.rpartition(".")
     if module in draws.MODULES and meaning not in _ADVICE:
         return _method(out, node, Typed("", draws.MODULES[module]), name)
@@ -138,6 +140,17 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
         ]
         return containers.make_record(out, parts, names, node.func.id)
     return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords))
+
+
+def _mapped(out: FunctionWriter, node: ast.Call) -> Typed | None:
+    """`a, b = map(f, (a, b))`, with a library's function."""
+    match node.args, out.program.parent(node):
+        case [function, ast.List(elts=items) | ast.Tuple(elts=items)], ast.Assign(targets=[ast.Tuple()]):
+            if (meaning := out.program.meaning(function)) in _OF_VALUES:
+                values = arguments(out, items)[0]
+                parts = (_fitted(_OF_VALUES[meaning], meaning, [out, each], {}) for each in values)
+                return containers.make_tuple([arrays.settled(out, each) for each in parts])
+    return None
 
 
 def _tuple_fields(out: FunctionWriter, name: ast.Name) -> list[str]:
@@ -199,6 +212,8 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         and not node.args
     ):
         return ordering.sort(out, node.func.value, **{str(each.arg): each.value for each in node.keywords})
+    if isinstance(kind, RowType) and (kind.method, name, node.args) == ("moment", "weekday", []):
+        return records.row_field(out, owner, "dayofweek")
     if name == "get" and (found := _entry(out, node, owner)):
         return found
     if sort == "dict" or isinstance(kind, TupleType):
@@ -260,6 +275,11 @@ def _entry(out: FunctionWriter, node: ast.Call, owner: Typed) -> Typed | None:
                 records.class_of(out, kind)
                 out.assembly.guards[f"lib.expect({key!r} not in {kind.path})"] = None
                 return default
+        case RowType(seen=seen, method=""), [ast.Constant(value=str() as key)] | [
+            ast.Constant(value=str() as key),
+            ast.Constant(),
+        ] if seen[0][:2] == ("dict", "dict") and records.part_seen(seen, key):
+            return records.row_field(out, owner, key)
     return None
 
 

@@ -22,10 +22,12 @@ from numsearch.problems.compiling.containers import (
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     LENGTH,
+    NARROW,
     NONE,
     ArrayType,
     DictType,
     ListType,
+    number,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 
@@ -69,9 +71,16 @@ def _append(out: FunctionWriter, items: Typed, value: Typed) -> Typed:
 
 
 def extend(out: FunctionWriter, items: Typed, more: Typed) -> Typed:
-    if not (isinstance(more.type, ListType) and isinstance(items.type, ListType)):
-        raise Refusal("extending a list with anything but a list", "append in a loop")
-    new = part_of(out, more, target=items.type)
+    assert isinstance(items.type, ListType)
+    match more.type:
+        case ListType():
+            new = part_of(out, more, target=items.type)
+        case ArrayType(dtype=dtype, shape=[_]) if dtype not in NARROW:
+            new = list_from(
+                out, out.assembly.settled(out, more).code, number(dtype), items.type, is_list=False
+            )
+        case _:
+            raise Refusal("extending a list with anything but a list or a vector", "append in a loop")
     return _action(out, items, f"{items.code}.extend({new.code})")
 
 

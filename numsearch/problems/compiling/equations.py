@@ -106,12 +106,28 @@ def _is_complex(value: Typed) -> bool:
     )
 
 
-def _vector(out: FunctionWriter, value: Typed) -> Typed:
+def floats(out: FunctionWriter, value: Typed) -> Typed:
     """A new array of floats, or of complex numbers."""
     dtype = np.complex128 if _is_complex(value) else np.float64
     array = shaping.vector(out, filling.as_vector(out, value, dtype))
     converted = arrays.elementwise(out, lambda x: cast(x, dtype), array)
     return arrays.copied(out, arrays.elements(out, converted))
+
+
+def is_start(program: Code, target: ast.expr) -> bool:
+    """Whether a variable is set in several places and only starts solvers, which take a list as an array."""
+
+    def starts(read: ast.Name) -> bool:
+        call = program.parent(read)
+        call = program.parent(call) if isinstance(call, ast.keyword) else call
+        if not (isinstance(call, ast.Call) and program.is_call(call, *CALLS)):
+            return False
+        return read is argument(call, 1 if program.meaning(call.func).endswith("odeint") else 2, "y0")
+
+    reads = (
+        program.reads(target) if isinstance(target, ast.Name) and len(program.bindings(target)) > 1 else []
+    )
+    return bool(reads) and all(map(starts, reads))
 
 
 def _options(out: FunctionWriter, method: str, rtol: Typed, atol: Typed, longest: str, first: str) -> str:
@@ -123,7 +139,7 @@ def _options(out: FunctionWriter, method: str, rtol: Typed, atol: Typed, longest
         words = f", and solved by a Runge-Kutta method at tolerances {tighter:,} times tighter"
         out.assembly.remarks[words] = None
     is_one = isinstance(atol.type, NumberType)
-    absolute = f"({held_as(atol, 'float')},)" if is_one else _vector(out, atol).code
+    absolute = f"({held_as(atol, 'float')},)" if is_one else floats(out, atol).code
     return f"({held_as(rtol, 'float')}, {absolute}, {longest}, {first}, 1 / {tighter}, {effort})"
 
 
@@ -156,9 +172,11 @@ def _odeint(
     atol: Maybe = None,
     hmax: Maybe = None,
     mxstep: Maybe = None,
+    ml: Maybe = None,
+    mu: Maybe = None,
     tfirst: Maybe = None,
 ) -> Typed:
-    start, times = _vector(out, y0), _vector(out, t)
+    start, times = floats(out, y0), floats(out, t)
     if (tfirst and tfirst.constant is None) or _is_complex(start) or _is_complex(times):
         raise Refusal("`odeint` with these arguments", "use its plainest form")
     slope = _slope(out, func, "ty" if tfirst and tfirst.constant else "yt", start, _extra(out, args))
@@ -189,7 +207,7 @@ def _solve_ivp(
 ) -> Typed:
     call, t_eval, events, first_step = out.at, _given(t_eval), _given(events), _given(first_step)
     assert isinstance(call, ast.Call)
-    name, start, extra = _method(out, call, method), _vector(out, y0), _extra(out, _given(args))
+    name, start, extra = _method(out, call, method), floats(out, y0), _extra(out, _given(args))
     is_dense = bool(dense_output and dense_output.constant)
     if dense_output and not is_dense:
         out.require(f"not {held_as(dense_output, 'bool')}")
@@ -201,7 +219,7 @@ def _solve_ivp(
         held_as(max_step or literal(np.inf), "float"),
         held_as(first_step or literal(0.0), "float"),
     )
-    times = t_eval and _vector(out, t_eval)
+    times = t_eval and floats(out, t_eval)
     if first_step:
         out.require(f"{first} > 0")
     if times:

@@ -214,6 +214,8 @@ def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: T
     symbol, kinds = scalars.SYMBOLS[type(operator)], {type(left.type), type(right.type)}
     if symbol == "+" and all(is_string(v.type) or isinstance(v.type, FormattedType) for v in (left, right)):
         return strings.formatted(out, [(left, ""), (right, "")])
+    if symbol == "+" and kinds == {TupleType} and not any(getattr(v.type, "names", 0) for v in (left, right)):
+        return containers.make_tuple([*containers.unpacked(out, left), *containers.unpacked(out, right)])
     if ListType in kinds and ArrayType not in kinds:
         if any(isinstance(each.type, NumberType) and each.type.machine != "int" for each in (left, right)):
             raise Refusal("arithmetic on a list", "use a numpy array")

@@ -7,7 +7,7 @@ import numpy as np
 from numsearch.problems.compiling import arrays, containers, indexing, records, scalars
 from numsearch.problems.compiling.inputs import kept
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import ArrayType, NumberType, OutsideType
+from numsearch.problems.compiling.value_types import LENGTH, ArrayType, NumberType, OutsideType, RowType
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
 
 ACCESSORS = ("loc", "iloc", "at", "iat")
@@ -45,7 +45,11 @@ def derived(out: FunctionWriter, table: OutsideType, name: str, call: ast.Call) 
 def _place(out: FunctionWriter, table: OutsideType, node: ast.expr, by_label: bool) -> Typed:
     if isinstance(node, ast.Slice | ast.Tuple):
         raise Refusal(_REFUSAL.construct, _REFUSAL.advice)
-    if not isinstance((place := out.value(node)).type, NumberType):
+    place = out.value(node)
+    if by_label and isinstance(place.type, RowType) and place.type.path == f"{table.path}.index":
+        out.assembly.guards[f"lib.expect({table.path}.index.is_unique)"] = None
+        return Typed(place.code, LENGTH)
+    if not isinstance(place.type, NumberType):
         raise Refusal(_REFUSAL.construct, _REFUSAL.advice)
     if by_label:
         out.assembly.guards[f"lib.expect(lib.is_numbered({table.path}))"] = None

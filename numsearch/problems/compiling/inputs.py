@@ -43,7 +43,7 @@ _TWINS = ({float, np.float64}, {int, np.int64})
 # An axis that was always this short is taken to be fixed: it counts coordinates or species, not data.
 _LONGEST_FIXED_AXIS = 4
 _OUTSIDE = ("object", "function", "DataFrame", "Series", "Generator", "RandomState", "Random")
-_SEQUENCES = ({"list"}, {"set"}, {"deque"})
+_SEQUENCES = ({"list"}, {"range"}, {"set"}, {"deque"})
 Seens = Sequence[Any]
 
 
@@ -258,7 +258,9 @@ def _list(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
             list_crossing(out, path, items, name), write_back=f"{path}.clear(); {path}.extend({{}})"
         )
     out.assembly.guards[f"lib.instance({path}, {seen[0][1]})"] = None
-    if seen[0][1] == "list":
+    if seen[0][1] == "range":
+        out.assembly.read_only.add(path)
+    if seen[0][1] != "set":
         return list_crossing(out, path, items, name)
     crossing = _table(out, path, DictType(frozenset({path}), "set"), name, items, ())
     crossing.write_back = f"{path}.intersection_update({{0}}); {path}.update({{0}})"

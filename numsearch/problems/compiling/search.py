@@ -184,11 +184,10 @@ class _Finder:
     ) -> None:
         statements, seen = out.assembly.statements, self.seen
         work = sum(map(seen.visits, statements)) / max(seen.visits(self.program.statement(start)), 1e-9)
-        text = "\n".join(out.assembly.definitions)
         hidden = (
             bool(out.assembly.series_of)
             or any(isinstance(n, Comprehension) for s in statements for n in ast.walk(s))
-            or "_at(" in text
+            or any(text.startswith("NAME = lib.") for text in out.assembly.definitions)
         )
         if work >= _LEAST_WORK or hidden:
             promise = 30.0

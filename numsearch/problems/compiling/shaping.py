@@ -1,5 +1,6 @@
 """The functions of numpy that move an array's elements about and compute nothing."""
 
+import ast
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
@@ -220,6 +221,16 @@ def grids(out: FunctionWriter, vectors: Sequence[Typed], swapped: bool) -> Typed
     return make_tuple(list(map(grid, lines, axes)))
 
 
+def _crossed(out: FunctionWriter, rows: Typed, columns: Typed) -> Typed:
+    """`np.ix_`, as an index."""
+    lines = [vector(out, each) for each in (rows, columns)]
+    if {each.type.dtype for each in lines} != {np.int64} or not isinstance(
+        out.program.parent(out.at), ast.Subscript
+    ):
+        raise Refusal("such an `np.ix_`", "write it in the index, with integers")
+    return make_tuple([along(out, line, 1 - axis, None) for axis, line in enumerate(lines)])
+
+
 def _where_indices(out: FunctionWriter, array: Elements, test: str) -> Typed:
     """The elements of a matrix whose row and column pass a test, and zeros elsewhere."""
     zero = scalars.cast(literal(0), array.type.dtype)
@@ -269,5 +280,5 @@ FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"vstack": partial(_as_matrices, 0), "column_stack": partial(_as_matrices, 1)},
     **{"triu": partial(_triangle, ">="), "tril": partial(_triangle, "<=")},
     **{"diag": _diag, "fill_diagonal": _fill_diagonal, "repeat": _repeat, "tile": _tile},
-    "expand_dims": _expand_dims,
+    **{"expand_dims": _expand_dims, "ix_": _crossed},
 }

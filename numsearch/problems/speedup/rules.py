@@ -24,6 +24,8 @@ from numsearch.scorers.speedup.notes import Notes, one_line, without_notes
 _JITTER = 0.1
 # Code that takes less of the time than this cannot bring a gain that would be believed.
 _LEAST_SHARE = 0.03
+# A rival is not tried if it would have to beat its promise by more than this.
+_MOST_SURPRISE = 4
 
 
 @functools.lru_cache(maxsize=128)
@@ -137,9 +139,9 @@ def _swaps(root: _Variant, parent: _Variant, gains: Mapping[str, float], rng: Ra
     compatible = {*parent.keys, *(rewrite.key for rewrite in parent.open)}
     changes = Notes.read(parent.source).changes
     for index in reversed(range(len(parent.keys))):
-        before = root.replayed(parent.keys[:index])
+        before, gained = root.replayed(parent.keys[:index]), gains.get(parent.keys[index], 0.0)
         for rival in sorted(before.open, key=lambda rewrite: -_hope(rewrite, gains, rng)):
-            if rival.key not in compatible and gains.get(rival.key) != 0:
+            if rival.key not in compatible and gains.get(rival.key, rival.promise) * _MOST_SURPRISE > gained:
                 swapped = before.plus(rival).replayed(parent.keys[index + 1 :])
                 yield swapped.move("swap", f"{rival.change}, instead of: {changes[index]}")
 
