@@ -61,7 +61,7 @@ def unowned(typing: Any, value: Any) -> Any:
 
 @numba.njit(error_model="numpy", forceinline=True)
 def _stiffness(rows: Any, h: float) -> float:
-    """The equation's fastest rate, from the last two points of a step, which have one time (volume II, IV.2)."""
+    """The equation's fastest rate, from a step's last two points, which have one time (volume II, IV.2)."""
     rates, points = 0.0, 1e-300
     for i in range(rows.shape[1]):
         rates += abs(rows[6, i] - rows[5, i]) ** 2

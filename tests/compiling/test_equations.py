@@ -137,7 +137,8 @@ def test_other_steps_come_nearer_to_the_true_solution():
 def test_a_decay_leaves_no_noise_and_a_part_under_atol_is_left_to_scipy():
     source = program("""
         def f(start):
-            return odeint(lambda y, t: [-40 * (y[0] - 1), 0 * y[1]], [0, start], np.linspace(0, 9, 7), atol=1e-3)
+            times = np.linspace(0, 9, 7)
+            return odeint(lambda y, t: [-40 * (y[0] - 1), 0 * y[1]], [0, start], times, atol=1e-3)
         """)
     translated = Translated(source, [(1.0,)], rtol=0)
     assert abs(translated.compiled(1.0)[1:, 0] - 1).max() < 1e-12

@@ -44,8 +44,6 @@ def assignment(
 ) -> None:
     count, made = len(out.lines), len(out.made)
     value = out.value(node)
-    if len(targets) == 1 and equations.is_start(out.program, targets[0]):
-        value = equations.floats(out, value)
     match targets:
         case [ast.Name() as name] if isinstance(value, Elements) and _can_wait(out, name, value, block):
             out.variables[name.id] = value
@@ -73,7 +71,7 @@ def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bo
     pairs = [
         (n.id, part)
         for n, part in zip(names, value.parts or (), strict=True)
-        if isinstance(n, ast.Name) and part.code
+        if isinstance(n, ast.Name) and part.code and not equations.is_start(out.program, n)
     ]
     if len(dict(pairs)) < len(names) or not isinstance(value.type, TupleType) or value.type.names:
         return False
@@ -85,7 +83,8 @@ def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bo
 
 def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
     if isinstance(target, ast.Name):
-        variables.assign(out, target.id, value)
+        is_start = equations.is_start(out.program, target)
+        variables.assign(out, target.id, equations.floats(out, value) if is_start else value)
     elif isinstance(target, ast.Tuple | ast.List):
         for pair in zip(
             target.elts, iteration.destructured(out, present(value), len(target.elts)), strict=True

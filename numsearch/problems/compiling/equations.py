@@ -114,7 +114,7 @@ def floats(out: FunctionWriter, value: Typed) -> Typed:
     return arrays.copied(out, arrays.elements(out, converted))
 
 
-def is_start(program: Code, target: ast.expr) -> bool:
+def is_start(program: Code, target: ast.Name) -> bool:
     """Whether a variable is set in several places and only starts solvers, which take a list as an array."""
 
     def starts(read: ast.Name) -> bool:
@@ -124,10 +124,8 @@ def is_start(program: Code, target: ast.expr) -> bool:
             return False
         return read is argument(call, 1 if program.meaning(call.func).endswith("odeint") else 2, "y0")
 
-    reads = (
-        program.reads(target) if isinstance(target, ast.Name) and len(program.bindings(target)) > 1 else []
-    )
-    return bool(reads) and all(map(starts, reads))
+    reads = program.reads(target)
+    return len(program.bindings(target)) > 1 and bool(reads) and all(map(starts, reads))
 
 
 def _options(out: FunctionWriter, method: str, rtol: Typed, atol: Typed, longest: str, first: str) -> str:
