@@ -143,7 +143,7 @@ def trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str
 
 
 def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str, Any]:
-    """A `trial` in which scipy's ODE solvers and `curve_fit` work to far tighter tolerances."""
+    """A `trial` in which scipy's ODE solvers, `quad` and `curve_fit` work to far tighter tolerances."""
     from unittest import mock
 
     import scipy.integrate
@@ -151,27 +151,22 @@ def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> 
 
     def tightened(solver: Any, defaults: dict[str, float], **further: int) -> Any:
         def solve(*args: Any, **options: Any) -> Any:
-            given = {
-                name: usual if options.get(name) is None else options[name]
-                for name, usual in defaults.items()
-            }
-            tight = {name: np.multiply(value, _TIGHTER) for name, value in given.items()}
-            return solver(
-                *args, **{**options, **further, **tight, "rtol": np.maximum(tight["rtol"], _TIGHTEST)}
-            )
+            for name, usual in defaults.items():
+                tight = np.multiply(usual if options.get(name) is None else options[name], _TIGHTER)
+                options[name] = tight if name in ("atol", "epsabs") else np.maximum(tight, _TIGHTEST)
+            return solver(*args, **options | further)
 
         return solve
 
-    def tight_fit(*args: Any, **options: Any) -> Any:
-        tight = {name: max(options.get(name, 1.49012e-8) * _TIGHTER, _TIGHTEST) for name in ("ftol", "xtol")}
-        return curve_fit(*args, **{**options, **tight, "maxfev": 10**5})
-
-    solve_ivp, odeint, curve_fit = scipy.integrate.solve_ivp, scipy.integrate.odeint, scipy.optimize.curve_fit
-    tighter = {
-        id(curve_fit): tight_fit,
-        id(solve_ivp): tightened(solve_ivp, {"rtol": 1e-3, "atol": 1e-6}),
-        id(odeint): tightened(odeint, {"rtol": 1.49012e-8, "atol": 1.49012e-8}, mxstep=10**7),
-    }
+    usual = 1.49e-8
+    settings = (
+        (scipy.optimize.curve_fit, {"ftol": usual, "xtol": usual}, {"maxfev": 10**5}),
+        (scipy.integrate.solve_ivp, {"rtol": 1e-3, "atol": 1e-6}, {}),
+        (scipy.integrate.odeint, {"rtol": usual, "atol": usual}, {"mxstep": 10**7}),
+        (scipy.integrate.quad, {"epsrel": usual, "epsabs": usual}, {"limit": 1000}),
+        (scipy.integrate.dblquad, {"epsrel": usual, "epsabs": usual}, {}),
+    )
+    tighter = {id(solver): tightened(solver, defaults, **further) for solver, defaults, further in settings}
     with contextlib.ExitStack() as stack:
         for module in (program, scipy.integrate, scipy.optimize):
             for name in [name for name, value in vars(module).items() if id(value) in tighter]:

@@ -137,6 +137,7 @@ def integrator(f: Callable[..., float], points: int = 21) -> Any:
                 shortest = min(shortest, abs(end - start))
                 worst = place if own_error > pieces[worst][0] else worst
             _, _, start, end, _ = pieces[worst]
+            require(shortest > 1e-22 * width)  # So far down, scipy would have stopped.
             is_met |= error <= max(absolute, relative * abs(total)) and len(pieces) > 1
             # After five halvings scipy may extrapolate, and so be far better than its tolerance.
             if is_met and (shortest > width / 30 or error <= max(1e-9 * abs(total), 1e-13 * size)):

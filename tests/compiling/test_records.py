@@ -130,6 +130,15 @@ def test_cells_under_time_stamps():
     check(text, draw, [draw(np.random.default_rng(0), pd.to_datetime(["2020-01-01", "2020-01-02"] * 10))])
 
 
+def test_a_row_of_a_time_and_gaps_is_left_to_pandas():
+    text = """
+        def f(days):
+            return [row["rain"] * 2 for _, row in days.iterrows()]
+        """
+    days = pd.DataFrame({"day": pd.date_range("2020-02-20", periods=3), "rain": [1.0, 2.0, 3.0]})
+    check(text, lambda rng: (days,), [(days.assign(rain=[1.0, np.nan, 3.0]),)])
+
+
 def test_rows_as_dictionaries_where_nothing_compiles():
     source = program("""
         def label(row, sep):

@@ -60,8 +60,15 @@ def test_digits_that_the_original_has_lost_are_not_demanded(compare):
 
 
 @pytest.mark.slow
-def test_another_integrator_must_be_no_further_from_a_tighter_run(compare):
-    body = "from scipy.integrate import odeint; return odeint(lambda y, t: -y, 1, [0, 2], rtol={}, atol=0)"
+@pytest.mark.parametrize(
+    "call",
+    [
+        "odeint(lambda y, t: -y, 1, [0, 2], rtol={}, atol=0)",
+        "quad(lambda x: abs(x - 0.3) ** 0.1 * x, 0, 1.1, epsrel={}, epsabs=0)[0]",
+    ],
+)
+def test_another_integrator_must_be_no_further_from_a_tighter_run(compare, call):
+    body = f"from scipy.integrate import odeint, quad; return {call}"
     assert compare(body.format(1e-5), body.format(1e-8)) > 12
     with pytest.raises(Wrong, match="relative error"):
         compare(body.format(1e-5), body.format(1e-3))

@@ -140,6 +140,10 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
         item = first = inputs.number_type(seen) if sort == "number" else LABEL
         shape, dtype = (None,), HELD_AS[first.machine if isinstance(first, NumberType) else "int"]
         classes = inputs.classes_text(first) if isinstance(first, NumberType) else "str"
+        if rows.method == "iterrows" and any(
+            ("other", "Timestamp") in dict(s[2]).values() for s in rows.seen
+        ):
+            out.assembly.guards[f"lib.expect(lib.has_plain_rows({rows.path}))"] = None
         if rows.method:
             first_row = f"lib.first_values({rows.path})"
             row = inputs.kept(out, first_row, "first_row") if rows.method == "iterrows" else ""

@@ -99,6 +99,8 @@ def held_as(value: Typed, machine: str) -> str:
         return f"({value.code} != 0)"
     if own == "complex":
         raise Refusal("a complex number in place of a real one", "take its `.real` or `abs`")
+    if machine == "complex" and own == "bool":
+        return f"complex({held_as(value, 'float')})"
     if machine == "int":
         return f"int({value.code})" if own == "bool" else f"lib.whole({value.code})"
     return f"{ {'single': 'np.float32', 'float': 'np.float64', 'complex': 'complex'}[machine] }({value.code})"
