@@ -157,7 +157,7 @@ def _for_matrices(original: Callable[..., Any], sign: int) -> Callable[..., Any]
         plans = (
             [_plan(side, sign) for side in x.shape] if suits and min(x.shape) >= _SMALLEST_SIDE else [None]
         )
-        if any(plan is None for plan in plans) or not np.isfinite(x.sum()):
+        if any(plan is None for plan in plans) or (overwrite_x and not np.isfinite(x.sum())):
             return original(x, *args, overwrite_x=overwrite_x, **options)
         source = np.ascontiguousarray(x)
         whole = len(x) // LANES * LANES
@@ -169,7 +169,8 @@ def _for_matrices(original: Callable[..., Any], sign: int) -> Callable[..., Any]
         _along_rows(source[:whole], target[:whole], plans[1], buffers, work)
         target[-LANES:] = tail
         _along_columns(target, 1.0 if sign < 0 else 1 / x.size, plans[0], buffers, work)
-        return target
+        # The first entry is the sum of all, so it shows NaN and infinity, which scipy spreads otherwise.
+        return target if np.isfinite(target[0, 0]) else original(x)
 
     return transform
 
