@@ -21,7 +21,8 @@ def header(subject: Subject, verdict: Verdict | None) -> str:
         lines += _wrapped("It has not been tested yet: `numsearch export` tests it and writes it again.")
     else:
         lines += _wrapped(f"It was tested on {subject.cases}{f': {subject.domain}' * bool(subject.domain)}.")
-        rows = [tuple(map(_one_line, row)) for row in [("", "baseline", "this file"), *verdict.rows]]
+        compared = [row for row in verdict.rows if row[1] != "-"] or verdict.rows
+        rows = [tuple(map(_one_line, row)) for row in [("", "baseline", "this file"), *compared]]
         widths = [max(len(row[column]) for row in rows) for column in range(3)]
         lines += ["", *(f"  {a:<{widths[0]}}  {b:>{widths[1]}}  {c:>{widths[2]}}" for a, b, c in rows)]
         for remark in filter(None, (verdict.shortfall and f"It {verdict.shortfall}.", *verdict.remarks)):

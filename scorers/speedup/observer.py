@@ -110,7 +110,9 @@ def described(value: Any, depth: int = _DEPTH) -> tuple[Any, ...]:
         return (kind.__name__,)
     if not depth:
         return ("other", kind.__name__)
-    if kind in (list, set, range, collections.deque) or (kind is tuple and len(value) > _SAMPLE):
+    if kind is range:
+        return ("list", "range", _sample([*value[:1], *value[-1:]], depth), 0)
+    if kind in (list, set, collections.deque) or (kind is tuple and len(value) > _SAMPLE):
         return ("list", kind.__name__, _sample(value, depth), len(value))
     if kind is tuple:
         return ("tuple", tuple(described(item, depth - 1) for item in value))

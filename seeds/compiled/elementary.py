@@ -33,9 +33,11 @@ def hypotenuse(x: float, y: float) -> float:
 
 @inlined
 def half_power(x: float, exponent: float) -> float:
-    """For -0.5, or a half more than a small whole number."""
-    root = np.sqrt(x + 0.0 if x != -np.inf else np.inf)
-    return 1 / root if exponent < 0 else root * abs(x) ** int(exponent)
+    """For a small whole number and a half."""
+    if exponent == 0.5 and x == -np.inf:
+        raise ArithmeticError("numpy's arrays and numbers differ here")
+    whole = np.sqrt(x + 0.0 if x != -np.inf else np.inf) * abs(x) ** int(abs(exponent))
+    return 1 / whole if exponent < 0 else whole
 
 
 @intrinsic

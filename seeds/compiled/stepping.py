@@ -72,7 +72,8 @@ def _stiffness(rows: Any, h: float) -> float:
 def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) -> Any:
     """For `slope(t, y, out, extras)`. A run gives the states at `times`, or with none, after each step.
 
-    A `margin` under 1 tightens the tolerances, to stand in for another method. `effort` bounds the steps.
+    A `margin` under 1 tightens the tolerances, to stand in for another method. It takes `least` steps
+    or more, and gives up where it would need over `effort`.
     """
 
     @numba.njit(error_model="numpy", forceinline=True)
@@ -83,7 +84,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
 
     @numba.njit(error_model="numpy")
     def run(t: float, end: float, y0: Any, times: Any, options: Any, extras: Any, log: Any = None) -> Any:
-        (rtol, atol, longest, wanted, margin, effort), size = options, known_size or len(y0)
+        (rtol, atol, longest, wanted, margin, least, effort), size = options, known_size or len(y0)
         start, way, span, work = t, np.sign(end - t), finite(abs(end - t)), np.empty((10, size), y0.dtype)
         (rows, extras), ts = unowned((work, extras)), np.full(len(times) or 64, np.nan)
         require(len(y0) == size > 0 and len(atol) in (1, size) and min(atol) > 0 and rtol > 2.3e-14)
@@ -91,8 +92,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
         for n in range(max(len(times), 1)):
             ts[n] = times[n] if len(times) else t
             require(way * t <= way * ts[n] <= way * end and (n == 0 or way * ts[n] > way * ts[n - 1]))
-        if margin < 1:  # It must not step over a pulse that the other method would meet.
-            rtol, longest = max(margin * rtol, 2.3e-14), min(longest, span / 32)
+        rtol, longest = max(margin * rtol, 2.3e-14), min(longest, span / least) if least > 1 else longest
         ys, count, height, speed, bend = np.empty((len(ts), size), y0.dtype), 0, 0.0, 0.0, 0.0
         for i in range(size):
             rows[7, i], rows[9, i] = finite(y0[i]), abs(y0[i])

@@ -49,6 +49,7 @@ def test_vectors():
             "x[::-1] / x",
             "abs(np.identity(len(x), dtype=complex)).sum(axis=0) * x",
             "x**0.5 + x**1.5 + x**-0.5",
+            "np.power(x, 0.5) * x**-1.5",
             "np.concatenate(([n], 2 * x[:-1], x[x > 1.5] + 1))",
             "x[:n] + x[-n:]",
             "x[k] + 1",

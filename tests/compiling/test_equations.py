@@ -5,7 +5,7 @@ import itertools
 import numpy as np
 import pytest
 
-from tests.compiling.harness import Translated, check, found, loaded, program
+from tests.compiling.harness import Translated, assert_alike, check, found, loaded, program
 
 pytestmark = pytest.mark.slow
 
@@ -143,6 +143,56 @@ def test_a_decay_leaves_no_noise_and_a_part_under_atol_is_left_to_scipy():
     translated = Translated(source, [(1.0,)], rtol=0)
     assert abs(translated.compiled(1.0)[1:, 0] - 1).max() < 1e-12
     assert translated.agrees(1e-4)
+
+
+def test_a_short_pulse_is_met_wherever_it_lies():
+    source = program("""
+        def f(at):
+            return odeint(lambda y, t: 50 * (at < t < at + 0.05) - 0.1 * y, [10.0], [0, 48])[-1, 0]
+        """)
+    compiled = Translated(source, [(4.0,)]).compiled
+    for at in np.random.default_rng(0).uniform(0, 40, 100):
+        assert compiled(at) == pytest.approx(np.exp(-4.8) * (10 + 500 * np.exp(0.1 * at) * np.expm1(0.005)))
+
+
+def test_what_a_solver_is_given_keeps_its_meaning():
+    text = """
+        def maker(rate):
+            return lambda y, t, rate=rate: [rate * y[1], -y[0]]
+
+        def ended(event):
+            slope = lambda t, y: max([-y[0], -2.0], key=lambda x: 3 * x)
+            return solve_ivp(slope, (0, 9), [1.0], events=event).t[-1]
+
+        def f(kick):
+            state, found = np.array([1.0, 0.0]), []
+            start = state
+            for step in range(3):
+                def low(t, y):
+                    return y[0] - 0.5
+                low.terminal = True
+                state[1] += kick
+                start = state = odeint(maker(9.0), start, [0, 1], (1.0,))[-1]
+                found.append(dict(at=ended(low) + state[0], events=[kick, 2.0]))
+            return found
+        """
+    assert "return done[0]" in check(text, lambda rng: (rng.random(),), rtol=1e-6).source
+
+
+@pytest.mark.parametrize(
+    ("loop", "result"),
+    [
+        ("found.append(solve_ivp(lambda t, y: -y, (0, step), [1.0]))", "[each.nfev for each in found]"),
+        ("found.append(step * 2)", "found, steps[1:]"),
+        ("g = lambda: 1; g.other = g; found.append(g() * step)", "found"),
+    ],
+)
+def test_no_translation_changes_these(loop, result):
+    source = program(
+        f"def f(steps):\n    found = []\n    for step in steps:\n        {loop}\n    return {result}"
+    )
+    for each in (source, *(offer.source for offer in found(source, [(range(1, 4),)]).compiled)):
+        assert_alike(loaded(each).f(range(1, 4)), loaded(source).f(range(1, 4)))
 
 
 def test_a_table_that_the_code_changes_is_checked_at_each_use():

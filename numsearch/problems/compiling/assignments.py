@@ -10,7 +10,6 @@ from numsearch.problems.compiling import (
     arrays,
     container_methods,
     containers,
-    equations,
     expressions,
     frames,
     functions,
@@ -71,7 +70,7 @@ def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bo
     pairs = [
         (n.id, part)
         for n, part in zip(names, value.parts or (), strict=True)
-        if isinstance(n, ast.Name) and part.code and not equations.is_start(out.program, n)
+        if isinstance(n, ast.Name) and part.code
     ]
     if len(dict(pairs)) < len(names) or not isinstance(value.type, TupleType) or value.type.names:
         return False
@@ -83,8 +82,7 @@ def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bo
 
 def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
     if isinstance(target, ast.Name):
-        is_start = equations.is_start(out.program, target)
-        variables.assign(out, target.id, equations.floats(out, value) if is_start else value)
+        variables.assign(out, target.id, value)
     elif isinstance(target, ast.Tuple | ast.List):
         for pair in zip(
             target.elts, iteration.destructured(out, present(value), len(target.elts)), strict=True

@@ -60,9 +60,9 @@ def callback(
         names = [out.assembly.fresh(name) for name in ("x", "y", "z")[: len(leading)]]
         callee, (args, _) = out.value(function), calls.arguments(out, extra)
         given_types = dict(zip(names, leading, strict=True))
-        value, extras = functions.adapted(out, callee, given_types, args, fills=np.float64 if fills else None)
-        call = value.code.removesuffix("out)") + (target := out.assembly.fresh("out")) + ")"
-        out.emit(call if fills else f"return {scalars.held_as(value, 'float')}")
+        dtype, target = np.float64 if fills else None, out.assembly.fresh("out")
+        value, extras = functions.adapted(out, callee, given_types, args, fills=dtype, into=target)
+        out.emit(value.code if fills else f"return {scalars.held_as(value, 'float')}")
         arguments, hint = kernel_arguments(out), value.code.partition("_compiled")[0]
         given = out.assembly.fresh("given")
         lines = [f"{arrays.tuple_text(list(arguments))} = {given}"] * bool(arguments) + entry_lines(out)

@@ -139,7 +139,7 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
             arrays.settled(out, each) for each in (*args, *map(keywords.__getitem__, names[len(args) :]))
         ]
         return containers.make_record(out, parts, names, node.func.id)
-    return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords))
+    return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords), node)
 
 
 def _mapped(out: FunctionWriter, node: ast.Call) -> Typed | None:
@@ -185,7 +185,7 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
     if method := user_method(out, owner, name):
         args, keywords = arguments(out, node.args, node.keywords)
         receiver = [] if is_marked(method, "staticmethod") else [owner]
-        return functions.call(out, Typed("", FunctionType(method)), [*receiver, *args], keywords)
+        return functions.call(out, Typed("", FunctionType(method)), [*receiver, *args], keywords, node)
     if sort == "object":
         return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords))
     if isinstance(kind, OutsideType) and sort in ("DataFrame", "Series") and name in ("apply", "map"):

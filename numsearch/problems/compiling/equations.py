@@ -45,6 +45,8 @@ _METHODS = {
 }
 # From this tolerance down, a tenth of that factor already keeps our error near 1e-10.
 _TIGHT = 1e-7
+# In other steps it must not miss a switch or a pulse in time that the user's method would meet.
+_LEAST_STEPS, _LEAST_DRIVEN_STEPS = 32, 512
 _ODEINT_TOLERANCE = 1.49012e-8
 _NO_STEPS = re.compile(
     r"\.(success|status|message|sol|[ty]_events|t\[-1]|y\.T\[-1]|y\[[^,]+, -1]|y\[-?\d+]\[-1])"
@@ -114,8 +116,8 @@ def floats(out: FunctionWriter, value: Typed) -> Typed:
     return arrays.copied(out, arrays.elements(out, converted))
 
 
-def is_start(program: Code, target: ast.Name) -> bool:
-    """Whether a variable is set in several places and only starts solvers, which take a list as an array."""
+def is_start(program: Code, display: ast.expr) -> bool:
+    """Whether a list is written out for a variable that only starts solvers, which take it as an array."""
 
     def starts(read: ast.Name) -> bool:
         call = program.parent(read)
@@ -124,21 +126,59 @@ def is_start(program: Code, target: ast.Name) -> bool:
             return False
         return read is argument(call, 1 if program.meaning(call.func).endswith("odeint") else 2, "y0")
 
-    reads = program.reads(target)
-    return len(program.bindings(target)) > 1 and bool(reads) and all(map(starts, reads))
+    match (parent := program.parent(display)), program.statement(display):
+        case _, ast.Assign(targets=[target], value=value) if value is display:
+            pass
+        case ast.Tuple(elts=values), ast.Assign(targets=[ast.Tuple(elts=names)], value=value) if (
+            value is parent and len(names) == len(values)
+        ):
+            target = names[values.index(display)]
+        case _:
+            return False
+    reads = program.reads(target) if isinstance(target, ast.Name) else []
+    return bool(reads) and all(map(starts, reads)) and len(program.bindings(reads[0])) > 1
 
 
-def _options(out: FunctionWriter, method: str, rtol: Typed, atol: Typed, longest: str, first: str) -> str:
+def counts_read(program: Code) -> Refusal | None:
+    """No compiled integrator counts as scipy's does."""
+    read = sorted({"nfev", "njev", "nlu"} & {node.attr for node in program.all(ast.Attribute)})
+    return Refusal(f"a solver whose `{read[0]}` is read", "do without that count") if read else None
+
+
+def _ignores(program: Code, function: ast.AST | None, place: int, depth: int = 3) -> bool:
+    """Whether a parameter is at most passed on, to functions that ignore it."""
+    if not (isinstance(function, ast.FunctionDef | ast.Lambda) and depth):
+        return False
+    names = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
+    names = names[names[:1] == ["self"] :][place : place + 1]
+
+    def is_passed_on(use: ast.Name) -> bool:
+        match program.parent(use):
+            case ast.Call(func=ast.Name() as name, args=args) if use in args:
+                (callee, *others), before = program.bindings(name) or [None], args[: args.index(use)]
+                is_sure = not others and not any(isinstance(each, ast.Starred) for each in before)
+                return is_sure and _ignores(program, callee, len(before), depth - 1)
+        return False
+
+    return bool(names) and all(is_passed_on(n) for n in program.all(ast.Name, function) if n.id in names)
+
+
+def _options(
+    out: FunctionWriter, method: str, rtol: Typed, atol: Typed, limits: str, function: Typed, order: str
+) -> str:
+    """`limits` has the longest step and the first."""
     tighter, effort = _METHODS[method]
+    is_steady = _ignores(out.program, functions.function_of(out, function).node, order.index("t"))
     if method == "RK45" and TIGHTER not in out.assembly.choices:
         tighter = 1
     else:
         tighter //= 10 if (rtol.constant or 1) <= _TIGHT else 1
         words = f", and solved by a Runge-Kutta method at tolerances {tighter:,} times tighter"
         out.assembly.remarks[words] = None
+    least = 1 if tighter == 1 else _LEAST_STEPS if is_steady else _LEAST_DRIVEN_STEPS
     is_one = isinstance(atol.type, NumberType)
     absolute = f"({held_as(atol, 'float')},)" if is_one else floats(out, atol).code
-    return f"({held_as(rtol, 'float')}, {absolute}, {longest}, {first}, 1 / {tighter}, {effort})"
+    return f"({held_as(rtol, 'float')}, {absolute}, {limits}, 1 / {tighter}, {least}, {effort})"
 
 
 def _slope(
@@ -177,12 +217,13 @@ def _odeint(
     start, times = floats(out, y0), floats(out, t)
     if (tfirst and tfirst.constant is None) or _is_complex(start) or _is_complex(times):
         raise Refusal("`odeint` with these arguments", "use its plainest form")
-    slope = _slope(out, func, "ty" if tfirst and tfirst.constant else "yt", start, _extra(out, args))
+    order = "ty" if tfirst and tfirst.constant else "yt"
+    slope = _slope(out, func, order, start, _extra(out, args))
     tolerances = [_given(each) or literal(_ODEINT_TOLERANCE) for each in (rtol, atol)]
     longest = f"({held_as(hmax, 'float')} or np.inf)" if hmax else "np.inf"
     out.require(f"len({times.code}) > 1")
     span = [Typed(f"{times.code}[{place}]", FLOAT) for place in (0, -1)]
-    options = _options(out, "LSODA", tolerances[0], tolerances[1], longest, "0.0")
+    options = _options(out, "LSODA", tolerances[0], tolerances[1], f"{longest}, 0.0", func, order)
     return _Run(*slope, start, span, times, options).made(out)[1]
 
 
@@ -205,6 +246,8 @@ def _solve_ivp(
 ) -> Typed:
     call, t_eval, events, first_step = out.at, _given(t_eval), _given(events), _given(first_step)
     assert isinstance(call, ast.Call)
+    if refusal := counts_read(out.program):
+        raise refusal
     name, start, extra = _method(out, call, method), floats(out, y0), _extra(out, _given(args))
     is_dense = bool(dense_output and dense_output.constant)
     if dense_output and not is_dense:
@@ -222,7 +265,9 @@ def _solve_ivp(
         out.require(f"{first} > 0")
     if times:
         out.require(f"len({times.code}) > 0")
-    options = _options(out, name, rtol or literal(1e-3), atol or literal(1e-6), longest, first)
+    options = _options(
+        out, name, rtol or literal(1e-3), atol or literal(1e-6), f"{longest}, {first}", fun, "ty"
+    )
     span = t_span.parts if len(t_span.parts or ()) == 2 else destructured(out, t_span, 2)
     run = _Run(*_slope(out, fun, "ty", start, extra), start, span or (), times, options)
     found, (t, y, stop) = _with_events(out, run, events, extra) if events else _alone(out, run, is_dense)

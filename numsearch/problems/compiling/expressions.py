@@ -13,6 +13,7 @@ from numsearch.problems.compiling import (
     container_methods,
     containers,
     creating,
+    equations,
     frames,
     functions,
     indexing,
@@ -148,7 +149,12 @@ def _display(out: FunctionWriter, node: ast.expr) -> Typed:
             is_tuple = isinstance(node, ast.Tuple) or (
                 parts and out.program.meaning(getattr(parent, "func", node)) in _TAKE_TUPLES
             )
-            is_tuple = is_tuple or getattr(parent, "arg", "") in ("events", "args")
+            if getattr(parent, "arg", "") in ("events", "args"):
+                is_tuple = is_tuple or out.program.is_call(
+                    out.program.parent(parent), "scipy.integrate.solve_ivp"
+                )
+            if parts and equations.is_start(out.program, node):
+                return arrays.settled(out, equations.floats(out, containers.make_tuple(parts)))
             return containers.make_tuple(parts) if is_tuple else containers.make_list(out, parts)
         case ast.ListComp():
             return listed(out, node)

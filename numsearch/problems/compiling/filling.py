@@ -9,17 +9,22 @@ from numsearch.problems.compiling.writer import FunctionWriter, Typed
 from numsearch.programs.code import Code
 
 
-def returned(program: Code, function: ast.AST) -> list[ast.expr]:
+def _returned(program: Code, function: ast.AST) -> list[ast.expr]:
     if isinstance(function, ast.Lambda):
         return [function.body]
     returns = (each for each in program.all(ast.Return, function) if program.scope(each) is function)
     return [each.value for each in returns if each.value]
 
 
+def target_of(out: FunctionWriter, node: ast.AST | None) -> Typed | None:
+    """The vector in which an expression may store its value, since that is only returned."""
+    return out.target if out.target and node in _returned(out.program, out.node) else None
+
+
 def displays(program: Code, function: ast.AST) -> dict[ast.expr, list[ast.expr]]:
     """The lists and arrays that are written out only to be returned, each with its items."""
     found: dict[ast.expr, list[ast.expr]] = {}
-    for node in returned(program, function):
+    for node in _returned(program, function):
         if isinstance(node, ast.Name) and program.reads(node) == [node]:
             node = program.value(node)
         match node:

@@ -103,6 +103,8 @@ def made_here(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> Typed:
 def set_attribute(out: FunctionWriter, function: FunctionType, name: str, value: Typed) -> None:
     """As `terminal` is set for an event. It must be set whenever the function is made."""
     program, node = out.program, function.node
+    if name not in ("terminal", "direction") or not isinstance(value.type, NumberType):
+        raise Refusal(f"setting `{name}` of a function", "keep the value in a variable")
     if program.parent(program.statement(out.at)) is not program.parent(program.statement(node)):
         raise Refusal(f"setting `{name}` of a function here", "set it just after the function's definition")
     is_constant = value.constant is not None
@@ -188,7 +190,7 @@ def invoked(
     settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
     bound = _bound(out, function, [*receiver, *(arrays.settled(out, value) for value in args)], settled)
     if isinstance(callee.type, TupleType):
-        bound |= list(zip(callee.type.names, unpacked(out, callee), strict=True))[1:]
+        bound = dict(list(zip(callee.type.names, unpacked(out, callee), strict=True))[1:]) | bound
     passed = {key: value for key, value in bound.items() if value.code and value.type != NONE}
     key = (
         node,
@@ -242,8 +244,14 @@ def _write_body(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> None
         on_return(Typed("None", NONE))
 
 
-def call(out: FunctionWriter, callee: Typed, args: Sequence[Typed], keywords: dict[str, Typed]) -> Typed:
-    target = out.target if out.target and out.at in filling.returned(out.program, out.node) else None
+def call(
+    out: FunctionWriter,
+    callee: Typed,
+    args: Sequence[Typed],
+    keywords: dict[str, Typed],
+    node: ast.Call | None = None,
+) -> Typed:
+    target = filling.target_of(out, node)
     found = invoked(out, callee, args, keywords, target)
     value = Typed(f"{found.name}({', '.join(found.arguments)})", usable(found.result))
     if target or value.type == NONE:
@@ -261,12 +269,13 @@ def adapted(
     extra: Sequence[Typed],
     holder: str = "extras",
     fills: type | None = None,
+    into: str = "out",
 ) -> tuple[Typed, str]:
     """A call that a solver can make, which reads `leading` and `extras`; and the code of `extras`.
 
-    With `fills`, it stores its result in `out`, a vector of that dtype.
+    With `fills`, it stores its result in `into`, a vector of that dtype.
     """
-    marks = {f"solver.{name}": name for name in (*leading, "out")}
+    marks = {f"solver.{name}": name for name in leading} | {"solver.out": into}
     vector = frozenset({"the solver's vector"})
     target = Typed("solver.out", ArrayType(fills, (None,), vector)) if fills else None
     args = [*(Typed(f"solver.{name}", kind) for name, kind in leading.items()), *extra]

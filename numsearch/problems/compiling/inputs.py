@@ -1,5 +1,6 @@
 """Values that go from Python into compiled code: their types, from what was seen, and their guards."""
 
+import ast
 import functools
 import re
 from collections.abc import Sequence
@@ -248,6 +249,18 @@ def list_crossing(out: FunctionWriter, path: str, items: Seens, name: str, value
     return crossing
 
 
+def _only_gone_through(out: FunctionWriter, path: str) -> None:
+    """A range goes in as a list, which must not show."""
+    program = out.program
+    reads = (each for each in program.all(ast.Name) if each.id == path and isinstance(each.ctx, ast.Load))
+    if not path.isidentifier() or not all(
+        isinstance(use, ast.For | ast.comprehension) or program.is_call(use, "enumerate", "zip", "len")
+        for use in map(program.parent, reads)
+    ):
+        raise Refusal(f"this use of the range `{path}`", "pass a list")
+    out.assembly.guards[f"lib.expect(len({path}) < 10**7)"] = None
+
+
 def _list(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     items = [item for each in seen for item in each[2]]
     if seen[0][1] == "deque":
@@ -259,7 +272,7 @@ def _list(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
         )
     out.assembly.guards[f"lib.instance({path}, {seen[0][1]})"] = None
     if seen[0][1] == "range":
-        out.assembly.read_only.add(path)
+        _only_gone_through(out, path)
     if seen[0][1] != "set":
         return list_crossing(out, path, items, name)
     crossing = _table(out, path, DictType(frozenset({path}), "set"), name, items, ())

@@ -53,7 +53,7 @@ _CHECKED = {"+": "add", "-": "subtract", "*": "multiply"}
 _SAFE_BITS = 62
 # Up to here a whole power is a few multiplications, whose error is a few roundings.
 _LARGEST_MULTIPLIED_POWER = 16
-_HALF_POWERS = (-0.5, 0.5, 1.5, 2.5, 3.5)
+_HALF_POWERS = (-2.5, -1.5, -0.5, 0.5, 1.5, 2.5, 3.5)
 _SINGLE = Refusal("this operation on float32", "convert the array to float64 first")
 
 

@@ -155,8 +155,8 @@ def _joined(out: FunctionWriter, pieces: Sequence[Elements], axis: int) -> Typed
         )
         starts.append(indexing.plus(starts[-1], piece.sizes[axis]))
     sizes[axis] = starts[-1]
-    if out.target and len(sizes) == 1 and out.at in filling.returned(out.program, out.node):
-        arrays.same_sizes(out, (result := elements(out, out.target)).sizes, sizes)
+    if len(sizes) == 1 and (target := filling.target_of(out, out.at)):
+        arrays.same_sizes(out, (result := elements(out, target)).sizes, sizes)
     else:
         result = arrays.allocated(out, np.result_type(*(piece.type.dtype for piece in pieces)).type, sizes)
     for piece, start in zip(pieces, starts, strict=False):

@@ -318,7 +318,10 @@ class FunctionWriter:
         return Typed(self.borrowed[name], value.type)
 
     def given_to(self, key: Hashable) -> Typed | None:
-        return next((self.borrow(w, w.given[key]) for w in self.chain() if key in w.given), None)
+        for writer in self.chain():
+            if value := writer.given.get(key):
+                return value if value.constant is not None else self.borrow(writer, value)
+        return None
 
     @property
     def root(self) -> "FunctionWriter":

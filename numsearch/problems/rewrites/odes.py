@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from numsearch.problems.compiling.callbacks import FLOAT, VECTOR, CompiledCallback, callback, lines_of
-from numsearch.problems.compiling.equations import ONLY_LAST, TIGHTER
+from numsearch.problems.compiling.equations import ONLY_LAST, TIGHTER, counts_read
 from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.regions import translated_expression
@@ -16,7 +16,6 @@ from numsearch.problems.rewrites.edit import Rewriting, site, uses_of
 from numsearch.programs.code import Code, argument
 
 SOLVERS = _SOLVE_IVP, _ODEINT = ("scipy.integrate.solve_ivp", "scipy.integrate.odeint")
-_COUNTS = {"nfev", "njev", "nlu"}
 _PLAIN_OPTIONS = {"fun", "t_span", "y0", "method", "t_eval", "args", "rtol", "atol", "first_step", "max_step"}
 _PURE = re.compile(r"(math|numpy)\.\w+|float|int|len|tuple")
 # What the translator may choose, each with its promise. Each is under that of compiling the loop around it.
@@ -62,7 +61,8 @@ def refusals(program: Code, seen: Seen) -> Iterator[tuple[int, Refusal]]:
         try:
             _rewritten(program, seen, call, _ways(program, call)[0])
         except Refusal as refusal:
-            yield call.lineno, replace(refusal, line=refusal.line or call.lineno)
+            if not any(_translated(program, seen, call)):
+                yield call.lineno, replace(refusal, line=refusal.line or call.lineno)
 
 
 def _calls(program: Code, seen: Seen) -> list[ast.Call]:
@@ -72,8 +72,8 @@ def _calls(program: Code, seen: Seen) -> list[ast.Call]:
 def _translated(program: Code, seen: Seen, call: ast.Call) -> Iterator[Rewrite]:
     """The integrator is compiled too."""
     sources = set()
-    is_in_statement = isinstance(program.scope(call), ast.FunctionDef)
-    for chosen, promise in _TRANSLATIONS.items() if is_in_statement and not _counts(program) else ():
+    ways = {(): _TRANSLATIONS[()]} if program.is_call(call, _ODEINT) else _TRANSLATIONS
+    for chosen, promise in ways.items() if isinstance(program.scope(call), ast.FunctionDef) else ():
         out, source = translated_expression(program, seen, call, chosen)
         if source and source not in sources:
             sources.add(source)
@@ -86,10 +86,6 @@ def _subject(program: Code, call: ast.Call) -> str:
     return f"`{program.meaning(call.func).rpartition('.')[2]}` in {program.place(call)}"
 
 
-def _counts(program: Code) -> list[str]:
-    return sorted(_COUNTS & {node.attr for node in program.all(ast.Attribute)})
-
-
 def _ways(program: Code, call: ast.Call) -> Sequence[_Way]:
     is_odeint = program.is_call(call, _ODEINT)
     if any(isinstance(each, ast.Starred) for each in call.args) or len(call.args) > 5 - is_odeint:
@@ -99,8 +95,8 @@ def _ways(program: Code, call: ast.Call) -> Sequence[_Way]:
     options = {each.arg: each.value for each in call.keywords if each.arg and not _is_off(each.value)}
     if unknown := sorted(options.keys() - _PLAIN_OPTIONS - {"jac", "events", "dense_output"}):
         raise Refusal(f"`solve_ivp` with `{unknown[0]}`", "leave that option out")
-    if counts := _counts(program):
-        raise Refusal(f"a solver whose `{counts[0]}` is read", "do without that count")
+    if refusal := counts_read(program):
+        raise refusal
     asked = [options[name] for name in ("events", "dense_output") if name in options]
     if "dense_output" not in options or _only_calls_solution(program, call):
         way = _WITH_EVENTS if asked else _BY_CYRK
