@@ -24,6 +24,8 @@ from numsearch.seeds.symreg.kernels import COLUMN, FIRST_FUNCTION, PRODUCT, SUM,
 from numsearch.seeds.symreg.merit import RESOLUTION, ROUNDING, constant_length, length
 
 _NAMES = list(FUNCTIONS)
+# So few nats no longer matter to a search. In a long valley, though, many such steps add up.
+_LEAST_GAIN = 0.2
 
 
 class Tape:
@@ -146,9 +148,9 @@ class Target:
         """1 or -1 if the base has that sign on every row, else 0."""
         return self.signs[base] if isinstance(base, int) else sign_of(evaluate(base, self.X))
 
-    def fit(self, expression: Sum, steps: int = 30) -> Fit:
+    def fit(self, expression: Sum, steps: int = 30, least_gain: float = _LEAST_GAIN) -> Fit:
         tape = Tape(expression, self.X.shape[1])
-        if not math.isfinite(error := self._descend(tape, steps)):
+        if not math.isfinite(error := self._descend(tape, steps, least_gain)):
             return Fit(math.inf, math.inf, expression)
         fitted = tape.rebuilt(tape.with_weights(tape.weights))
         return Fit(self._nats(fitted, error), error, fitted)
@@ -165,9 +167,11 @@ class Target:
         chosen = itertools.islice(filter(None, itertools.chain(*turns)), count)
         return [self.fit(tape.rebuilt(tape.with_weights(tape.weights)), 60) for _, tape in chosen]
 
-    def _descend(self, tape: Tape, steps: int) -> float:
+    def _descend(self, tape: Tape, steps: int, least_gain: float = _LEAST_GAIN) -> float:
         """Moves the tape's weights, and returns the error that is left."""
-        tape.weights, loss = minimise(tape.arrays, tape.weights, self._columns, self.y, self.scale, steps)
+        tape.weights, loss = minimise(
+            tape.arrays, tape.weights, self._columns, self.y, self.scale, steps, least_gain
+        )
         return math.sqrt(loss) if np.isfinite(tape.weights).all() else math.inf
 
     def _nats(self, expression: Sum, error: float) -> float:

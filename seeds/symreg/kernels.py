@@ -252,9 +252,18 @@ def _projected(
 
 @kernel
 def minimise(
-    tape: Arrays, weights: np.ndarray, columns: np.ndarray, y: np.ndarray, scale: np.ndarray, steps: int
+    tape: Arrays,
+    weights: np.ndarray,
+    columns: np.ndarray,
+    y: np.ndarray,
+    scale: np.ndarray,
+    steps: int,
+    least_gain: float,
 ) -> tuple[np.ndarray, float]:
-    """The weights after at most so many steps, and the mean squared scaled error."""
+    """The weights after at most so many steps, and the mean squared scaled error.
+
+    It stops once two steps in a row have each gained fewer nats than `least_gain`.
+    """
     moving, based = _moving(tape)
     weights, rows = weights.copy(), len(y)
     state = _started(tape, weights, columns)
@@ -279,8 +288,7 @@ def minimise(
                 damping = max(damping / 8, 1e-13)
                 break
             damping = max(damping * 6, 1e-7)
-        # A gain of a fifth of a nat no longer matters to the description length.
-        slow = slow + 1 if (before - loss) * rows < 0.4 * loss else 0
+        slow = slow + 1 if (before - loss) * rows < 2 * least_gain * loss else 0
         if loss == before or slow == 2 or loss < 1e-28 * rows:
             break
     return weights, loss / rows

@@ -52,6 +52,8 @@ class Noise:
     """How much smaller the errors are than the values, as a logarithm."""
     bars: np.ndarray | None = None
     """Where the rows have error bars: those, up to a factor, in place of the hypotenuse."""
+    least_growth: float = 1.0
+    """The least power of these scales that the errors may still follow. Few rows leave it well below 1."""
 
     def scales(self, predicted: np.ndarray) -> np.ndarray:
         return self.level * (np.hypot(predicted, self.knee) if self.bars is None else self.bars)
@@ -93,9 +95,11 @@ class Readings(NamedTuple):
                 nats += _UNDEFINED_ROW * float(np.mean(~defined)) + _GROWING_ERRORS * (knee < fixed) / len(y)
                 fits.append((nats, math.sqrt(variance), float(knee)))
         nats, level, knee = min(fits)
-        return Noise(
-            level, knee, nats, max(0.0, -math.log(level * math.hypot(typical, knee) / typical)), bars
-        )
+        precision = max(0.0, -math.log(level * math.hypot(typical, knee) / typical))
+        # The likelihood is about a parabola in that power, with its top at 1 and fixed errors at 0.
+        lead = (fits[-1][0] - nats) * len(y) + _GROWING_ERRORS
+        growth = 1 - math.sqrt(_GROWING_ERRORS / lead) if knee < fixed else 1.0
+        return Noise(level, knee, nats, precision, bars, growth)
 
     def scales(self, formula: Sum) -> np.ndarray:
         """The size of each row's error: the noise that the formula leaves, and its inputs' rounding."""

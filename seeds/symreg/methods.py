@@ -122,9 +122,7 @@ def assembled(rows: Rows, formula: str = "0", link: str = "y", sweeps: int = 4) 
         return []
     target = view.target
     if link == "y":
-        target = (
-            weighted(given, rows.readings.first(_MANY_ROWS)) if given.terms else rows.whole(_MANY_ROWS)
-        )
+        target = weighted(given, rows.readings.first(_MANY_ROWS)) if given.terms else rows.whole(_MANY_ROWS)
     target = well_spread(target, rows.sample)
     search = assembly(rows, target, [given] if link == "y" else [], sweeps)
     front = [fit for size in range(MOST_CONSTANTS + 1) for fit in search.of_size(size)[:1]]
@@ -265,17 +263,15 @@ def long_sums(rows: Rows, formula: str = "0") -> list[Sum]:
 def implicit(rows: Rows, formula: str = "0") -> list[Sum]:
     """Quotients of polynomials and roots of quadratics, in the columns and the formula's functions."""
     target, plain = rows.plain(_MANY_ROWS), rows.plain()
-    choices: list[list[Base]] = [list(range(rows.width))]
+    columns, choices = range(rows.width), list[list[Base]]()
     angles = telling_angles(plain, blocks_for(rows, plain, 200))[:4] + plain_angles(plain)[:8]
     for function in dict.fromkeys([*exact_calls(parse(formula, rows.width)), *angles]):
         used = columns_of(power(function))
-        choices.append([*(c for c in range(rows.width) if c not in used), function])
-    found = relations(target, choices[:1])[:3]
-    if not any(relation.exact for relation in found):
-        found += relations(target, choices[1:], 130)[:10]
+        choices.append([*(c for c in columns if c not in used), function])
+    found = relations(target, [columns])[:3] + relations(target, choices, 130)[:10]
     forms = [form for relation in found for form in relation.roots()]
     if (view := rows.view("log(y)", _MANY_ROWS)) is not None:
-        forms += [view.restore(form) for r in relations(view.target, choices[:1])[:1] for form in r.roots()]
+        forms += [view.restore(form) for r in relations(view.target, [columns])[:1] for form in r.roots()]
     return [fit.expression for fit in shortest([target.fit(form, 3) for form in forms], 2)]
 
 
@@ -296,7 +292,9 @@ def with_decays(rows: Rows) -> list[Sum]:
         for base in (power(a), plus(constant(1), power(a))) if plain.sign(a) > 0 else ():
             raised = Call("exp", times(power(b, 1, -1), Call("log", base)))
             choices.append([*(c for c in range(rows.width) if c != b), raised])
-    forms = [form for relation in relations(target, choices, 60, quickly=True)[:8] for form in relation.roots()]
+    forms = [
+        form for relation in relations(target, choices, 60, quickly=True)[:8] for form in relation.roots()
+    ]
     held = shortest([plain.fit(form, 10) for form in forms], 3)
     return simplest(rows, "y", held + [plain.fit(loosened(fit.expression, plain)) for fit in held], 3)
 

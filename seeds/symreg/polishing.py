@@ -3,6 +3,7 @@
 import itertools
 import math
 from collections.abc import Iterable, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +39,8 @@ _FIRST_ROWS, _LAST_ROWS = 800, 4000
 # A formula with more constants is seldom a law, and is finished with less care.
 _FEW_CONSTANTS = 10
 _GROUPED_FORMS = 10
+# A step that gains so few nats moves the constants by about a hundredth of their errors.
+_CONVERGED = 1e-4
 
 
 class Rated(NamedTuple):
@@ -91,13 +94,25 @@ def finished(rows: Rows, candidates: Iterable[Sum]) -> list[Sum]:
     best = min([*sound(leaders), rough[0].expression], key=lambda form: rated(form, many).nats)
     last = weighted(best, rows.readings, plainly=True)
     best = with_doubtful_exponents_freed(best, weighted(best, many, plainly=True))
-    best = under_one_root(with_squares(rounded(last.fit(as_written(best, last), 8).expression, last), last))
+    best = _last_fit(as_written(best, last), rows.readings, last)
+    best = under_one_root(with_squares(rounded(best, last), last))
     if not np.isfinite(evaluate(best, rows.X)).all():
         best = tidied(best, last)
     simpler = [*rough, *(rated(form, few) for form in sound(_prunings(best, first)))]
     front = _front(simpler, length(best, 0.0), rated(best, few).per_row)
     shown = [best, *(under_one_root(rounded(form, first)) for form in front)]
     return [in_vocabulary(form, rows.functions) for form in shown]
+
+
+def _last_fit(expression: Sum, readings: Readings, target: Target) -> Sum:
+    """To convergence, and nearer to plain least squares if that keeps the constants within their errors."""
+    fit = target.fit(expression, 30, _CONVERGED)
+    noise = readings.noise(predicted := evaluate(expression, readings.X))
+    scales = noise.scales(np.nan_to_num(predicted))
+    flatter = target.scale * (scales / np.median(scales)) ** (1 - noise.least_growth)
+    plainer = replace(target, scale=flatter).fit(fit.expression, 30, _CONVERGED).expression
+    squares = np.sum(np.square((target.y - evaluate(plainer, target.X)) * target.scale))
+    return plainer if squares <= fit.error**2 * (len(target.y) + fitted_count(plainer)) else fit.expression
 
 
 def finished_by_group(rows: Rows, candidates: Iterable[Sum | str]) -> list[Sum]:

@@ -117,7 +117,6 @@ class Relation:
         solution = _taubin(values[:fitted], slopes[:fitted])[1][:, 0]
         misses = np.abs(values[fitted:] @ solution) / (np.abs(slopes[fitted:] @ solution) + 1e-100)
         self.error = float(np.quantile(misses, 0.8))
-        self.exact = self.error < 3 * RESOLUTION
 
     def _tables(self, rows: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """A column of values and one of slopes for each term, and what both were divided by."""
@@ -169,7 +168,7 @@ def relations(
     for size, place, order, degree in sorted(shapes):
         if size <= min(most, len(target.y) // 2):
             relation = Relation(target, choices[place], order, degree)
-            if relation.exact:
+            if relation.error < RESOLUTION / 2:
                 return [relation]
             found.append((relation.error * size**0.5, relation))
     return [relation for _, relation in sorted(found, key=lambda entry: entry[0])]

@@ -33,7 +33,7 @@ from numsearch.seeds.symreg.expression import (
 from numsearch.seeds.symreg.fitting import Fit, Tangent, Tape, Target
 from numsearch.seeds.symreg.kernels import FIRST_FUNCTION, PRODUCT, stepped
 from numsearch.seeds.symreg.loosening import with_one_exponent_free
-from numsearch.seeds.symreg.merit import ROUNDING, exponent_length
+from numsearch.seeds.symreg.merit import RESOLUTION, ROUNDING, exponent_length
 from numsearch.seeds.symreg.printing import has_width
 
 _DENOMINATORS = np.array([1, 2, 3, 4, 5, 6, 10])
@@ -221,8 +221,8 @@ def _coefficient_offers(tangent: Tangent, fit: Fit) -> Iterator[tuple[float, int
     }
     for node, (terms,) in tape.sums.items():
         # A shift has its column's unit, so 1 is no likelier there than any other value.
-        bracket = node < len(tape.kinds) - 1 and len(terms) > 1 and node not in rates
-        bracket &= not is_shift(Sum(terms))
+        shift = is_shift(Sum(tuple(Term(1 if factors else 1.0, factors) for _, factors in terms)))
+        bracket = node < len(tape.kinds) - 1 and len(terms) > 1 and node not in rates and not shift
         for index, (link, (value, factors)) in enumerate(zip(tape.links(node), terms, strict=True)):
             if isinstance(value, float) and value:
                 degrees = {e.denominator for _, e in factors if not isinstance(e, float)}
@@ -272,7 +272,10 @@ def rounded(expression: Sum, target: Target) -> Sum:
     """With each fitted constant cut to the digits that matter."""
     tape, *_, residual = target.tangent(expression)
     numbers = list(tape.numbers)
-    allowed = float(residual @ residual) * (1 + 1 / len(residual)) + 1e-26 * len(residual)
+    # Under noise, a cut may move the fit by a third of a standard error. The short decimal that made exact
+    # rows lies a whole one away.
+    variance = float(np.mean(np.square(residual)))
+    allowed = len(residual) * (variance + 1e-26) + variance * (1.0 if variance < RESOLUTION**2 else 0.1)
     widths = {
         link
         for node, (terms,) in list(tape.sums.items())[:-1]

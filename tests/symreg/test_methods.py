@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 import pytest
+from scipy.optimize import least_squares
 
 from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg import methods as m
@@ -148,3 +149,38 @@ def test_a_logarithm_leaves_an_exponential():
     target = m.Rows(*table("x0")).plain()
     assert text_of(tidied(parse("exp(log(x0) - x1*x2)", 3), target)) == "x0*exp(-x1*x2)"
     assert text_of(tidied(parse("exp(0.0 - 0.7*x0)", 3), target)) == "1.0*exp(-0.7*x0)"
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("law", ["x2*(x0 - 1)/(x1*(4 - x0))", "x0*cos(x2) + sqrt(x0**2*cos(x2)**2 + x1)"])
+def test_a_quotient_or_a_root_is_found_under_noise(law):
+    text = found(law, m.implicit, POSITIVE, 0.01)
+    assert recovery(parse(text, 3), parse(law, 3), [POSITIVE] * 3, 0.01).recovered, text
+
+
+def test_a_term_that_shows_only_in_the_smallest_values_is_found():
+    law = "sqrt(x0**10*x1**4 + 9*x2**2)"
+    text = found(law, m.sums_of_powers, POSITIVE, 0.01)
+    assert recovery(parse(text, 3), parse(law, 3), [POSITIVE] * 3, 0.01).recovered, text
+
+
+def test_a_shift_near_one_stays_a_measured_constant():
+    rows = m.Rows(*table("5200.0/(x0 + 1.01)**2", (2, 30), 0.03, width=1, rows=15))
+    assert re.fullmatch(
+        r"[\d.]+/\(x0 \+ [01]\.\d+\)\*\*2", m.best(rows, [parse("5000.0/(x0 + 1.1)**2", 1)])[0]
+    )
+
+
+def test_the_printed_constants_are_those_of_least_squares_at_the_end_of_a_long_valley():
+    x = np.linspace(50, 125, 16)
+    y = 0.0056 * np.exp(6180 / (x + 345)) + np.random.default_rng(0).normal(0, 2.5, 16)
+    rows = m.Rows(x[:, None], y, sigma=np.full(16, 2.5))
+    formula = parse(m.best(rows, [parse("0.0065*exp(6060.0/(x0 + 341.0))", 1)])[0], 1)
+    least = least_squares(lambda c: np.exp(c[0] + c[1] / (x + c[2])) - y, (-5, 6180, 345), x_scale="jac").cost
+    assert np.sum(np.square(evaluate(formula, x[:, None]) - y)) / 2 == pytest.approx(least, rel=0.01)
+
+
+def test_a_square_root_under_another_root_is_exact():
+    law = "0.751*x2**(1/5)*(x0**2 + x1**2)**(1/10)"
+    text = found(law, lambda rows: m.refitted(rows, law.replace("(1/10)", "0.101")), POSITIVE, 0.01)
+    assert "**(1/10)" in text, text
