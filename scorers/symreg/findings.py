@@ -80,8 +80,9 @@ def finding_of(formula: Sum, readings: Readings, study: Study) -> FormulaFinding
     if any(has_hidden_pole(formula, series.X, series.y) for series in study.series(tame)):
         return replace(rough, reason="it has a pole that the rows do not show")
     exact, short = rounded and len(tame.y) >= 2 * fitted + 3, _is_short(formula, study)
-    # Enough constants match any smooth curve to single precision, but not to double.
-    single = short and fitted <= 3 and np.median(misses) < _USUAL and _is_single(y)
+    # Enough constants match any smooth curve to single precision, but not to double. An exponent bends most.
+    freedom = fitted + sum(isinstance(e, float) for e in _odd_exponents(formula))
+    single = short and freedom <= 3 and np.median(misses) < _USUAL and _is_single(y)
     if exact and (single or np.max(misses[~wild]) < _DOUBLE * _ROUNDED):
         return replace(rough, kind=EXACT, patience=0)
     finding = _within_noise(formula, tame, study, rough)

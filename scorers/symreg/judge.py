@@ -11,6 +11,7 @@ import numpy as np
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
 from numsearch.scorers.symreg.conclusion import FormulaConclusion, conclusion_of
 from numsearch.scorers.symreg.findings import (
+    NOTHING,
     TESTED_ROWS,
     FormulaFinding,
     explained,
@@ -34,6 +35,8 @@ _PLOTTED_ROWS = 600
 _ENOUGH_ROWS = 200
 # Each further digit costs so many nats, which lets a fit that is cut to its errors beat the same one uncut.
 _USUAL_DIGITS, _LONG_DIGIT = 7, 0.3
+# That a column is mere noise is a claim too, and must lead by so many nats: odds of 20 to 1.
+_NO_LAW = 3.0
 
 
 @dataclass(frozen=True)
@@ -46,9 +49,8 @@ class FormulaJudge:
         formulas = self._formulas(program, None)
         seen, validation = joined(cases.train, cases.validation), joined(cases.validation)
         finding = finding_of(formulas[0], seen.first(2 * TESTED_ROWS), self.study)
-        measured = self._measured(
-            formulas[0], validation if len(validation.y) >= _ENOUGH_ROWS else seen, len(seen.y)
-        )
+        ranking = validation if len(validation.y) >= _ENOUGH_ROWS else seen
+        measured = self._measured(formulas[0], finding, ranking, len(seen.y))
         # The baseline is neither pruned nor snapped, so it gets a successor even where it is exact.
         patience = max(finding.patience or 0, int(program.source == program.baseline.source))
         ranked = replace(measured, final=finding.patience is not None, patience=patience)
@@ -57,8 +59,9 @@ class FormulaJudge:
     def __call__(self, program: Program, cases: Cases) -> Measurement:
         """A finished file. Its figures are those of the test rows, and its finding that of all rows."""
         formulas, tested = self._formulas(program, cases["X"]), joined(cases)
-        measured = self._measured(formulas[0], tested, len(joined(self.cases.train, self.cases.validation).y))
         conclusion = self.conclusion(formulas[0], formulas[1:])
+        seen = len(joined(self.cases.train, self.cases.validation).y)
+        measured = self._measured(formulas[0], conclusion.finding, tested, seen)
         X, y, _ = conclusion.readings.first(TESTED_ROWS)
         evidence = _drawn(conclusion) | {
             "front": [(length(f, 0.0), typical_error(f, X, y), text_of(f)) for f in formulas]
@@ -114,10 +117,10 @@ class FormulaJudge:
             "absolute": finding.absolute,
             "wild": float(some.wild(formula).mean()),
         }
-        measured = self._measured(formula, readings, len(readings.y))
+        measured = self._measured(formula, finding, readings, len(readings.y))
         return replace(measured, evidence=evidence, feedback=_feedback(formula, some, finding))
 
-    def _measured(self, formula: Sum, readings: Readings, rows: int) -> Measurement:
+    def _measured(self, formula: Sum, finding: FormulaFinding, readings: Readings, rows: int) -> Measurement:
         """The score is minus the nats that a row takes: its error, and its share of the formula."""
         X, y, _ = readings
         predicted, constants = evaluate(formula, X), self.study.constants_in(formula)
@@ -128,7 +131,7 @@ class FormulaJudge:
         )
         digits = (len(number.partition("e")[0].strip("0.")) for number in DECIMAL.findall(text_of(formula)))
         described += _LONG_DIGIT * sum(max(count - _USUAL_DIGITS, 0) for count in digits)
-        nats = noise.nats + described / rows
+        nats = noise.nats + (described + _NO_LAW * (finding.kind == NOTHING)) / rows
         figures: dict[str, Any] = {"median relative error": typical_error(formula, X, y)}
         if len(y) >= 5:
             figures["R squared"] = explained(y, predicted)

@@ -5,7 +5,8 @@ The judge makes this search itself, so that a formula from a model or a user is 
 
 import itertools
 import math
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -13,6 +14,7 @@ import numpy as np
 from numsearch.scorers.symreg.study import Study
 from numsearch.seeds.symreg import methods
 from numsearch.seeds.symreg.expression import (
+    Base,
     Call,
     Sum,
     all_terms,
@@ -76,7 +78,7 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
 
         found = [*others[-_REFITTED:], *_searched(formula, readings, target, study)]
         fits = sorted((fit for form in found if math.isfinite((fit := target.fit(form, 20)).nats)), key=doubt)
-        probes, kept = _Measurable(leader.expression, readings, study), list[Fit]()
+        probes = _Measurable(leader.expression, readings, study)
         close = [
             fit
             for fit in fits
@@ -92,26 +94,29 @@ def rivals_of(formula: Sum, others: Sequence[Sum], readings: Readings, study: St
                 return True
             return oddness(fit) < oddness(leader) + _MARGIN and not _includes(fit, leader, target)
 
-        def keep(fit: Fit) -> None:
-            fit = fit if study.labels else _written(fit, target, study)
-            new = all(probes.differ(fit.expression, other.expression) for other in (leader, *kept))
-            if new and _is_sound(fit.expression, readings, study):
-                kept.append(fit)
+        def distinct(fits: Iterable[Fit]) -> Iterator[Fit]:
+            seen = [leader]
+            for fit in fits if study.labels else (_written(fit, target, study) for fit in fits):
+                new = all(probes.differ(fit.expression, other.expression) for other in seen)
+                if new and _is_sound(fit.expression, readings, study):
+                    seen.append(fit)
+                    yield fit
 
-        for fit in filter(challenges, close):
-            if not kept:
-                keep(fit)
+        if not any(distinct(filter(challenges, close))):
+            return []
         # Once it is in doubt, the plainest of all that fit are shown, since those are the likeliest laws.
-        for fit in sorted(close, key=oddness):
-            if 0 < len(kept) < MOST_RIVALS:
-                keep(fit)
+        # Of those that differ only in which of their numbers are exact, the freest stands for all.
+        kinds: dict[str, list[Fit]] = defaultdict(list)
+        for fit in itertools.islice(distinct(sorted(close, key=oddness)), 3 * MOST_RIVALS):
+            kinds[_outline(fit.expression)].append(fit)
+        kept = [max(kind, key=lambda fit: fitted_count(fit.expression)) for kind in kinds.values()]
         return [
             Rival(
                 rounded(fit.expression, target),
                 spare * ((fit.error / (leader.error or ROUNDING)) ** 2 - 1),
                 *probes.telling(fit.expression),
             )
-            for fit in kept
+            for fit in kept[:MOST_RIVALS]
         ]
 
 
@@ -119,6 +124,19 @@ def _includes(fit: Fit, leader: Fit, target: Target) -> bool:
     """Whether some choice of its constants makes it the leader, to a hundredth of the noise."""
     ideal = replace(target, y=evaluate(leader.expression, target.X))
     return ideal.fit(fit.expression, 50).error < max(0.01 * leader.error, ROUNDING)
+
+
+def _outline(base: Base) -> str:
+    """Equal for formulas that differ only in their coefficients, and in exponents other than 1 and -1."""
+    if isinstance(base, Call):
+        return base.name + _outline(base.argument)
+    if not isinstance(base, Sum):
+        return str(base)
+    terms = (
+        "*".join(sorted(f"{_outline(part)}^{e if e in (1, -1) else '?'}" for part, e in term.factors))
+        for term in base.terms
+    )
+    return f"({'+'.join(sorted(terms))})"
 
 
 def _charge(formula: Sum, study: Study) -> float:

@@ -89,11 +89,40 @@ def test_a_line_that_bends_just_beyond_the_rounding_is_not_exact():
 
 
 @pytest.mark.slow
-def test_a_plain_form_with_one_more_constant_is_a_rival_of_a_lucky_one():
+def test_an_odd_form_is_no_law_while_a_longer_plain_one_fits_as_well():
+    X, y, _ = curve("1850*exp(-x0/221) + 28", 0, 900, 30, 0)
+    X, y = X[1:], y[1:] * np.random.default_rng(1).normal(1, 0.03, 29)
+    a, b = curve_fit(lambda x, a, b: a * np.atan(b / x) ** 3, X[:, 0], y, (480, 480), y)[0]
+    conclusion = concluded(f"{a}*atan({b}/x0)**3", Readings(X, y))
+    assert conclusion.finding.kind == UNDECIDED
+    assert skeleton(parse("9.0*exp(-2.0*x0) + 3.0", 1)) in [skeleton(r.formula) for r in conclusion.rivals]
+
+
+@pytest.mark.slow
+def test_a_free_exponent_is_a_rival_of_a_lucky_form_and_stands_for_the_fixed_ones():
     readings = curve("12 + 3.4*x0**0.58", 20, 200, 22, 0.5)
     a, b = curve_fit(lambda x, a, b: a * np.sqrt(x + b), readings.X[:, 0], readings.y)[0]
-    shown = [skeleton(rival.formula) for rival in concluded(f"{a}*sqrt(x0 + {b})", readings).rivals]
-    assert skeleton(parse("12.0 + 3.4*x0**0.58", 1)) in shown
+    fixed = [parse(f"12.0 + 3.4*x0**({e})", 1) for e in ("1/2", "3/5", "2/3")]
+    conclusion = conclusion_of(parse(f"{a}*sqrt(x0 + {b})", 1), fixed, readings, 22, ONE)
+    shown = {skeleton(rival.formula) for rival in conclusion.rivals}
+    assert skeleton(parse("12.0 + 3.4*x0**0.58", 1)) in shown and not shown & set(map(skeleton, fixed))
+
+
+def test_few_rows_leave_it_open_how_fast_the_errors_grow():
+    def growth(rows, relative):
+        values = np.geomspace(1, 20, rows)
+        errors = np.random.default_rng(0).normal(0, 0.01, rows) * (values if relative else 1)
+        return Readings(values[:, None], values + errors).noise(values).least_growth
+
+    assert 0.2 < growth(20, True) < 0.7 and 0.93 < growth(3000, True) < 1 and growth(3000, False) == 1
+
+
+def test_a_free_exponent_that_fits_to_single_precision_does_not_end_the_search():
+    def patience(law):
+        X, y, _ = curve(law, 1, 2, 500, 0)
+        return finding_of(parse(law, 1), Readings(X, y.astype(np.float32) + 0.0 * X[:, 0]), ONE).patience
+
+    assert patience("3.2/x0**3.54 + 0.36*x0**2") > 0 and patience("3.2/x0**3.54") == 0
 
 
 def test_the_start_of_a_plateau_does_not_decide_its_form():

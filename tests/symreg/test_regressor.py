@@ -101,6 +101,13 @@ def test_a_line_is_not_left_as_the_baseline_prints_it(noise, law):
     assert re.fullmatch(law, text_of(discover(Readings(X[:30, :1], y), Budget(3), 0).formula))
 
 
+def test_a_plain_trend_in_six_rows_is_not_called_noise():
+    x, y = np.array([1.0, 2, 3, 5, 7, 10]), np.array([55.0, 75, 74, 96, 106, 112])
+    found = discover(Readings(x[:, None], y), Budget(2), 0)
+    assert re.fullmatch(r"5\d\.\d+\*x0\*\*0\.3\d*", text_of(found.formula))
+    assert found.conclusion().finding.kind == "undecided"
+
+
 @pytest.mark.parametrize("y", [np.zeros(len(X)), np.full(len(X), 2.5)])
 def test_a_constant_target(y):
     assert SymbolicRegressor(time_limit=0.001).fit(X, y).predict(X) == pytest.approx(y)
