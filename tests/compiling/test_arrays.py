@@ -172,6 +172,42 @@ def test_stores_see_the_old_values():
     each(*(f"{change}\nreturn x[0]" for change in changes))
 
 
+def test_formulas_take_the_place_of_their_calls():
+    text = """
+        GAIN, LOSS = 3.0, 2.0
+
+        def bend(z):
+            "Along both axes."
+            return np.roll(z, 1, 0) + np.pad(z, 1, "reflect")[1:-1, 2:] - LOSS * z
+
+        def damped(z):
+            return z / GAIN
+
+        def f(a, x, k, n):
+            soft = lambda z, x: z / (1 + (z / n) ** 2) + x
+            for _ in range(3):
+                change = a[::-1] - a
+                a += 0.1 * bend(a) + soft(change, x * 2) * soft(np.exp(-a * a), n)
+            return a, [damped(x) for GAIN in range(1)][0]
+        """
+    rng = np.random.default_rng(0)
+    assert "_bend" not in check(text, arrays, [odd_arrays(rng) for _ in range(30)]).source
+
+
+def test_a_short_vector_that_is_joined_and_scaled_in_place():
+    text = """
+        def f(a, x, k, n):
+            q, history = np.array([1.0, 0.0, 0.0]), []
+            for value in x:
+                q = q + np.append(value, q[:2])
+                q /= q.sum()
+                history.append(q)
+            return np.array(history)
+        """
+    rng = np.random.default_rng(0)
+    assert "np.empty(3)" not in check(text, arrays, [odd_arrays(rng) for _ in range(30)]).source
+
+
 def test_joined_loops_see_what_separate_ones_would():
     steps = [
         "y = x / 2\nz = y[::-1] / 3\nx[:] = y + z",

@@ -4,8 +4,6 @@ import ast
 import re
 from collections.abc import Sequence
 
-import numpy as np
-
 from numsearch.problems.compiling import (
     arrays,
     container_methods,
@@ -15,13 +13,13 @@ from numsearch.problems.compiling import (
     functions,
     indexing,
     iteration,
-    numpy_calls,
     records,
     scalars,
     variables,
 )
 from numsearch.problems.compiling.arrays import Elements
 from numsearch.problems.compiling.conditions import present
+from numsearch.problems.compiling.purity import changes_anything, is_consumed, is_private
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     ArrayType,
@@ -32,10 +30,7 @@ from numsearch.problems.compiling.value_types import (
     in_words,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
-from numsearch.programs.code import Code
 from numsearch.programs.names import names_in
-
-_CHANGING_CALLS = ("fill", "fill_diagonal", "at")
 
 
 def assignment(
@@ -99,7 +94,7 @@ def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
         frames.store(out, out.value(rows.value), rows.attr, target.slice, present(value))
     elif isinstance(target, ast.Subscript):
         value = present(value)
-        if _changes_anything(out.program, target):
+        if changes_anything(out.program, target):
             value = out.named(arrays.settled(out, value))
         _store_item(out, out.value(target.value), target.slice, value)
     else:
@@ -158,7 +153,7 @@ def _tallied(out: FunctionWriter, node: ast.AugAssign) -> bool:
 
 
 def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
-    if not _changes_anything(out.program, node) and _tallied(out, node):
+    if not changes_anything(out.program, node) and _tallied(out, node):
         return
     target, symbol = node.target, scalars.SYMBOLS.get(type(node.op))
     if symbol is None or _changes(out, target):
@@ -179,7 +174,7 @@ def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
     elif not isinstance(old.type, ArrayType):
         _store(out, target, expressions.operation(out, node.op, old, value))
         _shorten(out, symbol)
-    elif old.type.packed and isinstance(target, ast.Name) and _is_private(out.program, target):
+    elif old.type.packed and isinstance(target, ast.Name) and is_private(out.program, target):
         array = arrays.elements(out, old)
         result = arrays.elements(out, indexing.combined(out, array, value, symbol))
         arrays.same_sizes(out, result.sizes, array.sizes)
@@ -195,7 +190,7 @@ def _changes(out: FunctionWriter, target: ast.expr) -> bool:
     stores = len(out.assembly.stores)
     with out.aside():
         for call in out.program.all(ast.Call, target):
-            if _changes_anything(out.program, call) and getattr(call.func, "attr", "") != "setdefault":
+            if changes_anything(out.program, call) and getattr(call.func, "attr", "") != "setdefault":
                 out.value(call)
     return len(out.assembly.stores) > stores
 
@@ -207,83 +202,6 @@ def _shorten(out: FunctionWriter, symbol: str) -> None:
         out.lines[-1] = f"{left} {symbol}= ({right.removeprefix(start)}"
 
 
-def _stores(program: Code, call: ast.Call) -> bool:
-    """Whether a call of numpy's changes an argument."""
-    name = (program.meaning(call.func) or getattr(call.func, "attr", "")).rpartition(".")[2]
-    most = getattr(getattr(np, name, None), "nin", 3 if name == "clip" else len(call.args))
-    return name in _CHANGING_CALLS or len(call.args) > most or any(k.arg == "out" for k in call.keywords)
-
-
-def _changes_anything(program: Code, node: ast.AST) -> bool:
-    """Whether it may, since it calls something that is not known to be a pure function."""
-
-    def is_pure(call: ast.Call) -> bool:
-        meaning, name = program.meaning(call.func), getattr(call.func, "attr", "")
-        known = (
-            meaning in numpy_calls.CALLS or meaning.startswith("math.") or (meaning and "." not in meaning)
-        )
-        is_method = not meaning and (
-            name in numpy_calls.METHODS or name in ("get", "lower", "upper", "strip")
-        )
-        return bool(known or is_method) and not _stores(program, call)
-
-    return not all(map(is_pure, program.all(ast.Call, node)))
-
-
-def _is_consumed(program: Code, node: ast.expr) -> bool:
-    """Whether what holds this expression makes something new of it, and no second name for its memory."""
-    match parent := program.parent(node):
-        case ast.BinOp() | ast.UnaryOp() | ast.Compare() | ast.AugAssign():
-            return True
-        case ast.Call():
-            meaning = program.meaning(parent.func)
-            shares = meaning.rpartition(".")[2] in (
-                "asarray",
-                "reshape",
-                "ravel",
-                "transpose",
-                "flip",
-                "diag",
-            )
-            shares |= _stores(program, parent)
-            return (
-                meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")
-            ) and not shares
-        case ast.Tuple() | ast.List():
-            return program.is_call(program.parent(parent), "numpy.concatenate", "numpy.hstack")
-        case ast.Attribute(attr=name):
-            return name in (*numpy_calls.REDUCTIONS, "shape", "size", "dot", "copy", "astype") or (
-                name == "T" and _is_consumed(program, parent)
-            )
-        case ast.Subscript():
-            return node is parent.slice or (
-                isinstance(parent.ctx, ast.Load) and _is_consumed(program, parent)
-            )
-        case ast.Assign(targets=[ast.Subscript(value=ast.Name(), slice=ast.Slice() | ast.Tuple())]):
-            return True
-    return False
-
-
-def _is_private(program: Code, name: ast.Name) -> bool:
-    """Whether no other variable can hold the same array."""
-    for binding in program.bindings(name):
-        match program.parent(binding):
-            case ast.AugAssign() | ast.Assign(targets=[_], value=ast.BinOp() | ast.UnaryOp()):
-                continue
-            case ast.Assign(targets=[_], value=ast.Call() as call) if program.is_call(
-                call, "numpy.zeros", "numpy.array"
-            ):
-                continue
-        return False
-
-    def is_harmless(read: ast.Name) -> bool:
-        parent = program.parent(read)
-        is_element = isinstance(parent, ast.Subscript) and isinstance(parent.slice, ast.Constant)
-        return is_element or isinstance(parent, ast.Return) or _is_consumed(program, read)
-
-    return all(map(is_harmless, program.reads(name)))
-
-
 def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Sequence[ast.stmt]) -> bool:
     """Whether a formula can be worked out where it is used: in the same block, before anything changes."""
     program, reads = out.program, out.program.reads(name)
@@ -291,7 +209,7 @@ def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Seque
         return False
     uses = [read for read in reads if getattr(program.parent(read), "attr", "") not in ("shape", "size")]
     if (value.costly and len(uses) > 1) or not all(
-        program.scope(r) is out.node and _is_consumed(program, r) for r in reads
+        program.scope(r) is out.node and is_consumed(program, r) for r in reads
     ):
         return False
     start = block.index(program.statement(name))
@@ -313,5 +231,5 @@ def _can_wait(out: FunctionWriter, name: ast.Name, value: Elements, block: Seque
     return (
         simple
         and all(map(is_step, between))
-        and not any(_changes_anything(program, each) for each in (*between, last))
+        and not any(changes_anything(program, each) for each in (*between, last))
     )

@@ -16,6 +16,7 @@ from numsearch.problems.compiling import (
     functions,
     numpy_calls,
     ordering,
+    purity,
     records,
     solving,
     strings,
@@ -41,6 +42,7 @@ from numsearch.problems.compiling.value_types import (
     is_string,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
+from numsearch.programs.names import bound_name
 
 _OF_VALUES = {**numpy_calls.CALLS, **builtin_calls.OF_VALUES, **solving.CALLS, **equations.CALLS}
 _ADVICE = {
@@ -139,7 +141,33 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
             arrays.settled(out, each) for each in (*args, *map(keywords.__getitem__, names[len(args) :]))
         ]
         return containers.make_record(out, parts, names, node.func.id)
-    return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords), node)
+    callee, (args, keywords) = out.value(node.func), arguments(out, node.args, node.keywords)
+    return _written_out(out, node, args) or functions.call(out, callee, args, keywords, node)
+
+
+def _written_out(out: FunctionWriter, node: ast.Call, args: Sequence[Typed]) -> Typed | None:
+    """A formula of long arrays takes the place of its call, and so joins the loop around it."""
+    program, is_long = out.program, any(None in getattr(each.type, "shape", ()) for each in args)
+    if not (is_long and (found := purity.formula_of(program, node))):
+        return None
+    (function, body), saved = found, (dict(out.variables), set(out.unset))
+    given = dict(zip((each.arg for each in function.args.args), args, strict=True))
+    homes = {each.id: program.owner(each) for each in program.all(ast.Name, body) if each.id not in given}
+    own = {bound_name(each) for each in ast.walk(out.node)}
+    if any(
+        home is not out.node and (home is not program.tree or name in own) for name, home in homes.items()
+    ):
+        return None
+    for name, value in given.items():
+        out.variables[name] = (
+            arrays.reusable(out, value) if isinstance(value, arrays.Elements) else out.named(value)
+        )
+    out.unset -= given.keys()
+    out.assembly.statements.add(program.statement(body))
+    try:
+        return out.value(body)
+    finally:
+        out.variables, out.unset = saved
 
 
 def _mapped(out: FunctionWriter, node: ast.Call) -> Typed | None:

@@ -98,20 +98,23 @@ def _pad(
     width = out.once(scalars.integer(pad_width), "width")
     sizes = [f"({size} + 2 * {width})" for size in inner.sizes]
     out.require(f"{width} >= 0")
-    if way == "constant":
-        result = arrays.allocated(out, inner.type.dtype, sizes)
-        out.emit(f"{result.code}[...] = {scalars.stored_as(constant_values or literal(0), inner.type.dtype)}")
-        with out.loops(inner.sizes) as at:
-            out.emit(f"{result.code}[{', '.join(f'{i} + {width}' for i in at)}] = {inner.item(at).code}")
-        return result
-    if way not in _PADDED_PLACES or constant_values:
+    if way != "constant" and (way not in _PADDED_PLACES or constant_values):
         raise Refusal("such a `pad`", 'use the mode "constant", "edge", "reflect" or "wrap"')
-    for axis, size in enumerate(inner.sizes):
+    result = arrays.allocated(out, inner.type.dtype, sizes)
+    if way == "constant":
+        out.emit(f"{result.code}[...] = {scalars.stored_as(constant_values or literal(0), inner.type.dtype)}")
+    with out.loops(inner.sizes) as at:
+        out.emit(f"{result.code}[{', '.join(f'{i} + {width}' for i in at)}] = {inner.item(at).code}")
+    for axis, size in enumerate(inner.sizes if way != "constant" else ()):
         out.require(f"{size} > {width}")
-        inner = _moved(
-            out, inner, axis, sizes[axis], _PADDED_PLACES[way].format(f"{{0}} - {width}", size).format
-        )
-    return arrays.copied(out, inner)
+        with out.loops([*sizes[:axis], f"(2 * {width})", *sizes[axis + 1 :]]) as at:
+            place = out.temporary(f"{at[axis]} - {width} + ({size} if {at[axis]} >= {width} else 0)", "place")
+            to, source = (
+                ", ".join([*at[:axis], f"{each} + {width}", *at[axis + 1 :]])
+                for each in (place, _PADDED_PLACES[way].format(place, size))
+            )
+            out.emit(f"{result.code}[{to}] = {result.code}[{source}]")
+    return result
 
 
 def _repeat(out: FunctionWriter, a: Typed, repeats: Typed, axis: Maybe = None) -> Typed:
@@ -155,10 +158,18 @@ def _joined(out: FunctionWriter, pieces: Sequence[Elements], axis: int) -> Typed
         )
         starts.append(indexing.plus(starts[-1], piece.sizes[axis]))
     sizes[axis] = starts[-1]
+    dtype = np.result_type(*(piece.type.dtype for piece in pieces)).type
+
+    def item(at: Sequence[str]) -> Typed:
+        piece, place = [(each, n) for each in pieces for n in range(int(each.sizes[0]))][int(at[0])]
+        return piece.item([str(place)])
+
+    if len(sizes) == 1 and arrays.will_pack(out, short := computed(out, dtype, sizes, item)):
+        return arrays.settled(out, short)
     if len(sizes) == 1 and (target := filling.target_of(out, out.at)):
         arrays.same_sizes(out, (result := elements(out, target)).sizes, sizes)
     else:
-        result = arrays.allocated(out, np.result_type(*(piece.type.dtype for piece in pieces)).type, sizes)
+        result = arrays.allocated(out, dtype, sizes)
     for piece, start in zip(pieces, starts, strict=False):
         with out.loops(piece.sizes) as at:
             place = ", ".join(
