@@ -1,22 +1,26 @@
 import numpy as np
 
 
-def ore_variogram(xy, grade, lag, n_lags):
-    """Empirical semivariogram of drill-hole grades."""
-    offsets = xy[:, None, :] - xy[None, :, :]
-    dist = np.sqrt((offsets ** 2).sum(axis=-1))
-    sq_diff = (grade[:, None] - grade[None, :]) ** 2
-    gamma = np.full(n_lags, np.nan)
-    pairs = np.zeros(n_lags, dtype=int)
-    for k in range(n_lags):
-        in_bin = (dist > k * lag) & (dist <= (k + 1) * lag)
-        pairs[k] = in_bin.sum() // 2
-        if pairs[k] >= 30:
-            gamma[k] = 0.5 * sq_diff[in_bin].mean()
-    return gamma, pairs
+def ore_variogram(xy, grade, lag, nlags, azimuth, tol_deg=22.5):
+    # directional experimental variogram of drill-hole grades
+    d = xy[:, None, :] - xy[None, :, :]
+    dist = np.sqrt((d ** 2).sum(axis=-1))
+    az = np.radians(azimuth)
+    along = np.abs(d[..., 0] * np.sin(az) + d[..., 1] * np.cos(az))
+    in_cone = along >= dist * np.cos(np.radians(tol_deg))
+    sq = (grade[:, None] - grade[None, :]) ** 2
+
+    gamma = np.full(nlags, np.nan)
+    npairs = np.zeros(nlags, dtype=int)
+    for k in range(nlags):
+        sel = in_cone & (dist > k * lag) & (dist <= (k + 1) * lag)
+        npairs[k] = sel.sum() // 2
+        if npairs[k] > 0:
+            gamma[k] = 0.5 * sq[sel].mean()
+    return gamma, npairs
 
 
 def inputs(rng):
-    xy = rng.uniform(0, 1000, (700, 2))
-    grade = 2 + np.sin(xy[:, 0] / 120) * np.cos(xy[:, 1] / 90) + rng.normal(0, 0.2, 700)
-    return xy, grade, 25.0, 20
+    xy = rng.uniform(0, 1000, (900, 2))
+    grade = np.exp(0.5 * np.sin(xy[:, 0] / 120) + rng.normal(0, 0.3, len(xy)))
+    return xy, grade, 25.0, 20, 60.0

@@ -1,28 +1,26 @@
 import math
-
 import numpy as np
 from numba import njit
 
 
-@njit(error_model="numpy")
-def ore_variogram(xy, grade, lag, n_lags):
-    total = np.zeros(n_lags)
-    pairs = np.zeros(n_lags, np.int64)
-    reach = n_lags * lag
-    for i in range(grade.size):
-        x, y, g = xy[i, 0], xy[i, 1], grade[i]
+@njit
+def _run(xy, grade, lag, nlags, azimuth, tol_deg):
+    sa, ca = math.sin(math.radians(azimuth)), math.cos(math.radians(azimuth))
+    ct = math.cos(math.radians(tol_deg))
+    gamma, npairs = np.zeros(nlags), np.zeros(nlags, np.int64)
+    for i in range(len(grade)):
         for j in range(i):
-            d = math.sqrt((x - xy[j, 0]) ** 2 + (y - xy[j, 1]) ** 2)
-            if 0 < d <= reach:
-                k = int(d / lag)
-                if d <= k * lag:
-                    k -= 1
-                elif d > (k + 1) * lag:
-                    k += 1
-                total[k] += (g - grade[j]) ** 2
-                pairs[k] += 1
-    gamma = np.full(n_lags, np.nan)
-    for k in range(n_lags):
-        if pairs[k] >= 30:
-            gamma[k] = 0.5 * total[k] / pairs[k]
-    return gamma, pairs
+            dx, dy = xy[i, 0] - xy[j, 0], xy[i, 1] - xy[j, 1]
+            dist = math.sqrt(dx * dx + dy * dy)
+            if abs(dx * sa + dy * ca) >= dist * ct:
+                k = math.ceil(dist / lag) - 1
+                if 0 <= k < nlags:
+                    gamma[k] += (grade[i] - grade[j]) ** 2
+                    npairs[k] += 1
+    for k in range(nlags):
+        gamma[k] = 0.5 * gamma[k] / npairs[k] if npairs[k] else np.nan
+    return gamma, npairs
+
+
+def ore_variogram(xy, grade, lag, nlags, azimuth, tol_deg=22.5):
+    return _run(xy, grade, lag, nlags, azimuth, tol_deg)

@@ -1,25 +1,22 @@
 import numpy as np
-from scipy.integrate import quad
+from scipy import integrate
 
-C_KMS = 299792.458
+c_kms = 299792.458
 
 
-def supernova_chi2(z, mu_obs, mu_err, omegas, w=-1.0, H0=70.0):
-    """Chi-square of a Hubble diagram for each matter density (flat wCDM)."""
-    chi2 = np.zeros(len(omegas))
-    for k, om in enumerate(omegas):
-        def E(x):
-            return np.sqrt(om * (1 + x)**3 + (1 - om) * (1 + x)**(3 * (1 + w)))
-
-        # comoving distance in Mpc, then the distance modulus
-        dc = np.array([quad(lambda x: 1 / E(x), 0, zi)[0] for zi in z]) * C_KMS / H0
-        mu = 5 * np.log10((1 + z) * dc) + 25
-        chi2[k] = np.sum(((mu_obs - mu) / mu_err)**2)
+def supernova_chi2(z, mu_obs, sigma, Om_grid, w_grid, H0=70.):
+    chi2 = np.zeros((len(Om_grid), len(w_grid)))
+    for i, Om in enumerate(Om_grid):
+        for j, w in enumerate(w_grid):
+            E = lambda x: np.sqrt(Om*(1+x)**3 + (1-Om)*(1+x)**(3*(1+w)))
+            dC = np.array([integrate.quad(lambda x: 1/E(x), 0, zi)[0] for zi in z])
+            mu = 5*np.log10((1+z)*dC*c_kms/H0) + 25
+            chi2[i, j] = np.sum(((mu_obs - mu)/sigma)**2)
     return chi2
 
 
 def inputs(rng):
-    z = rng.uniform(0.02, 1.5, 150)
-    err = rng.uniform(0.1, 0.25, 150)
-    mu = 5 * np.log10(4283 * z * (1 + z) / (1 + 0.28 * z)) + 25 + rng.normal(0, err)
-    return z, mu, err, np.linspace(0.1, 0.5, 21), -0.95
+    z = rng.uniform(0.02, 1.3, 60)
+    sigma = rng.uniform(0.1, 0.2, z.size)
+    mu = 5*np.log10(c_kms/70*z*(1 + 0.77*z - 0.22*z**2)) + 25 + rng.normal(0, sigma)
+    return z, mu, sigma, np.linspace(0.15, 0.45, 6), np.linspace(-1.3, -0.7, 6)
