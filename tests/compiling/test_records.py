@@ -284,8 +284,16 @@ def test_lists_of_objects_are_changed_in_place():
                 counts[other[:3]] += word[::-2][:2] == other[9:]
             return counts
         """,
+        """
+        def f(points, kinds, text):
+            totals = {}
+            for (x, y), letter in zip(points, text):
+                band = f"{letter}{int(20 * x) - 3}"
+                totals[band] = totals.get(band, 0.0) + y
+            return totals
+        """,
     ],
-    ids=["cells", "words", "nested", "queues", "default lists", "strings", "joined letters"],
+    ids=["cells", "words", "nested", "queues", "default lists", "strings", "joined letters", "bands"],
 )
 def test_dictionaries_and_lists(text):
     def draw(rng):
@@ -297,5 +305,6 @@ def test_dictionaries_and_lists(text):
         ([(np.nan, 1.0), (0.5, np.nan)], ["a", ""], "ACé\0A"),
         ([(1, 2)] * 3, [1, 2, 1], "AC"),
         ([(0.1, 0.2)] * 3, ["a_0", "a", "é"], "ACéAC"),
+        ([(0.2, 1.0), (0.1, 2.0)], ["a", "a"], "-A"),
     ]
     check(text, draw, odd)

@@ -3,7 +3,7 @@
 import pytest
 
 import numsearch
-from numsearch.problems.rewrites import rewrites
+from numsearch.problems.rewrites import Rewrite, rewrites
 from numsearch.problems.speedup.causes import causes
 from numsearch.programs.code import Code
 from numsearch.scorers.speedup.profiles import TimeProfile
@@ -35,6 +35,13 @@ def test_each_hot_line_gets_its_cause():
     assert "symmetric solver" in eig and "only if the order of the eigenvalues" in eig
     assert "inside `scipy.optimize.linprog`" in solver
     assert "`with` cannot be compiled" in helper
+
+
+def test_a_piece_that_gained_nothing_names_what_keeps_its_loop_in_python():
+    piece = Rewrite(SOURCE, "half", "`half` is compiled", lines=frozenset({14}))
+    profile, refusals = TimeProfile([([(14, 14), (10, 10)], 1.0)]), {9: "line 9: `with` cannot be compiled"}
+    (cause,) = causes(Code(SOURCE), profile, [piece], refusals, {piece.change: "it was slower"})
+    assert cause.endswith(f"it was slower. The loop around it stays in Python, because of {refusals[9]}.")
 
 
 def test_the_time_in_an_objects_method_is_not_blamed_on_python():

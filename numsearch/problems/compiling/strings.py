@@ -146,6 +146,10 @@ def f_string(out: FunctionWriter, node: ast.JoinedStr) -> Typed:
     return formatted(out, list(map(part, node.values)))
 
 
+def _is_whole(value: Typed) -> bool:
+    return isinstance(value.type, NumberType) and value.type.classes <= {int, np.int64}
+
+
 def as_key(out: FunctionWriter, value: Typed) -> Typed:
     """Formatted strings are equal just if their values are, provided that each value's end can be seen."""
     if not isinstance(kind := value.type, FormattedType):
@@ -153,7 +157,12 @@ def as_key(out: FunctionWriter, value: Typed) -> Typed:
     value = out.named(value, "key")
     fields = containers.unpacked(out, Typed(value.code, kind.fields))
     for place, (field, spec, after) in enumerate(zip(fields, kind.specs, kind.pieces[1:], strict=True), 1):
-        is_whole = isinstance(field.type, NumberType) and field.type.classes <= number(int, np.int64).classes
+        is_whole = _is_whole(field)
+        if is_label(field.type) and not (spec or after) and any(map(_is_whole, fields[place : place + 1])):
+            out.require(
+                worked_out(out, field, "text.isalpha()", BOOL).code
+            )  # It ends where the digits begin.
+            continue
         is_plain = spec.strip("0123456789") in ("", "d") if is_whole else is_label(field.type) and not spec
         is_unclear = after[:1] in ("0123456789" + " " * bool(spec) if is_whole else "")
         if not is_plain or (place < len(fields) and is_unclear):

@@ -73,7 +73,11 @@ def causes(
     for line, share in [each for each in profile.hot_lines if each[0]][:_MOST_LINES]:
         if covered < _ENOUGH:
             matching = [r for r, touched in spans.items() if any(a <= line <= b for a, b in touched)]
-            cause = _tried(matching, fates) or _untried(program, _stack(profile, line), refusals)
+            stack, cause = _stack(profile, line), _tried(matching, fates)
+            loops = [each for each in _around(program, stack) if isinstance(each, ast.For | ast.While)]
+            if cause and (obstacles := _within(loops, refusals)):
+                cause += f". The loop around it stays in Python, because of {obstacles[0]}"
+            cause = cause or _untried(program, stack, refusals)
             sentences.append(f"{share:.0%} of the time is in `{line_text(program.source, line)}`: {cause}.")
         covered += share
     return sentences or [_NO_PROFILE]
@@ -98,27 +102,30 @@ def _tried(matching: list[Rewrite], fates: Mapping[str, str]) -> str:
     return ""
 
 
-def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> str:
-    def nodes(line: int) -> list[ast.AST]:
-        return [node for node in program.nodes if getattr(node, "lineno", 0) == line]
+def _nodes(program: Code, line: int) -> list[ast.AST]:
+    return [node for node in program.nodes if getattr(node, "lineno", 0) == line]
 
-    here = nodes(stack[0])
+
+def _around(program: Code, stack: list[int]) -> list[ast.stmt]:
+    """The statement itself, the loops and the function round it, and then those of each caller."""
+    firsts = (node for line in stack for node in _nodes(program, line)[:1])
+    return [s for node in firsts for s in (node, *program.ancestors(node)) if isinstance(s, ast.stmt)]
+
+
+def _within(statements: Iterable[ast.stmt], refusals: Mapping[int, str]) -> list[str]:
+    return [why for s in statements for at, why in refusals.items() if s.lineno <= at <= (s.end_lineno or 0)]
+
+
+def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> str:
+    here, around = _nodes(program, stack[0]), _around(program, stack)
     called = [program.meaning(node.func) for node in here if isinstance(node, ast.Call)]
     called = [name for name in called if "." in name and not name.startswith(_PYTHON)]
     # A method of an object that the translator refused by name, such as a cipher or a fitted model.
     methods = [ast.unparse(node.func) for node in here if isinstance(node, ast.Call)]
     called += [name for name in methods if "." in name and f"`{name}`" in refusals.get(stack[0], "")]
-    around = [
-        outer
-        for line in stack
-        for node in nodes(line)[:1]
-        for outer in (node, *program.ancestors(node))
-        if isinstance(outer, ast.stmt)
-    ]
     products = any(isinstance(getattr(node, "op", None), ast.MatMult) for node in here)
     in_blas = products or any(name.startswith(_BLAS) for name in called)
-    # The nearest refusal counts: in the statement itself, in a loop or the function round it, or in a caller.
-    nearest = [why for s in around for at, why in refusals.items() if s.lineno <= at <= (s.end_lineno or 0)]
+    nearest = _within(around, refusals)
     # Outside a loop, compiling would not spare the work of another library's routine.
     elsewhere = in_blas or any(not name.startswith(("numpy.", *odes.SOLVERS)) for name in called)
     if nearest and (not elsewhere or any(isinstance(outer, ast.For | ast.While) for outer in around)):
