@@ -25,7 +25,7 @@ _PATIENCE = 4
 _TIGHTER_PATIENCE = 10
 _MOVED_STEPS = 100
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-_SOLVERS = re.compile(r"\b(solve_ivp|odeint|(dbl)?quad|curve_fit|minimize_scalar)\b")
+SOLVERS = re.compile(r"\b(solve_ivp|odeint|(dbl)?quad|curve_fit|minimize_scalar)\b")
 _CLOCKS = {"datetime", "time", "timeit", "tqdm"}
 _PARTS = {
     "result": "the result",
@@ -43,7 +43,7 @@ class Trials(contextlib.ExitStack):
         self._examiner, self._entry, self._original = examiner, entry, original
         self._seconds = 0.0  # No limit, for the arguments that are drawn.
         self._reads_clock = not _CLOCKS.isdisjoint(imported_modules(parse(original.source)))
-        self._has_tolerances = _SOLVERS.search(original.source) is not None
+        self._has_tolerances = SOLVERS.search(original.source) is not None
         self._process: Process | None = None
 
     def run(self, program: Process, first_seconds: float) -> int:

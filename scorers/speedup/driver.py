@@ -159,7 +159,7 @@ def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> 
         return solve
 
     usual = 1.49e-8
-    settings = (
+    settings: tuple[Any, ...] = (
         (scipy.optimize.curve_fit, {"ftol": usual, "xtol": usual}, {"maxfev": 10**5}),
         (scipy.integrate.solve_ivp, {"rtol": 1e-3, "atol": 1e-6}, {}),
         (scipy.integrate.odeint, {"rtol": usual, "atol": usual}, {"mxstep": 10**7}),

@@ -116,7 +116,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
                 reached = way * min(way * reached, way * times[count])
             h = reached - t
             require(
-                wanted > 2.3e-15 * abs(t) and tries + 50 * failures < 2e4 + effort * abs(t - start) / span
+                wanted > 2.3e-15 * abs(t) and tries + 50 * failures < 1e5 + effort * abs(t - start) / span
             )
             stage(1, t + 0.2 * h, h, rows, extras)
             stage(2, t + 0.3 * h, h, rows, extras)
@@ -137,7 +137,7 @@ def runge_kutta(slope: Callable[..., None], known_size: int, watch: Any = None) 
             if margin < 1:  # At the edge of stability, noise of the tolerance's size would never die out.
                 before, rate = rate, _stiffness(rows, h)
                 if wanted * min(before, rate) > 2.5:
-                    wanted, tries = max(2.5 / min(before, rate), wanted / 10), tries + 10
+                    wanted, tries = max(2.5 / min(before, rate), wanted / 10), tries + 50
             if watch is not None:
                 stop = watch(t, h, rows, 1 if margin == 1 else 4, log)
             if count == len(ts) > len(times):

@@ -41,7 +41,7 @@ STEPS = "sol()"
 # take before the equation counts as stiff.
 _METHODS = {
     **{"RK23": (300, 1e18), "RK45": (3000, 1e18), "DOP853": (30_000, 1e18)},
-    **{"LSODA": (300, 1e6), "BDF": (300, 1e6), "Radau": (30_000, 1e6)},
+    **{"LSODA": (300, 1e6), "BDF": (300, 1e7), "Radau": (30_000, 1e7)},
 }
 # From this tolerance down, a tenth of that factor already keeps our error near 1e-10.
 _TIGHT = 1e-7
@@ -145,7 +145,7 @@ def counts_read(program: Code) -> Refusal | None:
     return Refusal(f"a solver whose `{read[0]}` is read", "do without that count") if read else None
 
 
-def _ignores(program: Code, function: ast.AST | None, place: int, depth: int = 3) -> bool:
+def _ignores(program: Code, function: ast.AST, place: int, depth: int = 3) -> bool:
     """Whether a parameter is at most passed on, to functions that ignore it."""
     if not (isinstance(function, ast.FunctionDef | ast.Lambda) and depth):
         return False
@@ -155,9 +155,9 @@ def _ignores(program: Code, function: ast.AST | None, place: int, depth: int = 3
     def is_passed_on(use: ast.Name) -> bool:
         match program.parent(use):
             case ast.Call(func=ast.Name() as name, args=args) if use in args:
-                (callee, *others), before = program.bindings(name) or [None], args[: args.index(use)]
-                is_sure = not others and not any(isinstance(each, ast.Starred) for each in before)
-                return is_sure and _ignores(program, callee, len(before), depth - 1)
+                callees, before = program.bindings(name), args[: args.index(use)]
+                is_sure = len(callees) == 1 and not any(isinstance(each, ast.Starred) for each in before)
+                return is_sure and _ignores(program, callees[0], len(before), depth - 1)
         return False
 
     return bool(names) and all(is_passed_on(n) for n in program.all(ast.Name, function) if n.id in names)
@@ -174,6 +174,7 @@ def _options(
     else:
         tighter //= 10 if (rtol.constant or 1) <= _TIGHT else 1
         words = f", and solved by a Runge-Kutta method at tolerances {tighter:,} times tighter"
+        words += " where the equation is not stiff" * (effort < 1e18)
         out.assembly.remarks[words] = None
     least = 1 if tighter == 1 else _LEAST_STEPS if is_steady else _LEAST_DRIVEN_STEPS
     is_one = isinstance(atol.type, NumberType)

@@ -21,7 +21,6 @@ from numsearch.problems.compiling.value_types import (
     is_label,
     is_string,
     is_text,
-    number,
 )
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
 

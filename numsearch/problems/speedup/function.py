@@ -42,7 +42,7 @@ def facts(function: str, inputs: str, rtol: float, seed: int) -> dict[str, Any]:
         "rtol": rtol,
         "replaces": label,
         "drawn_by": f"{maker[1]} in {maker[0].name}",
-        "accepts": wording.tolerance(rtol),
+        "accepts": wording.tolerance(rtol, found["seed"]),
         **found,
     }
 

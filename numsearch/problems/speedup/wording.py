@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from numsearch.scorers.speedup.counterexamples import SOLVERS
+
 _FUNCTION = """\
 Make the function `{entry}` faster. The program must define it, with the same signature. The arguments of \
 one call: {sample}
@@ -52,8 +54,9 @@ def domain(facts: Mapping[str, Any]) -> str:
     return f"{drawn}. The check: {facts['accepts']}"
 
 
-def tolerance(rtol: float) -> str:
-    return f"each number within {rtol:g} of its own size, unless the original has lost it to rounding"
+def tolerance(rtol: float, source: str) -> str:
+    words = f"each number within {rtol:g} of its own size, unless the original has lost it to rounding"
+    return words + ", or within the error of the original's solver" * bool(SOLVERS.search(source))
 
 
 def outline(value: Any, depth: int = 3) -> str:
