@@ -145,7 +145,8 @@ class Relation:
                 cost = 2 * rows * math.log(math.hypot(errors[0], RESOLUTION)) + _WORTH * len(kept)
                 found.append((cost, kept.tolist(), (vectors[:, 0] / norms[kept]).tolist()))
             variances = np.square(vectors[:, 1:]) @ (1 / (1 + 1e-9 - np.square(errors[0] / errors[1:])))
-            weakest = np.argsort(np.square(vectors[:, 0]) / variances)
+            with np.errstate(all="ignore"):  # A term with no variance is indispensable, and sorts last.
+                weakest = np.argsort(np.square(vectors[:, 0]) / variances)
             kept = np.delete(kept, weakest[: max(1, (len(kept) - _MOST_TERMS) // 8)])
         for _, places, coefficients in sorted(found)[:2]:
             terms = [(*self._parts[place], c) for place, c in zip(places, coefficients, strict=True)]
