@@ -80,8 +80,8 @@ class FormulaConclusion:
         for rival in self.rivals:
             ours, theirs = _told_apart(*rival.values)
             yield (
-                f"Rival: {study.readable(rival.formula)} (chi-squared {rival.excess:+.1f}). Measure at "
-                f"{self._place(rival.inputs, 4, rival.formula)}: it gives {theirs}, not {ours}."
+                f"Rival: {study.readable(rival.formula)} (change in chi-squared {rival.excess:+.1f}). "
+                f"Measure at {self._place(rival.inputs, 4, rival.formula)}: it gives {theirs}, not {ours}."
             )
         if study.own is not None:
             yield from self._about(study.own)

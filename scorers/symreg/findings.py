@@ -50,14 +50,14 @@ class FormulaFinding:
         if self.kind == EXACT:
             return f"This law is exact: it holds to the rounding of the numbers{but}."
         if self.kind == NOISY:
-            return (
-                f"This is not an exact fit. Its errors, typically {error}, look like noise{but}{self.reason}."
-            )
+            errors = f"Its errors, with a median of {error}, look like noise"
+            return f"This is not an exact fit. {errors}{but}{self.reason}."
         if self.kind == UNDECIDED:
-            return f"No law is established. This formula fits to about {error}, but {self.reason}."
+            return f"No law is established. The formula's median error is {error}, but {self.reason}."
         if self.kind == NOTHING:
             return f"No law was found: {self.reason}. On these columns, {target} looks like noise."
-        return f"No short law was found. This only approximates {target}, to about {error}: {self.reason}."
+        rough = f"This only approximates {target}, with a median error of {error}"
+        return f"No short law was found. {rough}: {self.reason}."
 
 
 def finding_of(formula: Sum, readings: Readings, study: Study) -> FormulaFinding:

@@ -64,6 +64,14 @@ def test_the_export_holds_the_law_over_awkward_names(awkward):
     )
 
 
+@pytest.mark.parametrize(("times", "used"), [((0, 2, 4, 6, 8), ["time"]), ((0, 2, 3, 7, 8), ["Nr", "time"])])
+def test_a_named_counter_is_dropped_only_where_it_repeats_a_column(tmp_path, times, used):
+    pd.DataFrame({"Nr": range(1, 6), "time": times, "y": np.sqrt(times)}).to_csv(
+        tmp_path / "t.csv", index=False
+    )
+    assert read_columns(str(tmp_path / "t.csv"), "y", []).study.names == used
+
+
 def test_it_stops_early_and_says_what_it_left_out(awkward):
     result, said = awkward[1], " ".join(awkward[1].remarks)
     assert result.attempts == 1 and "This law is exact" in said

@@ -121,17 +121,19 @@ def _numeric(table: Table, roles: Mapping[str, str], notes: list[str]) -> list[s
     if text:
         notes.append(f"Not used, since they do not hold numbers: {', '.join(map(repr, text))}.")
     names = [name for name in others if name not in text]
-    if (
-        len(names) > 1
-        and re.fullmatch(r"column1|Unnamed: 0|#|index", names[0])
-        and _counts_rows(table, names[0])
-    ):
+    if len(names) > 1 and _counts_rows(table, names[0], names[1:]):
         notes.append(
             f"Not used, since it only counts the rows: {names.pop(0)!r}. Name it in --inputs to use it."
         )
     return names
 
 
-def _counts_rows(table: Table, name: str) -> bool:
+def _counts_rows(table: Table, name: str, others: Sequence[str]) -> bool:
+    """One with a name of its own may be a quantity, unless another column in equal steps says the same."""
     headed = table.names[-1] != f"column{len(table.names)}"
-    return headed and bool((np.diff(table.numbers(name, gaps=True)) == 1).all())
+    if not (headed and (np.diff(table.numbers(name, gaps=True)) == 1).all()):
+        return False
+    if re.fullmatch(r"column1|Unnamed: 0|#|index", name):
+        return True
+    steps = (np.diff(table.numbers(other, gaps=True)) for other in others)
+    return any(each.size and each[0] != 0 and np.allclose(each, each[0], 1e-9, 0) for each in steps)
