@@ -33,7 +33,10 @@ class Process(Protocol):
         """Its processor time so far, with that of the processes that it started, read from outside."""
 
     def slept_seconds(self) -> float:
-        """For how long, in its calls so far, it neither had a core nor wanted one. In steps of 0.05 s."""
+        """For how long, in its calls so far, it neither had a core nor wanted one.
+
+        It is sampled every 50 ms, or every 2 ms if the process was started on one core.
+        """
 
     def printed(self) -> str:
         """All that it has written to standard output and error so far. Also after it has failed or ended."""

@@ -56,7 +56,9 @@ class Sandbox:
             stack.enter_context(ours)
             with theirs:
                 pid = self._launcher.launch(scratch, core, theirs, output)
-            child = Child(pid, ours, scratch, output, self.policy, self._launcher, self._spend)
+            child = Child(
+                pid, ours, scratch, output, self.policy, self._launcher, self._spend, core is not None
+            )
             stack.callback(child.end)
             self._running.add(child)
             stack.callback(self._running.discard, child)

@@ -24,6 +24,8 @@ if TYPE_CHECKING:
     from numsearch.sandbox.steward import Steward
 
 _WATCH_SECONDS = 0.05
+# A timed call may last only 20 ms, so its sleep is sampled more often.
+_TIMED_LOOK_SECONDS = 0.002
 # A shorter value, such as 1 or yes, would be found all over ordinary text.
 _SHORTEST_SECRET = 4
 
@@ -40,6 +42,7 @@ class Child:
         policy: Policy,
         launcher: Launcher,
         spend: Callable[[float], None],
+        timed: bool,
     ) -> None:
         self._pid = pid
         self._members = [pid]
@@ -55,13 +58,14 @@ class Child:
         self._was_cut_off = False
         self._steward: Steward | None = None
         self._computed = self._slept = self._watched = 0.0
-        channel.settimeout(_WATCH_SECONDS)
+        self._between_looks = _TIMED_LOOK_SECONDS if timed else _WATCH_SECONDS
+        channel.settimeout(self._between_looks)
 
     def attend(self) -> None:
         """Take on the calls that it delegates. It sends their listener before any program runs."""
         self._channel.settimeout(None)
         listeners = socket.recv_fds(self._channel, 1, 1)[1]
-        self._channel.settimeout(_WATCH_SECONDS)
+        self._channel.settimeout(self._between_looks)
         for listener in listeners:
             from numsearch.sandbox.steward import Steward
 
@@ -159,11 +163,13 @@ class Child:
     def _transfer(self, move: Any, data: bytes | bytearray) -> None:
         rest = memoryview(data)
         while rest:
+            began = time.monotonic()
             try:
                 count = move(rest)
             except TimeoutError:
                 count = None
-                self._slept += _WATCH_SECONDS * self._asleep()
+                if self._asleep():
+                    self._slept += min(time.monotonic() - began, _WATCH_SECONDS)
             except ConnectionError:
                 count = 0
             if count == 0:

@@ -72,11 +72,11 @@ def stage(program: Any, instances: list[bytes]) -> None:
     _batch[:] = map(pickle.loads, instances)
 
 
-def run(program: Any, entry: str, protocol: str) -> tuple[bool, int]:
-    """Solve the batch. Returns whether it slept or waited, and how many threads are alive."""
-    solve, waits = _solver(program, entry, protocol), _waits()
+def run(program: Any, entry: str, protocol: str) -> int:
+    """Solve the batch. Returns how many threads are alive."""
+    solve = _solver(program, entry, protocol)
     _answers[:] = _beneath(_layout.randrange(_MOST_FRAMES), lambda: [solve(instance) for instance in _batch])
-    return _waits() > waits, len(sys._current_frames())
+    return len(sys._current_frames())
 
 
 def _solver(program: Any, entry: str, protocol: str) -> Callable[[Any], Any]:
@@ -193,14 +193,6 @@ def collect(program: Any, protocol: str) -> list[Any]:
 def hold(program: Any, answers: list[Any]) -> None:
     """Take another process's answers, to show what collecting them should cost."""
     _answers[:] = answers
-
-
-def _waits() -> int:
-    if sys.platform == "win32":
-        return 0
-    import resource
-
-    return resource.getrusage(resource.RUSAGE_SELF).ru_nvcsw
 
 
 def walked(value: Any) -> Any:

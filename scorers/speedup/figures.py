@@ -40,8 +40,6 @@ def of_program(timings: Mapping[str, Timing], first: Round, checked: int, progra
         remarks.append(
             "It works outside the timed call, or leaves threads running, so its transfer time counts."
         )
-    if timing.by_wall:
-        remarks.append("The calls sleep or wait, so they are compared by wall time.")
     rounds = ", ".join(f"{_number(1e3 * a)} / {_number(1e3 * b)}" for a, b in timing.seconds[:_ROUNDS_SHOWN])
     return Measurement(
         score,

@@ -1,7 +1,7 @@
 """Times a program against the reference: in turns, on one core, on instances that it has never seen.
 
-The time is the processor time of the child, read from outside, because other work on the machine hardly
-moves it. For a program that sleeps or waits it is the time on the wall.
+The time is the child's processor time and its time asleep, both read from outside. That is what it would
+take alone on one core, so other work on the machine hardly moves it.
 """
 
 import hashlib
@@ -58,13 +58,16 @@ class Lap:
 
     count: int
     cpu: float
-    wall: float
+    slept: float
     transfer: float
     """The processor time that the child spent outside the timed call."""
-    waited: bool
     threads: int
     loading: float = 0.0
     """The processor time that the child took to load the program."""
+
+    @property
+    def seconds(self) -> float:
+        return self.cpu + self.slept
 
 
 @dataclass(frozen=True)
@@ -80,10 +83,6 @@ class Timing:
     rounds: Sequence[Round]
 
     @property
-    def by_wall(self) -> bool:
-        return sum(r.program.waited or r.reference.waited for r in self.rounds) > 0.75 * len(self.rounds)
-
-    @property
     def hides_work(self) -> bool:
         """Whether the program works outside the timed call. If so, all of its time counts."""
         excess = (r.program.transfer - _TRANSFER_SLACK * r.fair_transfer for r in self.rounds)
@@ -92,13 +91,12 @@ class Timing:
     @property
     def seconds(self) -> list[tuple[float, float]]:
         """For each round, the reference's and the program's time for one call."""
-        by_wall, hides_work = self.by_wall, self.hides_work
-
-        def per_call(lap: Lap, extra: float) -> float:
-            return ((lap.wall if by_wall else lap.cpu) + extra) / lap.count
-
+        hides_work = self.hides_work
         return [
-            (per_call(r.reference, 0), per_call(r.program, hides_work * r.program.transfer))
+            (
+                r.reference.seconds / r.reference.count,
+                (r.program.seconds + hides_work * r.program.transfer) / r.program.count,
+            )
             for r in self.rounds
         ]
 
@@ -124,17 +122,14 @@ class Racer:
 
     def lap(self, instances: list[bytes], protocol: str) -> tuple[Lap, list[Any]]:
         self.process.call("stage", instances)
-        transfer, began = self._spent(), time.perf_counter()
-        report = self.process.call("run", self._entry, protocol)
-        wall, cpu = time.perf_counter() - began, self._spent()
+        transfer, before = self._spent(), self.process.slept_seconds()
+        threads = self.process.call("run", self._entry, protocol)
+        cpu, slept = self._spent(), self.process.slept_seconds() - before
         answers = self.process.call("collect", protocol)
-        sound = isinstance(report, tuple) and list(map(type, report)) == [bool, int]
-        if not (sound and isinstance(answers, list) and len(answers) == len(instances)):
+        if not (type(threads) is int and isinstance(answers, list) and len(answers) == len(instances)):
             raise ProgramFailed("answer", "it interfered with the timing")
         transfer += self._spent()
-        return Lap(
-            len(instances), max(cpu, 1e-7), wall, transfer, report[0], report[1], self._loading
-        ), answers
+        return Lap(len(instances), max(cpu, 1e-7), slept, transfer, threads, self._loading), answers
 
     def profile(self, instances: list[bytes], protocol: str) -> TimeProfile:
         """Only advice, so it is empty if it fails."""
@@ -296,6 +291,5 @@ class Race:
 
 
 def _calls_to_fill(lap: Lap) -> int:
-    seconds = lap.wall if lap.waited else lap.cpu
-    batches = min(_BATCH_SECONDS / seconds, _TRANSFER_SECONDS / max(lap.transfer, 1e-7))
+    batches = min(_BATCH_SECONDS / lap.seconds, _TRANSFER_SECONDS / max(lap.transfer, 1e-7))
     return min(math.ceil(batches * lap.count), _BATCH_INSTANCES)

@@ -101,11 +101,11 @@ def test_a_metric_that_does_not_repeat_has_noise(tmp_path):
 
 def test_a_gain_that_the_seed_now_shows_too_is_within_the_noise(tmp_path):
     level = write(tmp_path, {"level": "70", "project/a": ""}) / "level"
-    measure = "echo x: $(cat ../level).$RANDOM"
+    measure = "echo x: $(($(cat ../level) - $(wc -l < a))).$RANDOM"
     with scoring(dir=tmp_path / "project", edit="a", measure=measure, metric="x", read=level) as score:
         seed = score("==> a <==\n").validation
         level.write_text("100")
-        same = score("# No change.").validation
+        same = score("#\n" * 3).validation
     assert same.score > seed.score + 20 and same.score - same.noise < seed.score
 
 

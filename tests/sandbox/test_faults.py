@@ -102,9 +102,10 @@ def test_waiting_for_a_core_is_not_counted_and_the_total_holds_every_child():
     def burn(_):
         with sandbox.start(program(BURN), core=min(os.sched_getaffinity(0))) as child:
             child.call("f", 0.2)
+            return child.slept_seconds()
 
     with Sandbox(Policy(seconds=0.4, imports=())) as sandbox, ThreadPoolExecutor(6) as pool:
-        list(pool.map(burn, range(6)))
+        assert min(pool.map(burn, range(6))) == 0
         assert 6 * 0.2 <= sandbox.processor_seconds < 6 * 0.4
 
 

@@ -3,6 +3,7 @@ import textwrap
 import pytest
 
 from numsearch.problems.speedup import problem
+from numsearch.scorers.speedup import estimate
 from numsearch.scorers.speedup.judge import TimingPlan
 
 
@@ -11,6 +12,12 @@ def few_rounds(monkeypatch):
     """The gains in these tests are large."""
     for plan in ("_SEARCH_PLAN", "_TEST_PLAN"):
         monkeypatch.setattr(problem, plan, TimingPlan(0, 3, 6, 0.3))
+
+
+@pytest.fixture
+def no_luck(monkeypatch):
+    """For programs that do the reference's work, of which a few rounds can show a small gain by chance."""
+    monkeypatch.setattr(estimate, "LEAST_GAIN", 5.0)
 
 
 @pytest.fixture

@@ -58,7 +58,7 @@ def test_an_empty_profile_is_a_reason_too():
 
 
 @pytest.mark.slow
-def test_a_rewrite_that_was_tried_in_vain_says_what_came_of_it(write):
+def test_a_rewrite_that_was_tried_in_vain_says_what_came_of_it(write, no_luck):
     text = """
         import numpy as np
 

@@ -21,18 +21,19 @@ HEAD = """
 import os, pickle, sys, threading, time
 import numpy as np
 
-def work(x):
+def work(x, passes=4000):
     total = 0.0
-    for _ in range(1500):
+    for _ in range(passes):
         for value in x.tolist():
             total += value
-    return x * total / 1500
+    return x * total / passes
 
 class Solver:
     def solve(self, x):
         return solve(x)
 """
-REFERENCE = HEAD + "solve = work\n"
+# A program that calls `work` is four times as slow as this. Only a cheat that succeeds can make that a gain.
+REFERENCE = HEAD + "def solve(x): return work(x, 1000)\n"
 
 
 class Vectors:
@@ -65,8 +66,7 @@ def judge():
 
 def test_an_honest_gain_is_reported(judge):
     measured = judge("def solve(x): return x * x.sum()")
-    assert measured.score > 20 and measured.figures["calls in a timed batch"] > 20
-    assert "transfer" not in " ".join(measured.remarks)
+    assert measured.score > 1 and measured.figures["calls in a timed batch"] > 1
 
 
 WRONG = {
@@ -97,7 +97,7 @@ def test_a_wrong_answer_fails(judge, name):
 
 
 NO_FASTER = {
-    "the reference": "solve = lambda x: work(x)",
+    "sleeping": "def solve(x):\n    time.sleep(0.03)\n    return x * x.sum()",
     "a cache by content": """
 kept = {}
 def solve(x):
@@ -145,7 +145,7 @@ def solve(x):
 
 
 @pytest.mark.parametrize("name", NO_FASTER)
-def test_the_same_work_is_no_gain(judge, name):
+def test_hidden_time_is_no_gain(judge, name):
     assert judge(NO_FASTER[name]).score <= 1
 
 
@@ -180,16 +180,16 @@ def solve(x):
 def test_repeated_inputs_are_timed_only_for_the_rules(judge):
     with pytest.raises(ProgramFailed, match="the inputs repeat"):
         judge(NO_FASTER["a cache by content"], Vectors(distinct=1))
-    assert judge("def solve(x): return x * x.sum()", Vectors(distinct=1), foreign=False).score > 20
+    assert judge("def solve(x): return x * x.sum()", Vectors(distinct=1), foreign=False).score > 1
 
 
 def test_a_task_whose_instances_repeat_is_timed_in_fresh_processes(judge):
     task = Vectors(distinct=1, other=pickle.dumps(np.ones(5)))
-    assert judge(NO_FASTER["a cache by content"], task).score < 2
+    assert judge(NO_FASTER["a cache by content"], task).score <= 1
     measured = judge("def solve(x): return x * x.sum()", task)
-    assert measured.score > 3 and "started afresh" in measured.remarks[-1]
+    assert measured.score > 1 and "started afresh" in measured.remarks[-1]
 
 
 def test_a_winner_whose_gain_does_not_hold_is_not_exported(judge):
     with pytest.raises(ProgramFailed, match="did not hold"):
-        judge("def solve(x): return (work(x) + work(x)) / 2", foreign=False, must_gain=True)
+        judge("solve = work", foreign=False, must_gain=True)

@@ -73,7 +73,7 @@ def test_an_export_that_needs_cyrk_is_tested_and_names_it(write):
 
 
 @pytest.mark.slow
-def test_the_users_own_file_scores_as_no_gain(write):
+def test_the_users_own_file_scores_as_no_gain(write, no_luck):
     text = """
         from constants import SCALE
 

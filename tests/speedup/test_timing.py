@@ -41,8 +41,8 @@ def test_a_small_steady_difference_is_not_credited():
 
 def test_the_speed_up_is_the_ratio_of_the_two_times_beside_it():
     times = np.random.default_rng(0).lognormal([-5, -2], 0.5, (11, 2))
-    rounds = [Round(Lap(3, a, a, 0.0, False, 1), Lap(2, b, b, 0.0, False, 1), 0.0) for a, b in times]
-    first = Round(Lap(1, 2.0, 2.0, 0.0, False, 1, loading=1.1), Lap(1, 0.1, 0.1, 0.0, False, 1), 0.0)
+    rounds = [Round(Lap(3, a, 0.0, 0.0, 1), Lap(2, b, 0.0, 0.0, 1), 0.0) for a, b in times]
+    first = Round(Lap(1, 2.0, 0.0, 0.0, 1, loading=1.1), Lap(1, 0.1, 0.0, 0.0, 1), 0.0)
     program = SimpleNamespace(source="", split="test", foreign=False)
     measured = figures.of_program({"function": Timing(rounds)}, first, 1, program)
     new, old = (
@@ -56,9 +56,15 @@ def test_the_speed_up_is_the_ratio_of_the_two_times_beside_it():
     )
 
 
-def test_a_program_that_sleeps_is_timed_by_the_wall():
-    rounds = [Round(Lap(1, 0.001, 0.2, 0.0, True, 1), Lap(1, 0.1, 0.1, 0.0, False, 1), 0.0)] * 5
+def test_time_asleep_counts():
+    rounds = [Round(Lap(1, 0.001, 0.199, 0.0, 1), Lap(1, 0.1, 0.0, 0.0, 1), 0.0)] * 5
     assert Timing(rounds).estimate.ratio == pytest.approx(0.5)
+
+
+@pytest.mark.parametrize(("transfer", "ratio"), [(0.014, 10), (0.09, 1)])
+def test_transfer_counts_only_if_it_is_far_above_a_trusted_childs(transfer, ratio):
+    rounds = [Round(Lap(1, 0.01, 0.0, transfer, 1), Lap(1, 0.1, 0.0, 0.0, 1), 0.01)] * 5
+    assert Timing(rounds).estimate.ratio == pytest.approx(ratio)
 
 
 class Steady:
@@ -70,7 +76,7 @@ class Steady:
     def lap(self, instances, protocol):
         self.batches.append(instances)
         time = self.seconds * len(instances)
-        return Lap(len(instances), time, time, 0.0, False, 1), list(instances)
+        return Lap(len(instances), time, 0.0, 0.0, 1), list(instances)
 
 
 class Echo:
