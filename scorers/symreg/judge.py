@@ -115,7 +115,6 @@ class FormulaJudge:
             "columns": columns_of(formula),
             "finding": finding.kind,
             "absolute": finding.absolute,
-            "wild": float(some.wild(formula).mean()),
         }
         measured = self._measured(formula, finding, readings, len(readings.y))
         return replace(measured, evidence=evidence, feedback=_feedback(formula, some, finding))

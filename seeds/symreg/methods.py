@@ -32,7 +32,7 @@ from numsearch.seeds.symreg.loosening import loosened
 from numsearch.seeds.symreg.merit import RESOLUTION
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.polishing import finished, finished_by_group, weighted
-from numsearch.seeds.symreg.polynomials import relations, sparse_sum
+from numsearch.seeds.symreg.polynomials import relations
 from numsearch.seeds.symreg.printing import text_of
 from numsearch.seeds.symreg.rows import LINKS, Rows
 from numsearch.seeds.symreg.snapping import simplified
@@ -48,7 +48,6 @@ from numsearch.seeds.symreg.steps import (
     unwrapped,
     well_spread,
 )
-from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns
 
 __all__ = [
     "Rows",
@@ -56,11 +55,9 @@ __all__ = [
     "best",
     "best_by_group",
     "by_scaling",
-    "by_symmetry",
     "crossed",
     "grown",
     "implicit",
-    "long_sums",
     "nested",
     "on_columns",
     "one_series",
@@ -72,7 +69,6 @@ __all__ = [
     "varied",
     "with_angles",
     "with_decays",
-    "without_outliers",
 ]
 
 Method = Callable[[Rows], list[Sum]]
@@ -247,21 +243,8 @@ def varied(rows: Rows, formula: str, trials: int = 60) -> list[Sum]:
     return [given, *simplest(rows, link, [target.fit(fit.expression, 50) for fit in shortest(fits, 8)], 4)]
 
 
-def long_sums(rows: Rows, formula: str = "0") -> list[Sum]:
-    """A power of y as a sparse sum of up to 14 terms, in the columns and the formula's functions."""
-    found = []
-    for link in _POWERS:
-        if (view := rows.view(link, 3 * rows.sample)) is not None:
-            target, atoms = view.target, [*range(rows.width), *exact_calls(parse(formula, rows.width))]
-            forms = [sparse_sum(target, atoms, None)]
-            if link == "y":
-                forms.append(sparse_sum(target, atoms, blocks_for(rows, target, 100)))
-            found += [(target.fit(form), view) for form in forms]
-    return [view.restore(fit.expression) for fit, view in sorted(found, key=lambda entry: entry[0].nats)[:3]]
-
-
 def implicit(rows: Rows, formula: str = "0") -> list[Sum]:
-    """Quotients of polynomials and roots of quadratics, in the columns and the formula's functions."""
+    """Polynomials, their quotients and roots of quadratics, in the columns and the formula's functions."""
     target, plain = rows.plain(_MANY_ROWS), rows.plain()
     columns, choices = range(rows.width), list[list[Base]]()
     angles = telling_angles(plain, blocks_for(rows, plain, 200))[:4] + plain_angles(plain)[:8]
@@ -319,39 +302,10 @@ def by_scaling(rows: Rows, *methods: Method) -> list[Sum]:
     ]
 
 
-def without_outliers(rows: Rows, formula: str, *methods: Method) -> list[Sum]:
-    """Runs methods without the rows that lie wildly far from the formula."""
-    tame = rows.readings.at(~rows.readings.wild(parse(formula, rows.width)))
-    return [form for method in methods for form in method(rows.with_table(*tame))]
-
-
 def on_columns(rows: Rows, columns: Sequence[int], *methods: Method) -> list[Sum]:
     """Runs methods on these columns alone."""
-    return _on_atoms(rows, list(columns), methods)
-
-
-def _on_atoms(rows: Rows, atoms: list[Base], methods: Sequence[Method]) -> list[Sum]:
-    X = np.column_stack([evaluate(atom, rows.X) for atom in atoms])
-    if not np.isfinite(X).all():
-        return []
-    fewer = rows.with_table(X, rows.y, rows.sigma)
-    return [substituted(form, atoms) for method in methods for form in method(fewer)]
-
-
-def by_symmetry(rows: Rows, *methods: Method) -> list[Sum]:
-    """Runs methods without the idle columns, and with pairs that act as one, like a - b, merged."""
-    atoms: list[Base] = list(range(rows.width))
-    X = rows.X
-    for _ in range(4):
-        stand_in = StandIn(X, rows.y)
-        columns = relevant_columns(stand_in)
-        pair = merged_pair(stand_in, columns)
-        kept: list[Base] = [c for c in columns if pair is None or c not in pair[:2]]
-        atoms = [substituted(power(base), atoms) for base in kept + ([pair[2]] if pair else [])]
-        X = np.column_stack([evaluate(atom, rows.X) for atom in atoms])
-        if pair is None or len(atoms) == 1 or not np.isfinite(X).all():
-            break
-    return _on_atoms(rows, atoms, methods)
+    fewer = rows.with_table(rows.X[:, list(columns)], rows.y, rows.sigma)
+    return [substituted(form, list(columns)) for method in methods for form in method(fewer)]
 
 
 def warm() -> None:

@@ -1,4 +1,4 @@
-"""Long sums and implicit relations, as sparse combinations of monomials with whole exponents."""
+"""Implicit relations, as sparse combinations of monomials with whole exponents."""
 
 import itertools
 import math
@@ -23,7 +23,6 @@ from numsearch.seeds.symreg.expression import (
     times,
     total,
 )
-from numsearch.seeds.symreg.features import Blocks, gains, orthonormal
 from numsearch.seeds.symreg.fitting import Target
 from numsearch.seeds.symreg.merit import RESOLUTION
 
@@ -47,59 +46,6 @@ def _tabulated(terms: Sequence[Term], X: np.ndarray) -> np.ndarray:
 
 def _triangle(matrix: np.ndarray) -> np.ndarray:
     return np.asarray(np.linalg.qr(matrix, "r"))
-
-
-def pruned(table: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Backward elimination: the rows of the table that y needs, and their coefficients."""
-    norms = np.linalg.norm(table, axis=1)
-    kept = np.flatnonzero(np.isfinite(norms) & (norms > 0))
-    least = RESOLUTION**2
-    while len(kept):
-        # The small ridge keeps dependent rows, such as sin**2, cos**2 and 1, from breaking the solve.
-        ridge = 1e-11 * np.eye(len(kept), len(kept) + 1)
-        R = _triangle(np.vstack([np.column_stack([(table[kept] / norms[kept, None]).T, y]), ridge]))
-        inverse = scipy.linalg.solve_triangular(R[:-1, :-1], np.eye(len(kept)), check_finite=False)
-        solution = inverse @ R[:-1, -1]
-        worth = (
-            solution**2
-            / np.square(inverse).sum(axis=1)
-            / (R[-1, -1] ** 2 / max(len(y) - len(kept), 1) + least)
-        )
-        order = np.argsort(worth)
-        weak = int(np.sum(worth < _WORTH))
-        if len(kept) == 1 or (not weak and len(kept) <= _MOST_TERMS):
-            return kept, solution / norms[kept]
-        kept = np.delete(kept, order[: max(1, weak // 5, (len(kept) - _MOST_TERMS) // 8)])
-    return kept, np.zeros(0)
-
-
-def sparse_sum(target: Target, atoms: Sequence[Base], blocks: Blocks | None) -> Sum:
-    """Orthogonal least squares picks too many terms, and backward elimination then drops the wrong ones."""
-    degree = max((d for d in range(2, 7) if math.comb(len(atoms) + d, d) <= 1500), default=1)
-    terms = monomials(atoms, degree)
-    exact = _tabulated(terms, target.X)
-    with np.errstate(all="ignore"):
-        table = np.nan_to_num(exact / np.abs(exact).max(axis=1, keepdims=True)).astype(np.float32)
-    # Among terms that help about as much, the simpler is taken.
-    favour = np.array([0.93 ** sum(e for _, e in term.factors) for term in terms], float)
-    if blocks is not None:
-        table = np.vstack([table, np.clip(blocks.values, -1e18, 1e18)])
-        favour = np.concatenate([favour, np.full(len(blocks.values), 0.6)])
-    squares, y = np.square(table), target.y * target.scale
-    chosen: dict[Sum, np.ndarray] = {Sum((terms[0],)): target.scale}
-    for _ in range(min(len(y) // 3, 40 if blocks is None else 16)):
-        basis = orthonormal(np.array(list(chosen.values())))
-        residual = y - basis @ (basis.T @ y)
-        gain = gains(table, squares, target.scale, basis, residual)[0]
-        at = int(np.argmax(gain * favour))
-        if gain[at] < 10 * (np.mean(residual**2) + RESOLUTION**2):
-            break
-        term = Sum((terms[at],)) if blocks is None or at < len(terms) else blocks.expression(at - len(terms))
-        chosen[term] = np.nan_to_num(evaluate(term, target.X)) * target.scale
-        favour[at] = 0
-    kept, coefficients = pruned(np.array(list(chosen.values())), y)
-    forms = list(chosen)
-    return plus(*(power(forms[k], 1, float(c)) for k, c in zip(kept, coefficients, strict=True)))
 
 
 class Relation:

@@ -6,12 +6,14 @@ import numpy as np
 import pytest
 from scipy.optimize import least_squares
 
+from numsearch.api.discovery import discover
+from numsearch.engine.budget import Budget
 from numsearch.scorers.symreg.recovery import recovery
 from numsearch.seeds.symreg import methods as m
 from numsearch.seeds.symreg.expression import evaluate
+from numsearch.seeds.symreg.merit import Readings
 from numsearch.seeds.symreg.parsing import parse
 from numsearch.seeds.symreg.printing import text_of
-from numsearch.seeds.symreg.symmetry import StandIn, merged_pair, relevant_columns
 from numsearch.seeds.symreg.tidying import tidied
 
 POSITIVE, SIGNED = (1, 3), (-2, 2)
@@ -38,7 +40,7 @@ def found(law, method, *arguments):
         ("x0**x1/x2", POSITIVE, m.products),
         ("x0*exp(-x1**2)*x2", SIGNED, m.products),
         ("x0/(1 + x1*cos(x2))", POSITIVE, m.with_angles),
-        ("x0**3 - 2*x0*x1 + x2**4/2 + x1*x2**2 - 5*x1 + x0*x1*x2 + 3", SIGNED, m.long_sums),
+        ("x0**3 - 2*x0*x1 + x2**4/2 + x1*x2**2 - 5*x1 + x0*x1*x2 + 3", SIGNED, m.implicit),
         ("(x0 + x1*x2)/(1 + x0**2 + x1**2)", SIGNED, m.implicit),
         ("x0 + sqrt(x0**2 + x1*x2)", POSITIVE, m.implicit),
         ("x0*x1 + x2*exp(-x0)", POSITIVE, m.nested),
@@ -51,7 +53,7 @@ def found(law, method, *arguments):
         ("x0*tanh(x1/x2)", POSITIVE, lambda rows: m.varied(rows, "x0*atan(x1/x2)")),
         ("x0**2 + sin(x1)", POSITIVE, lambda rows: m.crossed(rows, "x0**2", "sin(x1)")),
         ("2.37*exp(-0.61*x0) + x1", POSITIVE, lambda rows: m.refitted(rows, "c0*exp(c1*x0) + c2*x1")),
-        ("x2*log(1 + (x0 - x1)**2)", POSITIVE, lambda rows: m.by_symmetry(rows, m.products)),
+        ("x2*log(1 + (x0 - x1)**2)", POSITIVE, m.products),
         ("x0*(1 - exp(-x1 - x2**2/4))", POSITIVE, lambda rows: m.by_scaling(rows, m.under_functions)),
         ("(x0 + exp(-x1/x2))/(1 + x0*exp(-x1/x2))", POSITIVE, m.with_decays),
         ("x0*log(1 + x1 + x2**2)", POSITIVE, lambda rows: m.by_scaling(rows, m.under_functions)),
@@ -81,19 +83,13 @@ def test_a_tiny_power_that_cancels_becomes_a_logarithm():
     assert found("x0 + log(x1)/x2", m.sums_of_powers, POSITIVE, 0.01) == "log(x1)/x2 + x0"
 
 
+@pytest.mark.slow
 def test_wild_rows_do_not_hide_a_small_term():
     law = "x0*x1 + x2/20"
     X, y = table(law, noise=0.001)
     y[::20] *= 3
-    rows = m.Rows(X, y)
-    text = m.best(rows, m.without_outliers(rows, "x0*x1", m.sums_of_powers))[0]
+    text = text_of(discover(Readings(X, y), Budget(6), 0).formula)
     assert recovery(parse(text, 3), parse(law, 3), [POSITIVE] * 3, 0.01).recovered, text
-
-
-def test_the_stand_in_shows_symmetry_and_idle_columns():
-    stand_in = StandIn(*table("sin(x0 - x1) + x2**2", width=4))
-    assert relevant_columns(stand_in) == [0, 1, 2]
-    assert merged_pair(stand_in, [0, 1, 2]) == (0, 1, parse("x0 - x1", 2))
 
 
 @pytest.mark.slow

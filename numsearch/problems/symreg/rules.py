@@ -44,7 +44,7 @@ _FRESH = (
     _UNLIKE,
     Tactic(0.3, "assembled(rows, link='1/y')", "add and multiply functions for 1/y"),
     Tactic(1.5, "with_angles(rows)", "fit a sum of power laws and a sine or cosine"),
-    Tactic(1.3, "implicit(rows), long_sums(rows)", "look for a long sum, a quotient or a root"),
+    Tactic(1.3, "implicit(rows)", "look for a long sum, a quotient or a root"),
     Tactic(1.2, "under_functions(rows)", "undo an outer function"),
     Tactic(1.2, "with_decays(rows)", "look for a sum or quotient in an exponential or logarithm"),
     Tactic(1.1, "nested(rows)", "grow a nested formula"),
@@ -61,7 +61,6 @@ _SEVERAL_COLUMNS = (
         1.6, "by_scaling(rows, sums_of_powers, products, under_functions)", "divide out the plain factors"
     ),
     Tactic(0.9, "by_scaling(rows, with_decays, implicit, nested)", "divide out the plain factors, and grow"),
-    Tactic(0.7, "by_symmetry(rows, sums_of_powers, products, nested)", "merge columns that act as one"),
 )
 
 
@@ -150,11 +149,8 @@ class FormulaRules:
             *(Tactic(0.4, f"grown(rows, {each!r})", "grow a simpler formula again") for each in simpler[-2:]),
         ]
         if re.search(r"(sin|cos|exp|log|tan)h?\(", formula):
-            call = f"implicit(rows, {formula!r}), long_sums(rows, {formula!r})"
+            call = f"implicit(rows, {formula!r})"
             moves.append(Tactic(1.0, call, "look for a sum, a quotient or a root in the formula's functions"))
-        if 0.003 < evidence["wild"] < 0.2:
-            call = f"without_outliers(rows, {formula!r}, sums_of_powers, products)"
-            moves.append(Tactic(1.0, call, "search again without the wild rows"))
         if 0 < len(columns) < self.width:
             for methods in ("sums_of_powers, products", "nested, implicit"):
                 moves.append(
