@@ -41,6 +41,8 @@ _FEW_CONSTANTS = 10
 _GROUPED_FORMS = 10
 # A step that gains so few nats moves the constants by about a hundredth of their errors.
 _CONVERGED = 1e-4
+# A gross slip hides by dragging the fit off the other rows. Their errors then grow by more than this factor.
+_MASKING = 1.5
 
 
 class Rated(NamedTuple):
@@ -92,16 +94,32 @@ def finished(rows: Rows, candidates: Iterable[Sum]) -> list[Sum]:
     leaders = [polished(entry.expression, many) for entry in rivals]
     leaders += [polished(limit, many) for form in leaders if (limit := with_logarithms(form)) != form]
     best = min([*sound(leaders), rough[0].expression], key=lambda form: rated(form, many).nats)
+    best = _on_every_row(best, rows.readings)
     last = weighted(best, rows.readings, plainly=True)
     best = with_doubtful_exponents_freed(best, weighted(best, many, plainly=True))
     best = _last_fit(as_written(best, last), rows.readings, last)
-    best = under_one_root(with_squares(rounded(best, last), last))
+    best = under_one_root(with_squares(best, last))
     if not np.isfinite(evaluate(best, rows.X)).all():
         best = tidied(best, last)
     simpler = [*rough, *(rated(form, few) for form in sound(_prunings(best, first)))]
     front = _front(simpler, length(best, 0.0), rated(best, few).per_row)
-    shown = [best, *(under_one_root(rounded(form, first)) for form in front)]
-    return [in_vocabulary(form, rows.functions) for form in shown]
+    # The cut comes last, since any rewrite may give a constant all its digits again.
+    shown = [(best, last), *((under_one_root(form), first) for form in front)]
+    return [rounded(in_vocabulary(form, rows.functions), target) for form, target in shown]
+
+
+def _on_every_row(expression: Sum, readings: Readings) -> Sum:
+    """Refitted with the wild rows too, if then none is wild.
+
+    A fit that has given up on a row hugs its neighbours, which makes that row look wilder than it is.
+    """
+    if not readings.wild(expression).any():
+        return expression
+    scales, noise = readings.scales(expression), readings.noise(evaluate(expression, readings.X))
+    target = Target(readings.X, readings.y, 1 / (scales * math.exp(noise.precision)))
+    whole = target.fit(expression).expression
+    masked = np.median(readings.scales(whole) / scales) > _MASKING
+    return expression if masked or readings.wild(whole).any() else whole
 
 
 def _last_fit(expression: Sum, readings: Readings, target: Target) -> Sum:

@@ -271,10 +271,11 @@ def _simple_numbers() -> tuple[np.ndarray, np.ndarray, list[tuple[Fraction, int]
 def rounded(expression: Sum, target: Target) -> Sum:
     """With each fitted constant cut to the digits that matter."""
     tape, *_, residual = target.tangent(expression)
-    numbers = list(tape.numbers)
+    defined = np.isfinite(residual)  # A row on which the formula has no value says nothing of its digits.
+    numbers, residual = list(tape.numbers), residual[defined]
     # Under noise, a cut may move the fit by a third of a standard error. The short decimal that made exact
     # rows lies a whole one away.
-    variance = float(np.mean(np.square(residual)))
+    variance = float(residual @ residual) / max(len(residual), 1)
     allowed = len(residual) * (variance + 1e-26) + variance * (1.0 if variance < RESOLUTION**2 else 0.1)
     widths = {
         link
@@ -287,7 +288,7 @@ def rounded(expression: Sum, target: Target) -> Sum:
         for digits in range(4, 16):
             short = float(f"{numbers[link] ** side:.{digits}g}") ** side
             trial = [*numbers[:link], short, *numbers[link + 1 :]]
-            left = target.residual(tape, np.array(trial, float))
+            left = target.residual(tape, np.array(trial, float))[defined]
             if left @ left <= allowed:
                 numbers = trial
                 break

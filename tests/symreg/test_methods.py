@@ -180,3 +180,26 @@ def test_a_square_root_under_another_root_is_exact():
     law = "0.751*x2**(1/5)*(x0**2 + x1**2)**(1/10)"
     text = found(law, lambda rows: m.refitted(rows, law.replace("(1/10)", "0.101")), POSITIVE, 0.01)
     assert "**(1/10)" in text, text
+
+
+@pytest.mark.parametrize(("slip", "left_out"), [(0.075, False), (0.3, True), (30, True)])
+def test_a_row_is_left_out_only_if_a_fit_that_has_it_stays_far_from_it(slip, left_out):
+    x = np.r_[np.linspace(0, 2, 22), 5, 5.1, np.linspace(8, 9, 6)]
+    y = 1.3 + 0.7 * x - 0.11 * x**2 + np.random.default_rng(0).normal(0, 0.01, 30)
+    y[22] += slip
+    readings, others = Readings(x[:, None], y), np.arange(30) != 22
+    start = parse("{}*x0**2 + {}*x0 + {}".format(*np.polyfit(x[others], y[others], 2)), 1)
+    assert readings.wild(start)[22]
+    formula = parse(m.best(m.Rows(x[:, None], y), [start])[0], 1)
+    fitted = others | (not left_out)
+    assert readings.wild(formula).tolist() == (~fitted).tolist()
+    least = np.polyval(np.polyfit(x[fitted], y[fitted], 2), x)
+    assert evaluate(formula, x[:, None]) == pytest.approx(least, abs=0.003)
+
+
+def test_constants_are_cut_though_a_row_has_no_value():
+    X, y = table("2.7*x0**-1.41 + 0.83*x1", noise=0.01)
+    X[0, 0] = 0
+    rows = m.Rows(X, y)
+    texts = m.best(rows, [parse("2.71234567890123/x0**1.41234567890123 + 0.83123456789012*x1", 3)])
+    assert "x0" in texts[0] and not re.search(r"\d{7}", " ".join(texts)), texts
