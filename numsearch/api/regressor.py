@@ -195,7 +195,7 @@ def _front(found: Discovery, X: np.ndarray, y: np.ndarray, study: Study) -> pd.D
     chosen = place(found.formula)
     rows: list[tuple[float, float, Any]] = []
     for (size, error), formula in sorted(
-        ((place(f), f) for f in (found.formula, *found.others)), key=lambda e: e[0]
+        ((place(f), f) for f in (found.formula, *filter(study.uses_inputs, found.others))), key=lambda e: e[0]
     ):
         # The chosen formula is always listed, so none that is shorter may look as accurate by chance.
         hides_chosen = formula is not found.formula and size <= chosen[0] and error <= chosen[1]

@@ -103,7 +103,7 @@ def _within_noise(formula: Sum, readings: Readings, study: Study, rough: Formula
     size = 0.0 if study.is_own(formula) else length(plain, 0.0)
     # An oscillation that the formula misses also looks like noise, so large errors earn a longer search.
     long, middling = (24, 12) if len(y) > _FEW_ROWS else (10, 7)
-    if min(columns_of(plain), default=math.inf) >= len(study.names) or gain < max(size / 2, 0.05 * len(y), 3):
+    if not study.uses_inputs(plain) or gain < max(size / 2, 0.05 * len(y), 3):
         return replace(
             rough, kind=NOTHING, patience=long, reason="no formula does much better than a constant"
         )

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from numsearch.seeds.symreg.expression import FUNCTIONS, Sum, fitted_count, skeleton
+from numsearch.seeds.symreg.expression import FUNCTIONS, Sum, columns_of, fitted_count, skeleton
 from numsearch.seeds.symreg.forms import Form
 from numsearch.seeds.symreg.groups import collapsed
 from numsearch.seeds.symreg.merit import Readings
@@ -60,6 +60,10 @@ class Study:
 
     def is_own(self, formula: Sum) -> bool:
         return self.own is not None and skeleton(formula) == skeleton(self.own.formula)
+
+    def uses_inputs(self, formula: Sum) -> bool:
+        """False for a bare constant, and for one that only differs by series."""
+        return any(column < len(self.names) for column in columns_of(formula))
 
     def constants_in(self, formula: Sum) -> int:
         return self.own.form.count if self.own and self.is_own(formula) else fitted_count(formula)

@@ -51,6 +51,7 @@ def test_noise_and_the_front():
         and front["error"].is_monotonic_decreasing
     )
     assert model.expression_ in list(front["expression"])
+    assert all(expression.free_symbols for expression in front["expression"])
 
 
 @pytest.mark.slow

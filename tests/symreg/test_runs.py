@@ -16,8 +16,12 @@ import numsearch
 from numsearch.api.exports import score_file
 from numsearch.api.progress import Progress
 from numsearch.api.recipe import Recipe
+from numsearch.core import Measurement, Proposal, Record, Score
 from numsearch.engine.store import Store
 from numsearch.problems.symreg.columns import read_columns
+from numsearch.problems.symreg.package import solver_source
+from numsearch.scorers.symreg.study import Study
+from numsearch.tables.reading import Table
 from tests.endpoint import Endpoint, fenced
 
 DATASETS = resources.files("numsearch") / "datasets"
@@ -70,6 +74,37 @@ def test_a_named_counter_is_dropped_only_where_it_repeats_a_column(tmp_path, tim
         tmp_path / "t.csv", index=False
     )
     assert read_columns(str(tmp_path / "t.csv"), "y", []).study.names == used
+
+
+def test_no_column_is_converted_twice(tmp_path, monkeypatch):
+    (tmp_path / "t.csv").write_text("Nr,x,y\n1,2,1\n2,3,4\n3,5,9\n4,9,16\n")
+    converted, numbers = [], Table.numbers
+    monkeypatch.setattr(
+        Table, "numbers", lambda table, name, **how: converted.append(name) or numbers(table, name, **how)
+    )
+    read_columns(str(tmp_path / "t.csv"), "y", [])
+    assert sorted(converted) == ["Nr", "x", "y"]
+
+
+def exported(names, *formulas):
+    measured = Measurement(0.0, 0.0, evidence={"formulas": formulas})
+    solver = {}
+    exec(solver_source(Study(names), Record(0, (), Proposal(""), Score(measured, measured))), solver)
+    return solver
+
+
+def test_a_flat_list_is_read_only_where_it_has_one_meaning():
+    assert exported(["a"], "2*x0")["predict"]([3, 5]).tolist() == [6, 10]
+    assert exported(["a", "b"], "x0*x1")["predict"]([3, 5]).tolist() == [15]
+    predict = exported(["a", "b"], "2*x1")["predict"]
+    assert predict([[3, 5]]).tolist() == [10]
+    with pytest.raises(ValueError, match=r"must be rows of the columns \['a', 'b'\]"):
+        predict([3, 5])
+
+
+def test_a_bare_constant_is_not_among_the_simpler_formulas():
+    assert exported(["a"], "2*x0**2", "0", "2.5", "3*x0")["SIMPLER"] == ["3*a"]
+    assert exported(["a"], "3*x0", "2.5")["SIMPLER"] == []
 
 
 def test_it_stops_early_and_says_what_it_left_out(awkward):

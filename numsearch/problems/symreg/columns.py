@@ -1,8 +1,9 @@
 """From a user's table to the numbers to fit. Whatever is left out is said."""
 
+import functools
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -18,6 +19,9 @@ MAX_INPUTS, MAX_SERIES = 30, 20
 # Squares of the values must stay within double precision.
 LARGEST_VALUE = 1e100
 _FEWEST_ROWS = 4
+
+Numbers = Callable[[str], np.ndarray]
+"""A column by its name. Each is converted once, since on a long table that takes seconds."""
 
 
 @dataclass(frozen=True)
@@ -39,14 +43,15 @@ def read_columns(
         if name is not None and roles.setdefault(table.find(name), role) != role:
             raise InputError(f"{name!r} is {roles[table.find(name)]}, so it cannot be {role}.")
     target, sigma, group = table.find(target), sigma and table.find(sigma), group and table.find(group)
-    names = _chosen(table, roles, inputs) if inputs else _numeric(table, roles, notes)
+    numbers = functools.cache(functools.partial(table.numbers, gaps=True))
+    names = _chosen(table, roles, inputs) if inputs else _numeric(table, numbers, roles, notes)
     if not names:
         raise InputError(" ".join([f"{path} has no column of numbers to explain {target!r} by.", *notes]))
     if len(names) > MAX_INPUTS:
         raise InputError(
             f"{path} has {len(names)} inputs, and the limit is {MAX_INPUTS}. Pick some with --inputs."
         )
-    read = {name: table.numbers(name, gaps=True) for name in (*names, target, *filter(None, [sigma]))}
+    read = {name: numbers(name) for name in (*names, target, *filter(None, [sigma]))}
     labels = _labels(table, group) if group else np.zeros(len(table))
     present = {name: np.isfinite(column) for name, column in read.items()}
     present |= {group: pd.notna(labels)} if group else {}
@@ -115,25 +120,25 @@ def _chosen(table: Table, roles: Mapping[str, str], inputs: Sequence[str]) -> li
     return names
 
 
-def _numeric(table: Table, roles: Mapping[str, str], notes: list[str]) -> list[str]:
+def _numeric(table: Table, numbers: Numbers, roles: Mapping[str, str], notes: list[str]) -> list[str]:
     others = [name for name in table.names if name not in roles]
     text = [name for name in others if not table.is_numeric(name)]
     if text:
         notes.append(f"Not used, since they do not hold numbers: {', '.join(map(repr, text))}.")
     names = [name for name in others if name not in text]
-    if len(names) > 1 and _counts_rows(table, names[0], names[1:]):
+    if len(names) > 1 and _counts_rows(table, numbers, names[0], names[1:]):
         notes.append(
             f"Not used, since it only counts the rows: {names.pop(0)!r}. Name it in --inputs to use it."
         )
     return names
 
 
-def _counts_rows(table: Table, name: str, others: Sequence[str]) -> bool:
+def _counts_rows(table: Table, numbers: Numbers, name: str, others: Sequence[str]) -> bool:
     """One with a name of its own may be a quantity, unless another column in equal steps says the same."""
     headed = table.names[-1] != f"column{len(table.names)}"
-    if not (headed and (np.diff(table.numbers(name, gaps=True)) == 1).all()):
+    if not (headed and (np.diff(numbers(name)) == 1).all()):
         return False
     if re.fullmatch(r"column1|Unnamed: 0|#|index", name):
         return True
-    steps = (np.diff(table.numbers(other, gaps=True)) for other in others)
+    steps = (np.diff(numbers(other)) for other in others)
     return any(each.size and each[0] != 0 and np.allclose(each, each[0], 1e-9, 0) for each in steps)

@@ -24,12 +24,14 @@ def predict(X):
             raise ValueError(f"X lacks the columns {{missing}}")
         X = np.column_stack([X[name] if name in X.columns else np.zeros(len(X)) for name in COLUMNS])
     X = np.asarray(X, dtype={kind})
-    if X.ndim == 1:
-        X = X[:, None] if len(COLUMNS) == 1 else X[None, :]
-    if X.ndim != 2 or X.shape[1] != len(COLUMNS):
-        raise ValueError(f"X has the shape {{X.shape}}, but must have the columns {{COLUMNS}}")
+{flat}    if X.ndim != 2 or X.shape[1] != len(COLUMNS):
+        raise ValueError(f"X has the shape {{X.shape}}, but must be rows of the columns {{COLUMNS}}")
 {unpacking}    return {code}
 '''
+_FLAT = """\
+    if X.ndim == 1:
+        X = X[{}]
+"""
 _GROUPS = """\
 # The values of the last column. In EXPRESSION, the symbol of a series is 1 on its rows and 0 on the others.
 GROUPS = {!r}
@@ -50,15 +52,20 @@ def solver_source(study: Study, record: Record) -> str:
     for name in ("asin", "acos", "atan"):  # Older releases of numpy know only the longer names.
         code = code.replace(f"np.{name}", f"np.arc{name[1:]}")
     symbols, group = [spelled(name) for name in study.columns], [study.group] * bool(study.labels)
-    listed = "".join(f"    {text_of(each, symbols)!r},\n" for each in simpler)
+    listed = "".join(f"    {text_of(each, symbols)!r},\n" for each in simpler if study.uses_inputs(each))
+    columns = [*study.names, *group]
+    needed = [name for column, name in enumerate(study.names) if column in used] + group
+    # Where the formula has one of several columns, a flat list could be its values or one row: it is refused.
+    flat = _FLAT.format(":, None") if len(columns) == 1 else _FLAT.format("None, :") * (len(needed) > 1)
     return _SOLVER.format(
         imports="from scipy.special import erf\n" * ("erf" in functions_of(formula)),
-        columns=[*study.names, *group],
+        columns=columns,
         groups=_GROUPS.format(list(study.labels)) if group else "",
-        needed=[name for column, name in enumerate(study.names) if column in used] + group,
+        needed=needed,
+        flat=flat,
         target=study.target,
         expression=text_of(formula, symbols),
-        simpler=f"[\n{listed}]" if simpler else "[]",
+        simpler=f"[\n{listed}]" if listed else "[]",
         kind="object" if group else "float",
         unpacking=_SERIES * bool(group) + "".join(f"    x{column} = X[:, {column}]\n" for column in used),
         code=code if used else f"np.full(len(X), {code}, dtype=float)",
