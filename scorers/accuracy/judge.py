@@ -4,7 +4,7 @@ import ast
 import math
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -27,11 +27,22 @@ _WORSE = 4.0
 _WORST_SHOWN = 6
 _TIMED_POINTS = 200_000
 _NOTE = re.compile(r"^ +# (.*)", re.MULTILINE)
+# The aim is 1 bit in each stratum. A mean that rises through these two, which allow for the chance in its
+# sample, costs this many bits more: the price of some ten times the work.
+_AIM, _PRICE_OF_A_MISS = (0.85, 1.05), 0.7
+WORK = re.compile(r"\n*# Doublings of the original's work: ([\d.]+)\n")
+"""The rules' own count, which knows how many points each branch takes."""
 _WIDER = re.compile(r"\b(longdouble|float128|float96|clongdouble|decimal|fractions|ctypes)\b")
 
 
 def losses(bits: np.ndarray, original: np.ndarray) -> np.ndarray:
     return bits + np.maximum(bits - original - _WORSE, 0)
+
+
+def shortfall(bits: np.ndarray, strata: np.ndarray) -> float:
+    """In bits: the price of missing the aim, over all bit patterns or at everyday magnitudes."""
+    worst = max((bits[strata == index].mean() for index in (BITS, EVERYDAY) if index in strata), default=0)
+    return float(np.interp(worst, _AIM, (0, _PRICE_OF_A_MISS)))
 
 
 @dataclass(frozen=True)
@@ -40,6 +51,7 @@ class AccuracyJudge:
     names: Sequence[str]
     findings: Callable[[Points, np.ndarray], list[str]]
     """From points and the bits that the original loses there, sentences that say where and why."""
+    _originals: dict[bytes, np.ndarray] = field(default_factory=dict, init=False, compare=False)
 
     def __call__(self, program: Program, cases: Points) -> Measurement:
         is_original = program.source == program.baseline.source
@@ -47,7 +59,9 @@ class AccuracyJudge:
             raise ProgramFailed("import", f"it uses {wider[1]}, and must work in float64 alone")
         values = self.values(program, cases["X"])
         bits = bits_lost(values, cases["truth"])
-        before = bits if is_original else bits_lost(self.values(program.baseline, cases["X"]), cases["truth"])
+        if (key := cases["X"].tobytes()) not in self._originals:
+            self._originals[key] = values if is_original else self.values(program.baseline, cases["X"])
+        before = bits_lost(self._originals[key], cases["truth"])
         score = -float(losses(bits, before).mean()) * math.log10(2)
         common: dict[str, Any] = {"regressions": int(np.sum(bits > before + _WORSE))}
         figures = _figures(bits, cases["stratum"])
@@ -59,6 +73,7 @@ class AccuracyJudge:
             return Measurement(score, figures=figures, remarks=remarks, evidence=evidence, **common)
         # Roundings alone are not worth a longer formula.
         common |= {"final": bool(bits.max() <= LOSSY), "patience": 0 if is_original else 3}
+        score -= shortfall(bits, cases["stratum"]) * math.log10(2)
         feedback = self._feedback(cases, values, bits, before) if program.split == "train" else ""
         return self._charge(program, cases).on(
             Measurement(score, figures=figures, feedback=feedback, **common)
@@ -80,7 +95,8 @@ class AccuracyJudge:
             return Charge.timed(
                 *(1e-3 * self._nanoseconds(side, cases) for side in (program, program.baseline))
             )
-        return Charge(math.log2(_operations(program.source) / _operations(program.baseline.source)))
+        length = math.log2(_operations(program.source) / _operations(program.baseline.source))
+        return Charge(max([length, *map(float, WORK.findall(program.source))]))
 
     def _nanoseconds(self, program: Program, cases: Points) -> float:
         """For a point of a large array, at everyday magnitudes if the function has any."""
@@ -117,6 +133,6 @@ def _figures(bits: np.ndarray, strata: np.ndarray) -> dict[str, Any]:
 
 
 def _operations(source: str) -> int:
-    """The work of a program of the rules: its operators and calls, and some for being called at all."""
+    """The length of a program of the rules: its operators and calls, and some for being called at all."""
     kinds = ast.BinOp | ast.Compare | ast.Call
     return 10 + sum(isinstance(node, kinds) for node in ast.walk(parse(source)))

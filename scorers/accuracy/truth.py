@@ -57,6 +57,11 @@ def _comparison(op: str) -> Callable[[arb, arb], arb]:
     return compared
 
 
+def _log_ndtr(x: arb) -> arb:
+    z = x / arb(2).sqrt()
+    return (-z.erfc() / 2).log1p() if x > 0 else ((-z).erfc() / 2).log()
+
+
 def _horner(x: arb, *coefficients: arb) -> arb:
     return sum((coefficient * x**power for power, coefficient in enumerate(coefficients)), arb(0))
 
@@ -83,7 +88,7 @@ _BALLS: Mapping[str, Callable[..., arb]] = {
     "erfcx": lambda x: x.erfc() * (x * x).exp(),
     "gammaln": lambda x: x.lgamma() if x > 0 else abs(x.gamma()).log(),
     "expit": lambda x: 1 / (1 + (-x).exp()),
-    "log_ndtr": lambda x: ((-x / arb(2).sqrt()).erfc() / 2).log(),
+    "log_ndtr": _log_ndtr,
     "poch": arb.rising,
     "i0": lambda x: x.bessel_i(0),
     "i1": lambda x: x.bessel_i(1),

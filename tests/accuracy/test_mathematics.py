@@ -50,7 +50,7 @@ FORMULAS = [
 
 
 def formula(text):
-    imports = "from numpy import *\nfrom scipy.special import erf, erfc, erfinv, expit, gamma, gammaln\n"
+    imports = "from numpy import *\nfrom scipy.special import *\n"
     reader = Reader(f"{imports}def f(x, y):\n    return {text}\n", "f.py")
     return reader.formula(reader.function("f"))
 
@@ -184,10 +184,22 @@ PAIRED = (
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"{name}(x * y)" for name in f"{PAIRED} erf erfc expit abs".split()),
+        *(f"{name}(x * y)" for name in f"{PAIRED} erf erfc erfcx erfinv log_ndtr expit abs".split()),
         *["gamma(abs(x * y) * 9)", "gammaln(abs(x * y) * 30)", "erfc(20 * x / (1 + abs(x)))", "sin(1e6 * x)"],
         *["abs(x) ** y", "x**-3 + y**5", "hypot(x, y)", "logaddexp(x, y)", "arctan2(x, y)", "pi * x / 3"],
-        "where(x > 0, 1 / 3, 2 - y)",
+        *[
+            "where(x > 0, 1 / 3, 2 - y)",
+            "digamma(abs(x * y) * 30)",
+            "erfcx(abs(x) * 300)",
+            "erfcinv(exp(-9 * x * x))",
+        ],
+        *[
+            "expm1(x * 1e-4)",
+            "log1p(x * 1e-9)",
+            "log1p(exp(-2 * abs(x)) - 1)",
+            "tan(x * 1e-4)",
+            "exp(90 * x)",
+        ],
     ],
 )
 def test_pairs_keep_about_twice_the_digits(text):
@@ -202,7 +214,9 @@ def test_pairs_keep_about_twice_the_digits(text):
         assert Balls({"x": x, "y": y}, 400)[error] < 2.0**-80
 
 
-@pytest.mark.parametrize("name", f"{PAIRED} erfc gamma gammaln expit".split())
+@pytest.mark.parametrize(
+    "name", f"{PAIRED} erfc erfcx erfinv erfcinv log_ndtr gamma gammaln digamma expit i0".split()
+)
 def test_pairs_agree_with_floats_at_the_ends_of_the_range(name):
     x = np.array([0, 1e-200, -1e-30, 1, -1, 700, -700, 800, -800, 1e100, -1e100, np.nan])
     floats, plain = Floats({"x": x}), call(name, variable("x"))

@@ -8,18 +8,21 @@ import numpy as np
 
 from numsearch.problems.accuracy.branches import Branch, Branches
 from numsearch.scorers.accuracy.expression import OPERATORS, Expression, Floats
-from numsearch.scorers.accuracy.judge import EVERYDAY, Points, losses
+from numsearch.scorers.accuracy.judge import EVERYDAY, Points, losses, shortfall
 from numsearch.scorers.accuracy.truth import bits_lost
 from numsearch.scorers.charge import PER_DOUBLING
 from numsearch.seeds.accuracy.unbounded import Unbounded
 
 # Times for a point of a large array, in additions, measured roughly with numpy 2.
 _TIMES = {"/": 2, "sqrt": 3, "abs": 1, "where": 4, "sum_error": 6, "product_error": 17, "sin": 20, "cos": 20}
-_PAIRED_OPERATION, _PAIRED_FUNCTION = 30, 2000
-_QUICK_PAIRED = ("pair_float", "pair_where", "pair_abs", "pair_sqrt")
+_PAIRED_OPERATION = 25
+_PAIRED_TIMES = {
+    **dict.fromkeys(("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "arctan2"), 200),
+    **dict.fromkeys(("erfc", "erfcx", "erfcinv", "gamma", "gammaln", "digamma"), 700),
+}
 _OTHER_FUNCTION, _UNBOUNDED_OPERATION, _PICKING = 10, 50, 12
 _BITS_PER_DOUBLING = 2 * PER_DOUBLING / math.log10(2)
-"""Twice the judge's price, since it counts only the operations in the text."""
+"""Twice the judge's price, so that a slower program is offered only for a clear gain."""
 # In mean bits. A branch must mend about a point in a thousand, which keeps chance out of the tests.
 _PRICE_OF_A_BRANCH, _PRICE_OF_A_PART = 0.015, 0.002
 # They add a hundred lines to the export.
@@ -43,6 +46,7 @@ class Forecast:
         self.floats = Floats(columns)
         self._unbounded = Floats({name: Unbounded(column) for name, column in columns.items()})
         self._truth = points["truth"]
+        self._strata = points["stratum"]
         self._everyday = points["stratum"] == EVERYDAY
         self._original_bits = self._bits(self.floats[original])
         self._original_time = time_of(original)
@@ -72,24 +76,25 @@ class Forecast:
     def merit(self, branches: Branches) -> float:
         """Minus the mean bits lost, less prices for time and length."""
         parts = sum(len(branch.formula.parts) for branch in branches)
-        slowdown = (
-            max(sum(map(self._time, branches)) / self._original_time, 1.0) if self._original_time else 1
-        )
         prices = _PRICE_OF_A_BRANCH * len(branches) + _PRICE_OF_A_PART * parts
         prices += _PRICE_OF_A_BRANCH * any(branch.unbounded for branch in branches)
         prices += _PRICE_OF_PAIRS * any(branch.in_pairs for branch in branches)
-        return -float(self.of_all(branches).mean()) - prices - _BITS_PER_DOUBLING * math.log2(slowdown)
+        prices += _BITS_PER_DOUBLING * self.doublings(branches)
+        lost = self.of_all(branches)
+        return -float(lost.mean()) - shortfall(lost, self._strata) - prices
+
+    def doublings(self, branches: Branches) -> float:
+        """Of the original's time, at everyday magnitudes."""
+        return math.log2(max(sum(map(self._time, branches)) / max(self._original_time, 1), 1))
 
     def _time_of(self, branch: Branch) -> float:
         """For a point at everyday magnitudes."""
         reached, time = self._reached(branch) & self._everyday, time_of(branch.formula)
         if branch.in_pairs:
             time += sum(
-                _PAIRED_FUNCTION
-                if part.op.startswith("pair_") and part.op not in _QUICK_PAIRED
-                else _PAIRED_OPERATION
+                _PAIRED_TIMES.get(part.op.removeprefix("pair_"), _PAIRED_OPERATION)
                 for part in branch.computed.parts
-                if part.args and part.variables
+                if part.op != "Pair" and part.args and part.variables
             )
         if branch.unbounded and self._leaves_range(branch.formula, reached):
             time += _UNBOUNDED_OPERATION * len(branch.formula.parts)

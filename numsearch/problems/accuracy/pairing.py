@@ -9,9 +9,8 @@ from numsearch.scorers.accuracy.expression import FUNCTIONS, PI_RESIDUE, Express
 _ONE = number(1)
 _HIGHEST_POWER = 16
 _BY_OTHERS: Mapping[str, Callable[..., Expression]] = {
-    "tan": lambda u: call("sin", u) / call("cos", u),
-    "sinh": lambda u: (call("expm1", u) - call("expm1", -u)) / 2,
-    "cosh": lambda u: (call("exp", u) + call("exp", -u)) / 2,
+    "sinh": lambda u: _odd(u, lambda v: call("expm1", v) * (_ONE / (call("expm1", v) + 1) + 1) * 0.5),
+    "cosh": lambda u: (call("exp", u) + _ONE / call("exp", u)) * 0.5,
     "tanh": lambda u: _odd(u, lambda v: -call("expm1", v * -2) / (call("expm1", v * -2) + 2)),
     "arctan": lambda u: call("arctan2", u, 1),
     "arcsin": lambda u: call("arctan2", u, call("sqrt", (_ONE - u) * (u + 1))),
@@ -23,14 +22,21 @@ _BY_OTHERS: Mapping[str, Callable[..., Expression]] = {
     "hypot": lambda u, v: call("sqrt", u * u + v * v),
     "expit": lambda u: _ONE / (call("exp", -u) + 1),
     "erf": lambda u: _ONE - call("erfc", u),
+    "erfinv": lambda u: _odd(u, lambda v: call("erfcinv", _ONE - v)),
+    "log_ndtr": lambda u: call(
+        "where",
+        call("<", u, 0),
+        call("log", call("erfcx", call("abs", u) / call("sqrt", 2)) / 2) - u * u / 2,
+        call("log1p", call("erfc", u / call("sqrt", 2)) / -2),
+    ),
     "logaddexp": lambda u, v: (
-        (u + v + call("abs", u - v)) / 2 + call("log1p", call("exp", -call("abs", u - v)))
+        call("where", call(">", u, v), u, v) + call("log1p", call("exp", -call("abs", u - v)))
     ),
 }
 
 
 class _Unpaired(Exception):
-    """An operation that has no form in pairs."""
+    """A series or a compensation, which is made for floats."""
 
 
 @functools.lru_cache(maxsize=4096)
@@ -77,6 +83,11 @@ def _pair(part: Expression) -> Expression:
             return _pair(call("sqrt", a) if b.is_number(0.5) else call("exp", b * call("log", a)))
         case "where", (test, a, b):
             return call("pair_where", test, _operand(a), _operand(b))
-    if f"pair_{part.op}" not in FUNCTIONS:
+    if f"pair_{part.op}" in FUNCTIONS:
+        return call(f"pair_{part.op}", *map(_pair, part.args))
+    if not part.args or part.op in ("polynomial", "sum_error", "product_error"):
         raise _Unpaired
-    return call(f"pair_{part.op}", *map(_pair, part.args))
+    # The steps around a function that has no form in pairs may be those that matter.
+    return call(
+        "Pair", call(part.op, *(arg if not arg.args else call("pair_float", _pair(arg)) for arg in part.args))
+    )

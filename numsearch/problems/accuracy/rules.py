@@ -56,7 +56,8 @@ class AccuracyRules:
             ]
             for changed in sorted(better, key=forecast.merit, reverse=True)[:_OFFERED]:
                 family, change = pruned[changed]
-                yield Move(family, key_of(changed), change, partial(program_of, changed, self._signature))
+                written = partial(program_of, changed, self._signature, forecast.doublings(changed))
+                yield Move(family, key_of(changed), change, written)
 
     def _forms(self, branches: Branches, forecast: Forecast, rng: Random) -> list[Branch]:
         """Rewrites of the branch that answers a point at which much is lost, or of another."""

@@ -11,6 +11,7 @@ from numsearch.problems.accuracy.branches import Branch, Branches
 from numsearch.programs.edit import with_imports
 from numsearch.programs.names import names_in
 from numsearch.scorers.accuracy.expression import FUNCTIONS, OF_PAIRS, Expression, rounded
+from numsearch.scorers.accuracy.judge import WORK
 
 LIBRARY = tuple(
     f"numsearch.seeds.accuracy.{name}" for name in ("rounding", "unbounded", "pairs", "arguments")
@@ -23,7 +24,7 @@ _IMPORTS = {
     "sum_error": f"from {LIBRARY[0]} import sum_error",
     "without_overflow": f"from {LIBRARY[1]} import without_overflow",
     "for_any_arguments": f"from {LIBRARY[3]} import for_any_arguments",
-    **{name: f"from {LIBRARY[2]} import {name}" for name in OF_PAIRS},
+    **{name: f"from {LIBRARY[2]} import {name}" for name in (*OF_PAIRS, "in_blocks")},
 }
 RESERVED = tuple(_IMPORTS)
 _LONGEST_TEXT = 70
@@ -75,7 +76,7 @@ def described(branch: Branch) -> str:
     return ", ".join(steps) or "use the formula as it was written"
 
 
-def program_of(branches: Branches, signature: Heading) -> str:
+def program_of(branches: Branches, signature: Heading, doublings: float) -> str:
     names, entry = signature.names, signature.entry
     unused = _unused(names)
     result, here = (f"{name}_" if name in names else name for name in ("result", "here"))
@@ -99,7 +100,7 @@ def program_of(branches: Branches, signature: Heading) -> str:
                 f"            {result}[{here}] = {helper}({', '.join(f'{name}[{here}]' for name in names)})"
             )
     code = "\n\n\n".join(["\n".join([*lines, f"    return {result}[()]"]), *helpers]) + "\n"
-    return _imports_of(code) + code
+    return f"{_imports_of(code)}{code}\n\n# Doublings of the original's work: {doublings:.1f}\n"
 
 
 def exported(original: Expression, signature: Heading, record: Record) -> str:
@@ -109,8 +110,9 @@ def exported(original: Expression, signature: Heading, record: Record) -> str:
     entry, written = signature.entry, f"_{signature.entry}_as_written"
     helper = _helper(written, Branch(original), signature.names, _unused(signature.names))
     code = f"{helper}\n\n\n{entry} = for_any_arguments({entry}, {written})\n"
-    lacking = (line for line in _imports_of(code).splitlines(keepends=True) if line not in record.source)
-    return f"{with_imports(record.source, ''.join(lacking))}\n\n{code}"
+    source = WORK.sub("\n", record.source)
+    lacking = (line for line in _imports_of(code).splitlines(keepends=True) if line not in source)
+    return f"{with_imports(source, ''.join(lacking))}\n\n{code}"
 
 
 def _imports_of(code: str) -> str:
@@ -125,7 +127,8 @@ def _unused(names: list[str]) -> Iterator[str]:
 def _helper(name: str, branch: Branch, names: list[str], unused: Iterator[str]) -> str:
     """A part that recurs, or that is long, gets a name."""
     uses = Counter(arg for part in branch.computed.parts for arg in part.args)
-    lines = ["@without_overflow"] * branch.unbounded + [f"def {name}({', '.join(names)}):"]
+    lines = ["@without_overflow"] * branch.unbounded + ["@in_blocks"] * branch.in_pairs
+    lines += [f"def {name}({', '.join(names)}):"]
     named: dict[Expression, str] = {}
     for part in branch.computed.parts[:-1]:
         text = text_of(part, named)
