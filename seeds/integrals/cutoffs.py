@@ -48,8 +48,7 @@ def cutoff(
         mesh, start = Mesh(job, tail.curve, np.empty(0, job.rule.panel)), tail.start * 2.0**calm
         results = _Results(mesh, head.value, sharpness, accelerators, [start])
         best, stalled, ahead = Estimate(head.value), 0, None
-        first_turns = int(turns(tail.surveyed[calm : calm + 1]).sum())
-        for edge, marched in march(mesh, start, until, max(tail.beside, abs(head.value)), first_turns):
+        for edge, marched in march(mesh, start, until, max(tail.beside, abs(head.value))):
             panels = head + marched
             if not np.isfinite(panels.error):
                 return Estimate(panels.value, divergent=panels.divergent)
@@ -62,8 +61,8 @@ def cutoff(
             promising = settled or tail.accepts(replace(panels, value=value, error=error), 1e3)
             if ahead is None and (promising or len(mesh.panels) > 60):
                 no_mean = tail.accepts(Estimate(results.sums[-1], _drift(*results.close_sums[-3:])), 1e3)
-                ahead = _look_ahead(tail, results.edges, wait_for, no_mean)
-                if ahead.seen is not None and not dies_out(tail.curve, ahead.seen):
+                ahead = _look_ahead(tail, results, wait_for, no_mean)
+                if ahead.seen is not None and not dies_out(tail.curve, ahead.seen, panels.noisy):
                     sure = len(ahead.seen.places) > 2 and not panels.noisy
                     return Estimate(results.sums[-1], divergent=sure, noisy=panels.noisy)
                 value, error = results.limit(tail, marched.error, ahead)
@@ -91,15 +90,20 @@ class _Ahead:
     seen: Profile | None
 
 
-def _look_ahead(tail: Tail, edges: list[float], wait_for: Probe, no_mean: bool) -> _Ahead:
-    feature = last_feature(tail, edges[-3])
-    if tail.job.price > 1:  # Far out an average is mostly rounding, and its source has been looked at.
-        return _Ahead(feature, None)
-    seen = profile(tail.curve, edges[-1], sparse=no_mean)
-    if tail.reach and is_linear(seen):
-        frequency = float(np.median(seen.frequency[seen.amplitude > 0]))
-        feature = max(feature, buried_mass(tail, frequency, edges[-1], 100 * tail.aim()))
-    return _Ahead(max(feature, wait_for(tail.curve, seen)), seen)
+def _look_ahead(tail: Tail, results: "_Results", wait_for: Probe, no_mean: bool) -> _Ahead:
+    edge, feature = results.edges[-1], last_feature(tail, results.edges[-3])
+    if tail.job.price > 1:
+        # An average is too blurred for slopes. Its source is known to converge, with a linear phase.
+        panels = results.mesh.panels
+        frequency = np.pi * turns(panels).sum() / (panels["high"][-1] - panels["low"][0])
+        seen = None
+    else:
+        seen = profile(tail.curve, edge, sparse=no_mean)
+        frequency = np.median(seen.frequency[seen.amplitude > 0]) if is_linear(seen) else 0.0
+        feature = max(feature, wait_for(tail.curve, seen))
+    if tail.reach and frequency > 0:
+        feature = max(feature, buried_mass(tail, float(frequency), edge, 100 * tail.aim()))
+    return _Ahead(feature, seen)
 
 
 @dataclass

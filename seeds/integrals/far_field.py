@@ -43,6 +43,9 @@ _CHANCE_MEAN = {_FEW: 0.62, 600: 0.2, 8000: 0.06}
 _STEEP_POWER, _STEEP_FALL = 0.3, 1.8
 # From 600 samples, a fall by this much in logs is clear. From 8000, so is one by the second.
 _CLEAR_FALL, _LEAST_FALL = 0.7, 0.13
+# Their slopes are taken over fewer roundings. Else so many pairs straddle a jump at the last place that the
+# frequency seems to rise, and with it the swing to fall. The errors of single slopes average out.
+_FINE_GRAINS = 25
 # A mean has ended where the amplitude is this many times below its trend, if that is a tenth steeper.
 _MEAN_SHORTFALL, _POWER_MARGIN = 3, 1.1
 # It has also ended where its share of the amplitude falls from the first to the second. sin(x)**2 has 0.82.
@@ -83,14 +86,14 @@ class Profile:
     mean: np.ndarray
 
 
-def _scattered(count: int) -> np.ndarray:
+def scattered(count: int) -> np.ndarray:
     """Points in (0, 1) that keep step with no frequency."""
     return np.random.default_rng(0).random(count)
 
 
-def _measure(curve: Curve, places: np.ndarray, count: int) -> Profile:
-    t = places[:, None] * (1 + (_STRETCH - 1) * _scattered(count))
-    moved = t + _SLOPE_GRAINS * curve.grain(t)
+def _measure(curve: Curve, places: np.ndarray, count: int, grains: int = _SLOPE_GRAINS) -> Profile:
+    t = places[:, None] * (1 + (_STRETCH - 1) * scattered(count))
+    moved = t + grains * curve.grain(t)
     here, there = curve.at(np.stack([t, moved]))
     scale = np.abs(here).max(axis=1, keepdims=True)
     scale[scale == 0] = 1.0
@@ -147,8 +150,11 @@ def _power_law(places: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.array([exponent, y.mean() - exponent * x.mean()])
 
 
-def dies_out(curve: Curve, seen: Profile) -> bool:
-    """Whether the integral converges. A cut-off alone would give sin(x) the value 1."""
+def dies_out(curve: Curve, seen: Profile, noisy: bool = False) -> bool:
+    """Whether the integral converges. A cut-off alone would give sin(x) the value 1.
+
+    A noisy curve is not worth the dearest look, so it must fall clearly.
+    """
     if len(seen.places) and seen.amplitude[-1] <= _VANISHED * seen.amplitude.max():
         return True
     if len(seen.places) < _TREND:
@@ -165,14 +171,15 @@ def dies_out(curve: Curve, seen: Profile) -> bool:
         return float(_power_law(of.places, of.amplitude * length)[0])
 
     # Few samples show a steep fall. A slight one needs many.
-    few, *more = _CHANCE_MEAN
+    few, more, most = _CHANCE_MEAN
     if max(exponent(far, few), exponent(seen, few)) < -max(_STEEP_POWER, _STEEP_FALL / span):
         return True
-    for count in more:
-        fall = -span * exponent(_measure(curve, far.places, count), count)
-        if not 0 < fall < _CLEAR_FALL:
-            break
-    return bool(fall > _LEAST_FALL)
+
+    def fall(count: int) -> float:
+        return float(-span * exponent(_measure(curve, far.places, count, _FINE_GRAINS), count))
+
+    first = fall(more)
+    return first >= _CLEAR_FALL or (first > 0 and not noisy and fall(most) > _LEAST_FALL)
 
 
 def is_linear(seen: Profile) -> bool:
@@ -263,7 +270,7 @@ def last_feature(tail: Tail, beyond: float) -> float:
         t = abscissae(tail.job.rule, octaves["low"], octaves["high"])
         tallest = t[np.arange(len(t)), np.abs(np.nan_to_num(octaves["samples"])).argmax(axis=1)][near]
         around = np.abs(
-            tail.curve.at(tallest[:, None] * (1 + _RESAMPLED_WIDTH * (_scattered(_RESAMPLES) - 0.5)))
+            tail.curve.at(tallest[:, None] * (1 + _RESAMPLED_WIDTH * (scattered(_RESAMPLES) - 0.5)))
         )
         around *= ((tallest / octaves["low"][near]) ** -np.clip(usual, *_USUAL_POWERS))[:, None]
         for typical in (np.quantile(around, _TYPICAL, axis=1), around.mean(axis=1)):

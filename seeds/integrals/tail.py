@@ -99,6 +99,9 @@ def unresolved(tail: Tail, octaves: np.ndarray) -> np.ndarray:
 def oscillates(tail: Tail) -> bool:
     """A guard: four octaves in a row are unresolved. One peak or jump spoils fewer."""
     octaves = tail.survey(max(tail.reach, len(tail.surveyed), 4))
+    flags = unresolved(tail, octaves)
+    if flags[-1] and not flags[-4:].all():  # They may have only begun.
+        octaves = tail.survey(len(octaves) + 4 - int(flags[::-1].argmin()))
     runs = np.flatnonzero(np.convolve(unresolved(tail, octaves), np.ones(4)) == 4)
     if not len(runs):
         return False
