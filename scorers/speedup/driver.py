@@ -154,13 +154,14 @@ def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> 
             for name, usual in defaults.items():
                 tight = np.multiply(usual if options.get(name) is None else options[name], _TIGHTER)
                 options[name] = tight if name in ("atol", "epsabs") else np.maximum(tight, _TIGHTEST)
+            options.pop("max_nfev", None)
             return solver(*args, **options | further)
 
         return solve
 
     usual = 1.49e-8
     settings: tuple[Any, ...] = (
-        (scipy.optimize.curve_fit, {"ftol": usual, "xtol": usual}, {"maxfev": 10**5}),
+        (scipy.optimize.curve_fit, {"ftol": usual, "xtol": usual, "gtol": usual}, {"maxfev": 10**5}),
         (scipy.integrate.solve_ivp, {"rtol": 1e-3, "atol": 1e-6}, {}),
         (scipy.integrate.odeint, {"rtol": usual, "atol": usual}, {"mxstep": 10**7}),
         (scipy.integrate.quad, {"epsrel": usual, "epsabs": usual}, {"limit": 1000}),

@@ -96,8 +96,11 @@ def sine(x: float, quarters: int = 0) -> float:
     rough, part = fma(-k, np.pi / 2, x), k * 6.123233995736766e-17  # pi / 2, in three parts.
     r, lost = rough - part, fma(-k, 6.123233995736766e-17, part) + k * 1.4973849048591698e-33
     low, z = (rough - r - part) + lost, r * r
-    odd, even = r + fma(r * z, series(_SINE, z), low - low * z / 2), 1 - z / 2
-    even += (1 - even - z / 2) + (z * z * series(_COSINE, z) - (r * low + fma(r, r, -z) / 2))
+    odd = r + fma(r * z, series(_SINE, z), low - low * z / 2)
+    # cos(r + low) is 1 - r^2 / 2 - r low and the series. Each rounding of the first two terms is recovered.
+    head = fma(-0.5, z, 1.0)
+    roundings = fma(-0.5, z, 1 - head) - fma(r, r, -z) / 2
+    even = head + fma(z * z, series(_COSINE, z), fma(-r, low, roundings))
     found = even if turn & 1 else x if x == 0 else odd
     return -found if turn & 2 else found
 

@@ -1,7 +1,7 @@
-"""Least-squares fits inside compiled loops, by the method of `curve_fit`, taken to more digits than it does.
+"""Least-squares fits inside compiled loops: Gauss-Newton steps, with Marquardt's (1963) damping if need be.
 
-It is that of Moré, The Levenberg-Marquardt algorithm: implementation and theory (1978). Steps come from the
-normal equations, so an ill-conditioned fit raises, and is left to scipy.
+Where a sum of squares has several minima, methods differ in which they reach. So a fit that meets any trouble
+is made twice, boldly and with care, and is left to scipy unless both agree. So is an ill-conditioned one.
 """
 
 import math
@@ -39,91 +39,127 @@ def damped_solution(matrix: Any, damping: float, right: Any) -> Any:
     return x
 
 
-@numba.njit(error_model="numpy")
-def trusted_step(matrix: Any, slope: Any, radius: float, last: float) -> tuple[Any, float, float]:
-    """The step, its length, and the damping that brings that within a tenth of the radius (section 5)."""
-    damping, low, high = 0.0, 0.0, math.sqrt(inner_product(slope, slope)) / radius
-    for attempt in range(11):
-        step = damped_solution(matrix, damping, slope)
-        length = math.sqrt(inner_product(step, step))
-        if length <= 1.1 * radius and (damping == 0 or length >= 0.9 * radius):
-            return step, length, damping
-        change = (
-            (length / radius - 1) * length**2 / inner_product(step, damped_solution(matrix, damping, step))
-        )
-        if attempt == 0:
-            low, damping = change, min(max(last, change), high)
-        else:
-            low, high = (max(low, damping), high) if length > radius else (low, min(high, damping))
-            damping = max(low, damping + change)
-    raise ArithmeticError("no step fits the trust region")
+@numba.njit
+def spread_of(y: Any, weights: Any) -> float:
+    """The sum of squares that a constant leaves."""
+    mean, total = inner_product(weights * weights, y) / inner_product(weights, weights), 0.0
+    for i in range(len(y)):
+        total += (weights[i] * (y[i] - mean)) ** 2
+    return total
 
 
-def fitter(model: Callable[..., Any]) -> Any:
-    """For `model(x, parameters, out, extras)`. The fit gives the best parameters and their covariance."""
-    usual, tight, nudge = 1.49012e-8, 1.49012e-13, 2.0**-26
+@numba.njit
+def usual_start(box: Any) -> Any:
+    """As `curve_fit` has it: 1, or 1 inside a parameter's only bound, or midway between two."""
+    start = np.ones(box.shape[1])
+    for k in range(box.size // 2):
+        low, high = box[0, k], box[1, k]
+        if math.isfinite(low) or math.isfinite(high):
+            start[k] = low + 1 if high == math.inf else high - 1 if low == -math.inf else (low + high) / 2
+    return start
+
+
+def descender(model: Callable[..., Any]) -> Any:
+    """A descent moves `best`. It gives the sum of squares, the normal matrix, and its trouble (0 to 3)."""
 
     @numba.njit(error_model="numpy")
-    def misfit(x: Any, y: Any, weights: Any, parameters: Any, extras: Any, out: Any) -> float:
+    def misfit(parameters: Any, data: Any, out: Any) -> float:
+        x, y, weights, extras = data
         model(x, parameters, out, extras)
         for i in range(len(y)):
             out[i] = weights[i] * (out[i] - y[i])
         return inner_product(out, out)
 
     @numba.njit(error_model="numpy")
-    def fit(x: Any, y: Any, weights: Any, best: Any, is_absolute: bool, calls: int, extras: Any) -> Any:
-        count, residuals, moved = len(best), np.empty(len(y)), np.empty(len(y))
-        require(len(y) > count and len(weights) == len(y))
-        jacobian, matrix = np.empty((count, len(y))), np.empty((count, count))
-        scales, slope, trial = np.zeros(count), np.empty(count), best.copy()
-        cost, radius, damping = finite(misfit(x, y, weights, best, extras, residuals)), 0.0, 0.0
-        is_first, has_moved, is_met, size = True, True, False, 0.0
-        while calls > 1:
-            for k in range(count * has_moved):  # All is scaled by the longest that each column has been.
-                column, shift = jacobian[k], nudge * abs(best[k]) if best[k] else nudge
-                trial[k] = best[k] + shift
-                misfit(x, y, weights, trial, extras, column)
-                trial[k], calls = best[k], calls - 1
-                for i in range(len(y)):
-                    column[i] = (column[i] - residuals[i]) / shift
-                scales[k] = max(scales[k], math.sqrt(inner_product(column, column)))
-                slope[k] = finite(inner_product(column, residuals) / scales[k])
+    def slopes(best: Any, box: Any, data: Any, residuals: Any, rows: Any) -> None:
+        """By scipy's differences, on which the covariance depends."""
+        for k in range(len(best)):
+            own, shift = best[k], 2.0**-26 * (max(abs(best[k]), 1.0 if len(box) else 0.0) or 1.0)
+            best[k] += -shift if len(box) and own + shift > box[1, k] else shift
+            misfit(best, data, rows[k])
+            shift, best[k] = best[k] - own, own
+            for i in range(len(residuals)):
+                rows[k, i] = (rows[k, i] - residuals[i]) / shift
+
+    @numba.njit(error_model="numpy")
+    def descend(best: Any, box: Any, damping: float, tolerance: float, calls: int, data: Any) -> Any:
+        count, trial, is_bounded, rise = len(best), best.copy(), len(box) > 0, 10.0 if damping else 2.0
+        rows, scales, slope = np.empty((count + 2, len(data[1]))), np.zeros(count), np.empty(count)
+        normal, matrix = np.empty((count, count)), np.empty((count, count))
+        residuals, moved, has_moved, trouble, last = rows[-1], rows[-2], True, int(is_bounded), math.inf
+        cost = finite(misfit(best, data, residuals))
+        while calls > 0:
+            calls -= 1 + count * has_moved
+            if has_moved:
+                slopes(best, box, data, residuals, rows)
+            for k in range(count * has_moved):  # All is scaled by the longest that each row has been.
+                scales[k] = max(scales[k], math.sqrt(inner_product(rows[k], rows[k])))
+                slope[k] = finite(inner_product(rows[k], residuals) / scales[k])
                 for j in range(k + 1):
-                    matrix[k, j] = matrix[j, k] = inner_product(column, jacobian[j]) / (scales[k] * scales[j])
-                size += is_first * (scales[k] * best[k]) ** 2
-            if radius == 0:
-                radius = 100 * math.sqrt(size) if size else 100.0
-            step, length, damping = trusted_step(matrix, slope, radius, damping)
-            radius = min(radius, length) if is_first else radius
+                    normal[k, j] = normal[j, k] = inner_product(rows[k], rows[j])
+                    matrix[k, j] = matrix[j, k] = normal[k, j] / (scales[k] * scales[j])
+                if is_bounded:  # The nearer a bound ahead, the shorter the step (Coleman and Li, 1996).
+                    room = scales[k] * abs(box[int(slope[k] < 0), k] - best[k])
+                    matrix[k, k] += abs(slope[k]) / (room + 1e-200)
+            step, size = damped_solution(matrix, damping, slope), 0.0
+            hope, length = inner_product(step, slope), inner_product(step, step)
             for k in range(count):
-                trial[k] = best[k] - step[k] / scales[k]
-            new, calls = misfit(x, y, weights, trial, extras, moved), calls - 1
-            descent = finite(inner_product(step, slope) / cost)
-            hoped, gained = descent + damping * length**2 / cost, 1 - new / cost if new < 100 * cost else -1.0
-            if gained <= hoped / 4:  # Sections 4 and 7.
-                shrink = 0.1 if new >= 100 * cost else max(descent / (2 * descent - min(gained, 0.0)), 0.1)
-                radius, damping = shrink * min(radius, 10 * length), damping / shrink
-            elif damping == 0 or gained >= 0.75 * hoped:
-                radius, damping = 2 * length, damping / 2
-            has_moved, size = gained >= 1e-4 * hoped, 0.0
+                trial[k], size = best[k] - step[k] / scales[k], size + (scales[k] * best[k]) ** 2
+                if is_bounded and not box[0, k] < trial[k] < box[1, k]:
+                    trial[k] = best[k] + 0.9 * (box[int(step[k] < 0), k] - best[k])
+            gain = cost - misfit(trial, data, moved)
+            is_near = hope <= tolerance * cost or length <= 1e-24 * size
+            if not (is_near or (gain > hope / 4 and length < min(4 * last, 1e4 * size))):
+                trouble = max(trouble, 1 if length < 1e-3 * size else 2 if gain > 0 else 3)
+            if has_moved := gain > 0 or (is_near and gain > -1e-9 * cost):
+                cost, residuals, moved, last = inner_product(moved, moved), moved, residuals, length
             for k in range(count):
                 best[k] = trial[k] if has_moved else best[k]
-                size += (scales[k] * best[k]) ** 2
-            if has_moved:
-                cost, residuals, moved, is_first = new, moved, residuals, False
-            left = min(max(abs(gained), hoped) if gained <= 2 * hoped else 1.0, radius / math.sqrt(size))
-            if left <= usual and not is_met:  # scipy stops here, within its limit of calls.
-                is_met, calls = True, 200 * (count + 1)
-            if left <= tight:
-                covariance, variance = (
-                    np.zeros((count, count)),
-                    1.0 if is_absolute else cost / (len(y) - count),
-                )
-                for k in range(count):
-                    covariance[k, k] = variance / scales[k]
-                    for j, entry in enumerate(damped_solution(matrix, 0.0, covariance[k])):
-                        covariance[k, j] = entry / scales[j]
-                return best, covariance
+            if is_near and damping == 0:
+                return cost, normal, trouble
+            if is_near or gain > hope / 2:
+                damping = 0.0 if is_near or damping < 1e-4 else damping / 8
+            elif not gain > hope / 8:
+                damping = max(rise * damping, 1e-3)
         raise ArithmeticError("a fit did not converge")
+
+    return descend
+
+
+def fitter(model: Callable[..., Any]) -> Any:
+    """For `model(x, parameters, out, extras)`. The fit gives the best parameters and their covariance.
+
+    `box` has a row of lower and one of upper bounds, or no rows.
+    """
+    descend = descender(model)
+
+    @numba.njit(error_model="numpy")
+    def fit(start: Any, box: Any, is_absolute: bool, calls: int, data: Any) -> Any:
+        best, count, spare = start.copy(), len(start), len(data[1]) - len(start)
+        require(spare > 0 and len(data[2]) == len(data[1]))
+        for k in range(box.size // 2):
+            require(box[0, k] <= start[k] <= box[1, k] and box[0, k] < box[1, k])
+        # Half the calls, so that scipy would not have run out of them.
+        cost, normal, trouble = descend(best, box, 0.0, 1e-13, calls // 2, data)
+        # Among fits that explain little, agreement can be luck.
+        require(trouble < 2 or cost < 0.3 * spread_of(data[1], data[2]))
+        apart = np.zeros(count)
+        for damping in np.array((0.3, 0.02, 1e-6))[:trouble]:
+            other = start.copy()
+            descend(other, box, damping, 0.01 / spare, calls, data)
+            for k in range(count):
+                apart[k] = max(apart[k], abs(other[k] - best[k]))
+        covariance = np.zeros((count, count))
+        for k in range(count):
+            covariance[k, k] = 1.0
+            inverse = damped_solution(normal, 0.0, covariance[k])
+            for j in range(count):
+                covariance[k, j] = inverse[j] * (1.0 if is_absolute else cost / spare)
+            error = math.sqrt(inverse[k] * cost / spare)
+            require(apart[k] <= error + 1e-6 * abs(best[k]))
+            if len(box):  # There scipy stops at a slope of 1e-8, in any units, and drops very weak columns.
+                off, room = 1e-3 * (abs(best[k]) + error), min(best[k] - box[0, k], box[1, k] - best[k], 1.0)
+                require((room < off or off / inverse[k] * room > 1e-8) and inverse[k] * normal.max() < 1e24)
+        return best, covariance
 
     return fit

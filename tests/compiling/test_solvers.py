@@ -138,3 +138,53 @@ def test_scipy_calls_a_compiled_function_where_the_loop_stays_in_python():
             return lines
     """
     assert "plain_callback" in check(text, lambda rng: (rng.random(5),), [(np.array([-1e6]),)]).source
+
+
+def test_fits_within_bounds():
+    text = """
+        def decay(t, height, time, base):
+            return height * np.exp(-t / time) + base
+
+        def f(t, curves):
+            fits = []
+            for y in curves:
+                one = curve_fit(decay, t, y, [2, 1, 0.5], 0.05, bounds=([0, 0.1, 0], [np.inf, 2.5, 1]))[0]
+                other = curve_fit(decay, t, y, bounds=(0, 6))[0]
+                fits.append(np.concatenate([one, other]) + 1)
+            return np.array(fits)
+    """
+    t = np.linspace(0, 10, 40)
+
+    def curves(rng):
+        return t, 3 * np.exp(-t / rng.uniform(1, 3, (12, 1))) + rng.normal(0, 0.05, (12, 40))
+
+    data = curves(np.random.default_rng(9))[1]
+    translated = check(text, curves, [(t, data * 1e-9), (t, data * 1e9), (t, -data), (t, 0 * data)], 1e-4)
+    fits = translated.compiled(t, data) - 1
+    assert 2.5 - 1e-9 < fits[:, 1].max() <= 2.5 and 0 <= fits[:, 2].min() < 1e-9 and fits[:, 4].max() > 2.5
+
+
+def test_a_fit_from_a_poor_start_is_scipys_or_is_left_to_it():
+    text = """
+        def f(x, y, rate):
+            return [curve_fit(lambda x, a, b, c: a * np.sin(b * x + c), x, y, [1, b, 0.1])[0] for b in [rate]]
+    """
+    x, rng = np.linspace(0, 10, 50), np.random.default_rng(0)
+    y = 2 * np.sin(1.5 * x + 0.5) + rng.normal(0, 0.05, 50)
+    translated = check(text, lambda rng: (x, y, rng.uniform(1.45, 1.55)), rtol=1e-2)
+    reasons = [translated.agrees(x, y, rate) for rate in rng.uniform(0.3, 4, 200).tolist()]
+    assert any(reasons) and not all(reasons)
+
+
+def test_break_points_bisection_and_the_minimum_among_several():
+    text = """
+        def f(places):
+            found = []
+            for c in places:
+                peak = quad(lambda x: math.exp(-2e3 * abs(x - c)) + x * (x > 1), 0, 3, points=[c, 1, 7])[0]
+                found.append(peak)
+                found.append(optimize.bisect(lambda x: math.sin(3 * x) + x - c, -4, 7, xtol=1e-4))
+                found.append(optimize.fminbound(lambda x: math.sin(5 * x * c) + x / 9, -4, 7, xtol=1e-3))
+            return np.array(found)
+    """
+    check(text, lambda rng: (rng.uniform(0.1, 2.9, 40),), [(np.array([np.nan, 1.0, 0.0, 9.0]),)], 1e-7)

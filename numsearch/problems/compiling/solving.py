@@ -1,6 +1,7 @@
 """scipy's solvers, inside compiled code."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -35,6 +36,7 @@ EITHER_FLOAT = number(float, np.float64)
 _QUAD_TOLERANCE, _QUAD_PIECES, _BOUNDED_TOLERANCE, _BOUNDED_CALLS = 1.49e-8, 50, 1e-5, 500
 _ROOT_ABSOLUTE, _ROOT_RELATIVE, _ROOT_STEPS = 2e-12, 4 * float(np.finfo(float).eps), 100
 _NEWTON_TOLERANCE, _NEWTON_STEPS, _FIT_CALLS = 1.48e-8, 50, 200
+_BRACKETING = {"brentq": "root_finder", "bisect": "bisection"}
 INLINED = '@imported.numba.njit(error_model="numpy", forceinline=True)'
 _NO_ESTIMATE = UnusableType(
     Refusal("the error estimate of `quad`", "leave it unused, if the value is enough")
@@ -94,6 +96,7 @@ def _tolerance(out: FunctionWriter, given: Maybe, default: float, least: float =
 
 
 def _root(
+    maker: str,
     out: FunctionWriter,
     f: Typed,
     a: Typed,
@@ -106,7 +109,7 @@ def _root(
     """The check stands on a line of its own, where a `try` can find it."""
     codes = [held_as(a, "float"), held_as(b, "float"), _tolerance(out, xtol, _ROOT_ABSOLUTE)]
     codes += [_tolerance(out, rtol, _ROOT_RELATIVE, _ROOT_RELATIVE), integer(maxiter or literal(_ROOT_STEPS))]
-    root = out.temporary(_solver(out, "root_finder", [f], args, *codes), "root")
+    root = out.temporary(_solver(out, maker, [f], args, *codes), "root")
     out.emit(f"lib.bracketed({root})")
     return Typed(root, FLOAT)
 
@@ -122,10 +125,10 @@ def _root_scalar(
     rtol: Maybe = None,
     maxiter: Maybe = None,
 ) -> Typed:
-    if method and written_text(out, method) != "brentq":
+    if (name := written_text(out, method) if method else "brentq") not in _BRACKETING:
         raise Refusal("`root_scalar` with this method", 'use method="brentq"')
     low, high = destructured(out, bracket, 2)
-    root = _root(out, f, low, high, args, xtol, rtol, maxiter)
+    root = _root(_BRACKETING[name], out, f, low, high, args, xtol, rtol, maxiter)
     return containers.make_tuple([root, literal(True)], ("root", "converged"))
 
 
@@ -154,9 +157,12 @@ def _quad(
     epsabs: Maybe = None,
     epsrel: Maybe = None,
     limit: Maybe = None,
+    points: Maybe = None,
 ) -> Typed:
     numbers = [held_as(each or literal(_QUAD_TOLERANCE), "float") for each in (a, b, epsabs, epsrel)]
     code = _solver(out, "integrator", [func], args, *numbers, integer(limit or literal(_QUAD_PIECES)))
+    if points and points.type != NONE:
+        code = f"{code.removesuffix(')')}, {_doubles(out, points).code})"
     return containers.make_tuple([Typed(out.temporary(code, "area"), FLOAT), Typed("", _NO_ESTIMATE)])
 
 
@@ -216,6 +222,37 @@ def _minimum(
     return containers.make_tuple(parts, ("x", "fun", "success"))
 
 
+def _least_place(
+    out: FunctionWriter, func: Typed, x1: Typed, x2: Typed, args: Maybe = None, xtol: Maybe = None
+) -> Typed:
+    """`fminbound`."""
+    options = xtol and containers.make_tuple([xtol], ["xatol"], "dict")
+    found = _minimum(out, func, bounds=containers.make_tuple([x1, x2]), args=args, options=options)
+    return containers.unpacked(out, found)[0]
+
+
+def _doubles(out: FunctionWriter, value: Typed) -> Typed:
+    if value.parts:
+        value = containers.make_tuple([numpy_calls.as_double(each) for each in value.parts])
+    if (array := vector(out, value)).type.dtype not in (np.int64, np.float64):
+        raise Refusal(f"a solver's array of {array.type.dtype.__name__}", "convert it to float64 first")
+    made = arrays.in_memory(out, creating.as_array(out, array, creating.dtype_value(np.float64)))
+    return Typed(made.code, ArrayType(np.float64, (None,), made.type.roots, view=True))
+
+
+def _box(out: FunctionWriter, bounds: Maybe, count: int) -> str:
+    """A row of lower and one of upper bounds, or no rows."""
+    box = out.temporary(f"np.empty(({2 if bounds else 0}, {count}))", "box")
+    if bounds:
+        sides = bounds.parts if len(bounds.parts or ()) == 2 else destructured(out, bounds, 2)
+        for row, side in enumerate(sides or ()):
+            if not isinstance(side.type, NumberType):
+                out.require(f"len({(side := _doubles(out, side)).code}) == {count}")
+            out.emit(f"{box}[{row}] = {side.code}")
+        out.require(f"np.isfinite({box}).any()")  # With none, scipy takes another method.
+    return box
+
+
 def _fit(
     out: FunctionWriter,
     f: Typed,
@@ -225,32 +262,40 @@ def _fit(
     sigma: Maybe = None,
     absolute_sigma: Maybe = None,
     *,
+    bounds: Maybe = None,
     maxfev: Maybe = None,
+    max_nfev: Maybe = None,
 ) -> Typed:
-    def doubles(value: Typed) -> Typed:
-        array = vector(out, value)
-        if array.type.dtype not in (np.int64, np.float64):
-            raise Refusal(f"a fit to {array.type.dtype.__name__}", "convert the array to float64 first")
-        made = arrays.in_memory(out, creating.as_array(out, array, creating.dtype_value(np.float64)))
-        return Typed(made.code, ArrayType(np.float64, (None,), made.type.roots, view=True))
-
+    if max_nfev and (maxfev or not bounds):
+        raise Refusal("`curve_fit` with `max_nfev`", "give `maxfev` alone")
     count = len(functions.function_of(out, f).node.args.args) - 1
+    count = len(p0.parts) if p0 and p0.parts else count
+    box = _box(out, bounds, count)
     if p0 and p0.type != NONE:
-        floats = containers.make_tuple([numpy_calls.as_double(each) for each in p0.parts]) if p0.parts else p0
-        start = arrays.copied(out, vector(out, doubles(floats))).code
-        count = len(p0.parts) if p0.parts else count
+        start = arrays.copied(out, vector(out, _doubles(out, p0))).code
         out.require(f"len({start}) == {count}")
     else:
-        start = f"np.ones({count})"
-    x, y = doubles(xdata), doubles(ydata)
+        start = f"lib.usual_start({box})"
+    x, y = _doubles(out, xdata), _doubles(out, ydata)
     out.require(f"np.isfinite({x.code}).all()")
     weights = f"np.ones(len({y.code}))"
-    if sigma and sigma.type != NONE:
-        weights = doubles(arrays.elementwise(out, UFUNCS["divide"], literal(1.0), doubles(sigma))).code
+    if sigma and isinstance(sigma.type, NumberType):
+        weights = f"np.full(len({y.code}), 1 / {held_as(sigma, 'float')})"
+    elif sigma and sigma.type != NONE:
+        weights = _doubles(
+            out, arrays.elementwise(out, UFUNCS["divide"], literal(1.0), _doubles(out, sigma))
+        ).code
     leading = {"x": x.type, **{f"parameters[{n}]": number(np.float64) for n in range(count)}}
     call, extras = functions.adapted(out, f, leading, [], fills=np.float64)
-    codes = [x.code, y.code, weights, start, held_as(absolute_sigma or literal(False), "bool")]
-    codes += [integer(maxfev or literal(_FIT_CALLS * (count + 1))), extras]
+    # With bounds, scipy does not count the calls for the differences.
+    most = f"{integer(maxfev or max_nfev or literal(100 * count if bounds else _FIT_CALLS * (count + 1)))}"
+    codes = [
+        start,
+        box,
+        held_as(absolute_sigma or literal(False), "bool"),
+        most + f" * {count + 1}" * bool(bounds),
+    ]
+    codes += [arrays.tuple_text([x.code, y.code, weights, extras])]
     model = adapter(out, call, "x, parameters, out, extras", call.code)
     kinds = tuple(ArrayType(np.float64, (count,) * rank, out.site()) for rank in (1, 2))
     return Typed(out.temporary(_made(out, "fitter", [model], codes), "fit"), TupleType(kinds))
@@ -260,8 +305,9 @@ CALLS: dict[str, Callable[..., Typed]] = {
     "scipy.optimize.curve_fit": _fit,
     "scipy.optimize.newton": _newton,
     "scipy.optimize.root_scalar": _root_scalar,
-    "scipy.optimize.brentq": _root,
+    **{f"scipy.optimize.{name}": partial(_root, maker) for name, maker in _BRACKETING.items()},
     "scipy.integrate.quad": _quad,
     "scipy.integrate.dblquad": _double_quad,
     "scipy.optimize.minimize_scalar": _minimum,
+    "scipy.optimize.fminbound": _least_place,
 }

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 __all__ = ["LIBRARY", "ODE_LIBRARY", "Rewrite", "may_gain", "rewrites", "solves_odes", "typed_rewrites"]
 
 _COMPILED = ("checks", "orders", "storage", "elementary", "guards", "draws", "strings", "frames")
-_SOLVING = ("solvers", "fitting", "stepping", "events")
+_SOLVING = ("solvers", "quadrature", "fitting", "curves", "stepping", "events")
 COMPILED_LIBRARY = (
     *(f"numsearch.seeds.compiled.{name}" for name in _COMPILED + _SOLVING),
     "numsearch.seeds.jit",
