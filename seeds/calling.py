@@ -2,11 +2,14 @@
 
 import enum
 import functools
+import itertools
 import numbers
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
+
+_LIBRARIES = ("builtins", "numpy", "pandas", "scipy")
 
 
 def with_scalar_types(function: Callable[..., Any], casts: dict[tuple[Any, ...], type]) -> Callable[..., Any]:
@@ -56,19 +59,54 @@ def with_callers_classes(function: Callable[..., Any], namespace: dict[str, Any]
 
     @functools.wraps(function)
     def wrapper(*args: Any, **kwargs: Any) -> Any:
-        for kind in _classes_in((*args, *kwargs.values()), depth=4):
-            if isinstance(namespace.get(kind.__name__), type):
-                namespace[kind.__name__] = kind
+        for kind in _classes_in([*args, *kwargs.values()], depth=4):
+            if isinstance(old := namespace.get(kind.__name__), type) and old is not kind:
+                own = {name: value for name, value in namespace.items() if not name.startswith("__")}
+                namespace.update(_swapped([own, function], old, kind, namespace, depth=6)[0])
         return function(*args, **kwargs)
 
     return wrapper
 
 
-def _classes_in(value: Any, depth: int) -> Iterator[type]:
-    if type(value).__module__ not in ("builtins", "numpy"):
-        yield from type(value).__mro__
-    if depth and not isinstance(value, enum.Enum):
-        parts = value if isinstance(value, list | tuple | dict) else getattr(value, "__dict__", ())
-        for part in parts.values() if isinstance(parts, dict) else parts:
-            if not isinstance(part, float | int):
-                yield from _classes_in(part, depth - 1)
+def _classes_in(values: list[Any], depth: int) -> set[type]:
+    """Of the values, and of their parts down to that depth."""
+    kinds, parts = set(map(type, values)), list[Any]()
+    for kind in kinds if depth else ():
+        alike: Any = (value for value in values if type(value) is kind)
+        if issubclass(kind, dict):
+            parts += (part for value in alike for part in (*value, *value.values()))
+        elif issubclass(kind, list | tuple | set | frozenset):
+            parts += itertools.chain.from_iterable(alike)
+        elif kind.__module__.partition(".")[0] not in _LIBRARIES and not issubclass(kind, enum.Enum):
+            parts += itertools.chain.from_iterable(getattr(value, "__dict__", {}).values() for value in alike)
+    found = {
+        base for kind in kinds if kind.__module__.partition(".")[0] not in _LIBRARIES for base in kind.__mro__
+    }
+    return found | _classes_in(parts, depth - 1) if parts else found
+
+
+def _swapped(value: Any, old: type, new: Any, namespace: dict[str, Any], depth: int) -> Any:
+    """With the new class and its members in place of the old: in tables, defaults and class attributes."""
+
+    def swapped(part: Any) -> Any:
+        return _swapped(part, old, new, namespace, depth - 1) if depth else part
+
+    if value is old:
+        return new
+    if type(value) is old and isinstance(value, enum.Enum):
+        return new[value.name]
+    if type(value) in (tuple, frozenset):
+        return type(value)(map(swapped, value))
+    if type(value) is list:
+        value[:] = map(swapped, value)
+    elif isinstance(value, dict | set):
+        items = dict(map(swapped, value.items())) if isinstance(value, dict) else set(map(swapped, value))
+        value.clear()
+        value.update(items)
+    elif getattr(value, "__globals__", None) is namespace:
+        value.__defaults__, value.__kwdefaults__ = swapped((value.__defaults__, value.__kwdefaults__))
+    elif getattr(value, "__module__", None) == namespace["__name__"] and not isinstance(value, enum.EnumType):
+        for name, part in list(getattr(value, "__dict__", {}).items()):
+            if (found := swapped(part)) is not part and not name.startswith("__"):
+                (setattr if isinstance(value, type) else object.__setattr__)(value, name, found)
+    return value

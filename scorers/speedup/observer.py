@@ -7,6 +7,7 @@ import ast
 import collections
 import contextlib
 import dataclasses
+import enum
 import io
 import itertools
 import os
@@ -24,6 +25,7 @@ _VISITS = frozenset((1, 2, 16, 256, 4096))
 _SAMPLE, _DEPTH, _MOST_FIELDS = 12, 4, 64
 _HARMLESS_DECORATORS = ("staticmethod", "classmethod", "property")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
+_CURVES = ("interp1d", "CubicSpline", "PchipInterpolator", "Akima1DInterpolator", "PPoly")
 _MODULE = "observed_program"
 
 if __name__ == "driver":
@@ -108,6 +110,10 @@ def described(value: Any, depth: int = _DEPTH) -> tuple[Any, ...]:
         return ("array", value.dtype.name, value.shape)
     if value is None or kind in (str, np.random.Generator, np.random.RandomState, random.Random):
         return (kind.__name__,)
+    if isinstance(value, enum.Enum) and kind.__bases__ == (enum.Enum,) and value:
+        return ("str",)  # Both are labels.
+    if kind.__module__.startswith("scipy.interpolate") and kind.__name__ in _CURVES:
+        return ("curve", "")
     if not depth:
         return ("other", kind.__name__)
     if kind is range:
@@ -168,8 +174,9 @@ def _cells(table: Any) -> dict[str, Any]:
     cells = {"index": next(iter(table.index))}
     if table.ndim == 1:
         return {**cells, "series": next(iter(table))}
-    row = next(table.iloc[:1].iterrows())[1]
+    rows = {"iterrows": next(table.iloc[:1].iterrows())[1], "iloc": table.iloc[0]}
     for name in table.columns[:_MOST_FIELDS]:
         if type(name) is str and table[name].ndim == 1:
-            cells |= {f"iterrows {name}": row[name], f"itertuples {name}": next(iter(table[name]))}
+            cells |= {f"{way} {name}": row[name] for way, row in rows.items()}
+            cells[f"itertuples {name}"] = next(iter(table[name]))
     return cells

@@ -62,6 +62,13 @@ def moment_field(times: Any, name: str) -> Any:
     return getattr(getattr(times, "dt", times), name).to_numpy(np.int64)
 
 
+def microseconds(times: Any) -> Any:
+    """Within 140 years of 1970, so that no difference overflows in pandas."""
+    counts = times.values.astype("M8[us]")
+    expect((counts == times.values).all() and abs(counts.view(np.int64)).max(initial=0) < 4.5e15)
+    return counts.view(np.int64)
+
+
 class PlainRow(dict[str, Any]):
     def __getattr__(self, name: str) -> Any:
         if name not in self:

@@ -1,6 +1,7 @@
 """Strings in compiled code. A label is a string held as one number. A text is an array of its letters."""
 
 import contextlib
+import enum
 import functools
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,11 +13,12 @@ from numsearch.seeds.compiled.checks import require
 from numsearch.seeds.compiled.guards import expect, instance
 
 
-class Labels(dict[str, int]):
-    """Numbers that stand for strings. One of up to eight ASCII letters has its own bytes."""
+class Labels(dict[Any, int]):
+    """Numbers for strings and members of an `Enum`. Up to eight ASCII letters have their own bytes."""
 
-    def __missing__(self, text: str) -> int:
-        is_short = len(instance(text, str)) <= 8 and text.isascii() and "\0" not in text
+    def __missing__(self, text: Any) -> int:
+        expect(type(text) is str or (type(text).__bases__ == (enum.Enum,) and bool(text)))
+        is_short = type(text) is str and len(text) <= 8 and text.isascii() and "\0" not in text
         return self.setdefault(text, int.from_bytes(text.encode(), "big") if is_short else -1 - len(self))
 
     def numbers(self, texts: Sequence[str]) -> Any:

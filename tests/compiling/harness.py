@@ -22,7 +22,7 @@ from collections import Counter, defaultdict, deque, namedtuple
 from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
-from scipy import optimize, special, stats
+from scipy import integrate, optimize, special, stats
 from scipy.integrate import dblquad, odeint, quad, solve_ivp
 from scipy.optimize import brentq, curve_fit, minimize_scalar
 """

@@ -273,3 +273,47 @@ def test_small_vectors_are_not_allocated():
     )
     kernel = translated.source.partition("@gives_way")[0]
     assert "np.empty" not in kernel and "# from j to i" in kernel and "apart = " in kernel
+
+
+def test_fits_and_products_of_vectors():
+    each(
+        *(
+            "np.polyfit(x, a[0], 1)[0]",
+            "np.polyfit(np.arange(len(x)), x, 1)[1]",
+            "np.corrcoef(x, a[1])[0, 1]",
+        ),
+        *("np.inner(x, a[0])", "np.vdot(x, x)", "np.tensordot(a, a) + 1", "special.logsumexp(x)"),
+        *("x[0] * np.size(a, 1)", "x[0] * np.shape(a)[0]", "x[0] * a[:1, n : n + 1].item()"),
+    )
+
+
+def test_vectors_that_are_cut_and_joined():
+    each(
+        *("np.r_[n, x, 2 * x[1:], 0.5]", "np.insert(x, n, 7)", "np.insert(x, 0, n) + 1", "np.delete(x, n)"),
+        *("np.diff(x, 2)", "np.squeeze(a[:1], 0) * 2", "np.fliplr(a)[0] + np.flipud(a)[0]"),
+        *("a.swapaxes(0, 1)[0] * 1", "special.logsumexp(a, axis=0)", "1.0 * np.argwhere(a > 1.5)[:, 1]"),
+        "integrate.cumulative_trapezoid(x, a[0], initial=0)",
+        "inner = slice(1, -1)\nreturn x[inner] + a[0, inner] + x[np.s_[2:]]",
+    )
+
+
+def test_a_row_is_taken_apart_by_the_length_that_it_had():
+    text = """
+        def f(rows):
+            def one(row):
+                first, *rest, last = row
+                return (lambda a, b, c, d: a * b - c / d)(*rest) + first - last + tuple(row)[1]
+            return list(map(one, rows))
+    """
+    check(text, lambda rng: (rng.random((30, 6)),), [(np.ones((2, 5)),), (np.ones((2, 7)),)])
+
+
+def test_a_helper_gets_a_version_for_each_axis():
+    text = """
+        def top(m, axis):
+            return m.max(axis=axis)
+
+        def f(a):
+            return sum([top(a + n, 0).sum() * top(a, 1)[0] for n in range(60)])
+    """
+    assert check(text, lambda rng: (rng.random((7, 9)),)).source.count("def _top_compiled") == 2

@@ -133,9 +133,12 @@ def test_the_copy_accepts_the_callers_classes(write):
         @dataclass
         class Grid:
             edge: Edge
-        def f(grid):
+        COSTS = {Edge.OPEN: 1, Edge.PERIODIC: 2}
+        class Rules:
+            free = (Edge.OPEN,)
+        def f(grid, usual=Edge.OPEN):
             assert isinstance(grid, Grid)
-            return grid.edge is Edge.OPEN
+            return grid.edge is Edge.OPEN is usual and grid.edge in Rules.free and COSTS[grid.edge] == 1
         def inputs(rng):
             return (Grid(Edge.PERIODIC),)
         """

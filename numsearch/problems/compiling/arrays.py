@@ -280,9 +280,9 @@ def elementwise(out: FunctionWriter, function: Callable[..., Typed], *operands: 
         each = iter(items)
         return function(*(next(each)(at) if isinstance(value, Elements) else value for value in values))
 
-    heavy = bool(re.search(r"/|np\.|math\.|lib\.(expon|hypot|half|interp|insert|poly)", sample.code)) or (
-        "**" in sample.code and "** 2)" not in sample.code
-    )
+    heavy = bool(
+        re.search(r"/|np\.|math\.|lib\.(expon|hypot|half|interp|insert|poly|curve)", sample.code)
+    ) or ("**" in sample.code and "** 2)" not in sample.code)
     heavy |= any(each.costly and not _is_stretched(each, sizes) for each in arrays)
     result = computed(out, np.dtype(next(iter(classes))).type, sizes, item, heavy)
     return (

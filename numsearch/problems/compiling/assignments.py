@@ -78,6 +78,15 @@ def _at_once(out: FunctionWriter, names: Sequence[ast.expr], value: Typed) -> bo
 def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
     if isinstance(target, ast.Name):
         variables.assign(out, target.id, value)
+    elif isinstance(target, ast.Tuple | ast.List) and (stars := out.program.all(ast.Starred, target)):
+        values = iteration.all_items(out, out.named(arrays.settled(out, present(value)), "items"))
+        if stars[0] not in target.elts or len(values) < len(target.elts):
+            raise Refusal("such an assignment with `*`", "index the values")
+        place, outer, out.at = target.elts.index(stars[0]), out.at, stars[0]
+        starred = slice(place, place + len(values) - len(target.elts) + 1)
+        values[starred], out.at = [containers.make_list(out, values[starred])], outer
+        for each, part in zip(target.elts, [out.named(part) for part in values], strict=True):
+            _store(out, stars[0].value if each is stars[0] else each, part)
     elif isinstance(target, ast.Tuple | ast.List):
         for pair in zip(
             target.elts, iteration.destructured(out, present(value), len(target.elts)), strict=True
@@ -85,7 +94,9 @@ def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
             _store(out, *pair)
     elif isinstance(target, ast.Attribute):
         owner, value = out.value(target.value), arrays.settled(out, value)
-        if isinstance(owner.type, FunctionType):
+        if owner.type == functions.UNBORN.type:
+            variables.assign(out, functions.unborn_field(out, target.attr), value)
+        elif isinstance(owner.type, FunctionType):
             functions.set_attribute(out, owner.type, target.attr, value)
         else:
             records.store_field(out, owner, target.attr, value)
@@ -98,7 +109,7 @@ def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
             value = out.named(arrays.settled(out, value))
         _store_item(out, out.value(target.value), target.slice, value)
     else:
-        raise Refusal("an assignment with `*`", "index the values")
+        raise Refusal("such an assignment", "index the values")
     out.known.clear()
 
 

@@ -20,7 +20,7 @@ from numsearch.problems.compiling import (
 )
 from numsearch.problems.compiling.containers import converted
 from numsearch.problems.compiling.inputs import STRICT
-from numsearch.problems.compiling.iteration import as_table, destructured, each_item, listed
+from numsearch.problems.compiling.iteration import all_items, as_table, destructured, each_item, listed
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, literal, numeric
 from numsearch.problems.compiling.value_types import (
@@ -110,11 +110,8 @@ def _dict(out: FunctionWriter, source: ast.expr | None = None, /) -> Typed:
 
 
 def _tuple(out: FunctionWriter, items: Typed) -> Typed:
-    if isinstance(items.type, ArrayType) and len(items.type.shape) == 1 and items.type.shape[0]:
-        return containers.make_tuple(destructured(out, items, items.type.shape[0]))
-    if items.parts is None or getattr(items.type, "names", None):
-        raise Refusal("a tuple of unknown length", "use a list, or write its items out")
-    return containers.make_tuple(items.parts)
+    is_written = items.parts is not None and not getattr(items.type, "names", None)
+    return containers.make_tuple(items.parts or () if is_written else all_items(out, items))
 
 
 def _integer(out: FunctionWriter, value: Typed) -> Typed:

@@ -15,15 +15,18 @@ from numsearch.problems.compiling import (
     frames,
     functions,
     numpy_calls,
+    objects,
     ordering,
     purity,
     records,
+    searching,
     solving,
     strings,
     tables,
+    times,
     ufuncs,
 )
-from numsearch.problems.compiling.iteration import as_table, destructured, each_item
+from numsearch.problems.compiling.iteration import all_items, as_table, each_item
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     NONE,
@@ -74,14 +77,7 @@ def arguments(
     nodes += [keyword.value for keyword in keywords]
     values, plain = in_order(out, nodes), list[Typed]()
     for node, value in zip(args, values, strict=False):
-        if not isinstance(node, ast.Starred):
-            plain.append(value)
-        elif isinstance(value.type, TupleType) and value.type.maker != "dict":
-            plain += containers.unpacked(out, value)
-        elif isinstance(value.type, ArrayType) and value.type.shape[0]:
-            plain += destructured(out, value, value.type.shape[0])
-        else:
-            raise Refusal(f"`*` before {in_words(value.type)}", "use a tuple")
+        plain += all_items(out, value) if isinstance(node, ast.Starred) else [value]
     named = [
         pair
         for keyword, value in zip(keywords, values[len(args) :], strict=True)
@@ -132,7 +128,7 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
     ):
         args, keywords = arguments(out, node.args, node.keywords)
         settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
-        return records.constructed(out, classes[0], [arrays.settled(out, value) for value in args], settled)
+        return objects.constructed(out, classes[0], [arrays.settled(out, value) for value in args], settled)
     if isinstance(node.func, ast.Name) and (names := _tuple_fields(out, node.func)):
         args, keywords = arguments(out, node.args, node.keywords)
         if len(args) > len(names) or sorted(keywords) != sorted(names[len(args) :]):
@@ -141,7 +137,15 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
             arrays.settled(out, each) for each in (*args, *map(keywords.__getitem__, names[len(args) :]))
         ]
         return containers.make_record(out, parts, names, node.func.id)
+    return _of_value(out, node)
+
+
+def _of_value(out: FunctionWriter, node: ast.Call) -> Typed:
     callee, (args, keywords) = out.value(node.func), arguments(out, node.args, node.keywords)
+    if isinstance(callee.type, OutsideType) and callee.type.seen[0][0] == "curve":
+        if not (any(map(arrays.is_array, args)) or purity.is_only_operand(out.program, node)):
+            raise Refusal("keeping what an interpolator gives for a number, an array,", "write `float(...)`")
+        return _fitted(searching.on_curve, ast.unparse(node.func), [out, callee.type.path, *args], keywords)
     return _written_out(out, node, args) or functions.call(out, callee, args, keywords, node)
 
 
@@ -215,7 +219,7 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         receiver = [] if is_marked(method, "staticmethod") else [owner]
         return functions.call(out, Typed("", FunctionType(method)), [*receiver, *args], keywords, node)
     if sort == "object":
-        return functions.call(out, out.value(node.func), *arguments(out, node.args, node.keywords))
+        return _of_value(out, node)
     if isinstance(kind, OutsideType) and sort in ("DataFrame", "Series") and name in ("apply", "map"):
         return _applied(out, node, kind)
     if (
@@ -240,6 +244,8 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         and not node.args
     ):
         return ordering.sort(out, node.func.value, **{str(each.arg): each.value for each in node.keywords})
+    if isinstance(kind, TupleType) and kind.names == times.SPAN and name == "total_seconds":
+        return containers.unpacked(out, owner)[0]
     if isinstance(kind, RowType) and (kind.method, name, node.args) == ("moment", "weekday", []):
         return records.row_field(out, owner, "dayofweek")
     if name == "get" and (found := _entry(out, node, owner)):

@@ -4,7 +4,7 @@ import ast
 import functools
 from collections.abc import Callable, Sequence
 
-from numsearch.problems.compiling import arrays, calls, containers, ordering, scalars, strings
+from numsearch.problems.compiling import arrays, calls, containers, objects, ordering, scalars, strings, times
 from numsearch.problems.compiling.inputs import label
 from numsearch.problems.compiling.iteration import as_table
 from numsearch.problems.compiling.refusal import Refusal
@@ -124,7 +124,10 @@ def compared(out: FunctionWriter, node: ast.Compare) -> Typed:
         found = _member(out, out.value(node.left), node.comparators[0])
         return found if isinstance(node.ops[0], ast.In) else Typed(f"(not {found.code})", BOOL)
     if len(node.ops) == 1:
-        return _pair(out, node.ops[0], *calls.in_order(out, [node.left, *node.comparators]))
+        operator = node.ops[0]
+        if objects.is_member(out.program, node.comparators[0]):
+            operator = {ast.Is: ast.Eq(), ast.IsNot: ast.NotEq()}.get(type(operator), operator)
+        return _pair(out, operator, *calls.in_order(out, [node.left, *node.comparators]))
     values = [out.value(node.left)]
 
     def link(operator: ast.cmpop, right: ast.expr) -> Typed:
@@ -141,6 +144,8 @@ def _pair(out: FunctionWriter, operator: ast.cmpop, left: Typed, right: Typed) -
         return _identity(out, isinstance(operator, ast.Is), left, right)
     if (symbol := scalars.SYMBOLS.get(type(operator))) is None:
         raise Refusal("`in` within a chain of comparisons", "use `and`")
+    if times.are_moments(left, right):
+        return scalars.comparison(symbol, times.microseconds_between(out, left, right), scalars.literal(0))
     if arrays.is_array(present(left)) or arrays.is_array(present(right)):
         return arrays.elementwise(
             out, functools.partial(scalars.comparison, symbol), present(left), present(right)
@@ -190,6 +195,11 @@ def _identity(out: FunctionWriter, same: bool, left: Typed, right: Typed) -> Typ
 
 def _member(out: FunctionWriter, value: Typed, node: ast.expr) -> Typed:
     value = out.named(value)
+    match node:
+        case ast.Call(func=ast.Attribute(value=owner, attr="keys"), args=[]):
+            if not isinstance((table := as_table(out, out.value(owner))).type, DictType):
+                raise Refusal(f"`keys` of {in_words(table.type)}", "look in a dictionary")
+            return containers.contains(out, table, value)
     if isinstance(node, ast.Constant) and isinstance(node.value, str) and node.value:
         value = Typed(strings.letter(out, value), LABEL)
         options = [label(out, each) for each in node.value]

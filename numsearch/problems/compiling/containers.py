@@ -46,11 +46,15 @@ def make_record(out: FunctionWriter, parts: Sequence[Typed], names: Sequence[str
     fields = []
     for name, part in zip(names, map(as_label, parts), strict=True):
         if (root := cell_root(maker, names, name)) in out.assembly.choices:
-            part = Typed(f"np.full(1, {into_cell(out, root, part)})", CellType(root))
+            part = Typed(_cell(into_cell(out, root, part), part.type), CellType(root))
         fields.append(part)
     made = make_tuple(fields, names, maker)
     has_cells = any(isinstance(each.type, CellType) for each in fields)
     return Typed(out.temporary(made.code, "record"), made.type) if has_cells else made
+
+
+def _cell(code: str, kind: Type) -> str:
+    return f"[{code}]" if isinstance(kind, ArrayType) else f"np.full(1, {code})"
 
 
 def cell_root(maker: str, names: Sequence[str], name: str) -> str:
@@ -59,8 +63,12 @@ def cell_root(maker: str, names: Sequence[str], name: str) -> str:
 
 def into_cell(out: FunctionWriter, root: str, value: Typed) -> str:
     kind = usable(out.assembly.learn(root, value.type))
+    if isinstance(kind, ArrayType) and not kind.view:
+        if not kind.packed:
+            out.require(f"{(value := out.named(value)).code}.flags.c_contiguous")
+        return value.code if kind.packed else f"np.ascontiguousarray({value.code})"
     if not (isinstance(kind, NumberType) or is_label(kind)):
-        raise Refusal("changing a field that holds neither numbers nor strings", "keep it in a variable")
+        raise Refusal("changing a field that holds no number, string or whole array", "keep it in a variable")
     return converted(out, value, kind)
 
 
@@ -194,7 +202,7 @@ def sample(out: FunctionWriter, kind: Type) -> str:
             zero = f"{class_text(kind.dtype)}(0)"
             return functools.reduce(lambda code, n: f"({f'{code}, ' * (n or 0)})", kind.shape[::-1], zero)
         case CellType():
-            return f"np.full(1, {sample(out, out.assembly.facts[kind.root])})"
+            return _cell(sample(out, inner := out.assembly.facts[kind.root]), inner)
         case FormattedType():
             return sample(out, kind.fields)
         case ArrayType():
@@ -219,6 +227,7 @@ def make_list(out: FunctionWriter, parts: Sequence[Typed]) -> Typed:
         held(out, kind, part.type)
     if not parts:
         return empty(out, kind)
+    out.assembly.lengths |= {root: {len(parts)} for root in kind.roots}
     return _new_list(out, f"[{', '.join(put_in(out, kind, part) for part in parts)}]", kind, parts)
 
 

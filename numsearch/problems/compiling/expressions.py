@@ -17,9 +17,13 @@ from numsearch.problems.compiling import (
     frames,
     functions,
     indexing,
+    objects,
+    purity,
     records,
     scalars,
+    shaping,
     strings,
+    times,
     ufuncs,
     variables,
 )
@@ -31,6 +35,7 @@ from numsearch.problems.compiling.reductions import product
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     BOOL,
+    LABEL,
     LENGTH,
     NONE,
     ArrayType,
@@ -43,6 +48,7 @@ from numsearch.problems.compiling.value_types import (
     RowType,
     TupleType,
     in_words,
+    is_label,
     is_string,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
@@ -92,8 +98,18 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
             return scalars.literal(constant)
         case ast.Name() | ast.Attribute() if (known := _library_value(out, node)) is not None:
             return known
+        case ast.Call() | ast.Subscript() | ast.Tuple() if indexing.written_slice(out.program, node):
+            return Typed("", OutsideType(ast.unparse(node), (("slice", ""),)))
+        case ast.NamedExpr(target=ast.Name(id=name)) if purity.is_set_before_use(out.program, node):
+            variables.assign(out, name, out.value(node.value))
+            return out.variables[name]
+        case ast.Subscript() if out.program.meaning(node.value) == "numpy.r_":
+            items = node.slice.elts if isinstance(node.slice, ast.Tuple) else [node.slice]
+            return shaping.run_together(out, calls.in_order(out, items))
         case ast.Name():
             return variables.read(out, node)
+        case ast.Attribute() if objects.is_member(out.program, node):
+            return objects.member(out, node)
         case ast.Attribute():
             return _attribute(out, out.value(node.value), node.attr)
         case ast.Subscript(value=ast.Attribute() as rows) if rows.attr in frames.ACCESSORS:
@@ -218,6 +234,8 @@ def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: T
             raise Refusal("`@` of anything but arrays", "use numpy arrays")
         return product(out, left, right)
     symbol, kinds = scalars.SYMBOLS[type(operator)], {type(left.type), type(right.type)}
+    if symbol == "-" and times.are_moments(left, right):
+        return times.span(out, left, right)
     if symbol == "+" and all(is_string(v.type) or isinstance(v.type, FormattedType) for v in (left, right)):
         return strings.formatted(out, [(left, ""), (right, "")])
     if symbol == "+" and kinds == {TupleType} and not any(getattr(v.type, "names", 0) for v in (left, right)):
@@ -233,6 +251,12 @@ def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: T
 
 def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
     kind = usable(owner.type)
+    if kind == functions.UNBORN.type and (field := functions.unborn_field(out, name)) in out.variables:
+        return variables.own(out, field)
+    maker = getattr(out.program.parent(out.node), "name", "") if kind == functions.UNBORN.type else ""
+    constant = objects.class_constant(out.program, getattr(kind, "maker", maker), name)
+    if constant and name not in getattr(kind, "names", ()):
+        return out.value(constant)
     if method := calls.user_method(out, owner, name):
         if calls.is_marked(method, "property"):
             return functions.call(out, Typed("", FunctionType(method)), [owner], {})
@@ -240,6 +264,8 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
             return Typed(
                 "", FunctionType(method, receiver=None if calls.is_marked(method, "staticmethod") else kind)
             )
+        if isinstance(kind, TupleType) and not method.decorator_list:
+            return functions.bound_method(method, owner)
     match kind:
         case ArrayType() if name in ("real", "imag"):
             if owner.code:
@@ -258,6 +284,8 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
                 "ndim": scalars.literal(len(array.sizes)),
             }
             return {**found, "T": arrays.transposed(array), "dtype": creating.dtype_value(kind.dtype)}[name]
+        case _ if is_label(kind) and name == "name":
+            return strings.worked_out(out, owner, "text.name", LABEL)
         case NumberType() if name in ("real", "imag"):
             return ufuncs.part(name, owner)
         case TupleType(names=names, maker=maker) if name in names and maker not in ("dict", records.SERIES):
@@ -271,7 +299,7 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
         case RowType(seen=seen, method=way) if (
             seen[0][0] != "dict"
             and way != "to_dict"
-            and not (way == "iterrows" and _is_pandas_own("Series", name))
+            and not (way in ("iterrows", "iloc") and _is_pandas_own("Series", name))
         ):
             return records.row_field(out, owner, name)
     raise Refusal(f"the attribute `{name}` of {in_words(kind)}", "read it into a variable before the loop")
@@ -295,7 +323,7 @@ def field_name(owner: Typed, index: ast.expr) -> str | None:
             return index.value
         case TupleType(names=names, maker="dict") if index.value in names:
             return index.value
-        case RowType(seen=seen, method=way) if seen[0][0] == "dict" or way in ("iterrows", "to_dict"):
+        case RowType(seen=seen, method=way) if seen[0][0] == "dict" or way in ("iterrows", "iloc", "to_dict"):
             return index.value
     return None
 

@@ -1,5 +1,6 @@
 """The functions of numpy that are short formulas in slices, elementwise operations and sums."""
 
+import ast
 from collections.abc import Callable, Sequence
 from functools import partial
 
@@ -40,14 +41,33 @@ def _neighbours(out: FunctionWriter, name: str, a: Typed, *, axis: Maybe = None)
     )
 
 
-def _diff(out: FunctionWriter, a: Typed, *, axis: Maybe = None) -> Typed:
-    return _neighbours(out, "subtract", a, axis=axis)
+def _diff(out: FunctionWriter, a: Typed, n: Maybe = None, axis: Maybe = None) -> Typed:
+    if (order := n.constant if n else 1) not in (1, 2, 3):
+        raise Refusal("`np.diff` of such an order", "write 1, 2 or 3")
+    for _ in range(order):
+        a = _neighbours(out, "subtract", a, axis=axis)
+    return a
+
+
+def _running_area(
+    out: FunctionWriter, y: Typed, x: Maybe = None, dx: Maybe = None, *, initial: Maybe = None
+) -> Typed:
+    """scipy's `cumulative_trapezoid`."""
+    values = vector(out, _doubles(out, y))
+    if initial and initial.constant != 0:
+        raise Refusal("such an `initial`", "write 0")
+    out.require(f"{values.sizes[0]} > 0")
+    totals = _running("add", out, _areas(out, values, x, dx))
+    return shaping.run_together(out, [literal(0.0), totals]) if initial else totals
+
+
+def _areas(out: FunctionWriter, y: Typed, x: Maybe, dx: Maybe) -> Typed:
+    steps = _diff(out, vector(out, x)) if x else dx or literal(1.0)
+    return _each(out, "divide", _each(out, "multiply", steps, _neighbours(out, "add", y)), literal(2.0))
 
 
 def _trapezoid(out: FunctionWriter, y: Typed, x: Maybe = None, dx: Maybe = None) -> Typed:
-    steps = _diff(out, vector(out, x)) if x else dx or literal(1.0)
-    areas = _each(out, "divide", _each(out, "multiply", steps, _neighbours(out, "add", y)), literal(2.0))
-    return _sum(out, areas, literal(-1))
+    return _sum(out, _areas(out, y, x, dx), literal(-1))
 
 
 def _gradient(out: FunctionWriter, f: Typed, *spacings: Typed, axis: Maybe = None) -> Typed:
@@ -123,6 +143,76 @@ def _convolve(out: FunctionWriter, a: Typed, v: Typed, mode: Maybe = None) -> Ty
 def _dot(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
     is_scalar = isinstance(a.type, NumberType) or isinstance(b.type, NumberType)
     return _each(out, "multiply", a, b) if is_scalar else product(out, a, b)
+
+
+def _inner(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
+    return product(out, vector(out, a), vector(out, b))
+
+
+def _vdot(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
+    return _inner(out, _each(out, "conj", vector(out, a)), b)
+
+
+def _tensordot(out: FunctionWriter, a: Typed, b: Typed) -> Typed:
+    """Of two matrices. That is an array of no axes, which must not be kept."""
+    first, second = (_doubles(out, each) for each in (a, b))
+    holder = out.program.parent(out.at)
+    if len(first.sizes) != 2 or not (
+        isinstance(holder, ast.BinOp) or out.program.is_call(holder, "numpy.sqrt")
+    ):
+        raise Refusal("such a `tensordot`", "use `np.einsum`")
+    arrays.same_sizes(out, first.sizes, second.sizes)
+    return _sum(out, _each(out, "multiply", first, second))
+
+
+def _log_sum_exp(out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:
+    array = _doubles(out, a)
+    top = reduction("max")(out, array, axis, keepdims=literal(True))
+    top = arrays.copied(out, elements(out, top))
+    out.require(reduction("all")(out, _each(out, "isfinite", top)).code)
+    total = _sum(out, _each(out, "exp", _each(out, "subtract", array, top)), axis)
+    result = _each(out, "add", _each(out, "log", total), reduction("max")(out, top, axis))
+    result = out.named(arrays.settled(out, result))
+    # Near 0 the logarithm would have lost the digits that scipy keeps.
+    is_clear = _each(out, "greater", _each(out, "abs", result), literal(1e-6))
+    out.require((reduction("all")(out, is_clear) if arrays.is_array(is_clear) else is_clear).code)
+    return result
+
+
+def _centred(out: FunctionWriter, values: Typed) -> tuple[Elements, Typed]:
+    array = arrays.reusable(out, vector(out, values))
+    if array.type.dtype not in (np.int64, np.float64):
+        raise Refusal(f"this function of {array.type.dtype.__name__}", "convert the array to float64 first")
+    mean = out.named(reduction("mean")(out, array))
+    return elements(out, _each(out, "subtract", array, mean)), mean
+
+
+def _line(out: FunctionWriter, x: Typed, y: Typed, deg: Typed) -> Typed:
+    """`polyfit` of degree 1. Where x varies little beside its size, numpy's own rounding would show."""
+    if deg.constant != 1:
+        raise Refusal("`np.polyfit` of another degree than 1", "fit all columns in one call")
+    (dx, x0), (dy, y0) = _centred(out, x), _centred(out, y)
+    arrays.same_sizes(out, dx.sizes, dy.sizes)
+    spread = out.named(product(out, dx, dx))
+    out.require(f"max(1e-12 * {dx.sizes[0]} * {x0.code} ** 2, 1e-290) < {spread.code} < np.inf")
+    slope = out.temporary(f"lib.finite({product(out, dx, dy).code} / {spread.code})", "slope")
+    codes = slope, f"({y0.code} - {slope} * {x0.code})"
+    return elements(out, make_tuple([Typed(code, number(np.float64)) for code in codes]))
+
+
+def _correlation(out: FunctionWriter, x: Typed, y: Typed) -> Typed:
+    """`corrcoef` of two vectors."""
+    pair = _centred(out, x)[0], _centred(out, y)[0]
+    arrays.same_sizes(out, pair[0].sizes, pair[1].sizes)
+    one, other = (out.temporary(f"np.sqrt({product(out, each, each).code})", "spread") for each in pair)
+    out.require(f"1e-140 < min({one}, {other}) and {one} + {other} < 1e140")
+    r = out.temporary(f"min(max({product(out, *pair).code} / {one} / {other}, -1.0), 1.0)", "correlation")
+    return computed(
+        out,
+        np.float64,
+        ["2", "2"],
+        lambda at: Typed(f"(1.0 if {at[0]} == {at[1]} else {r})", number(np.float64)),
+    )
 
 
 def _einsum(out: FunctionWriter, subscripts: Typed, *operands: Typed) -> Typed:
@@ -226,4 +316,9 @@ FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"diff": _diff, "trapezoid": _trapezoid, "gradient": _gradient, "polyval": _polyval, "ptp": _ptp},
     **{"outer": partial(_outer, "multiply"), "cross": _cross, "einsum": _einsum, "average": _average},
     **{"isclose": _isclose, "allclose": _allclose, "bincount": _bincount, "convolve": _convolve},
+    **{"inner": _inner, "vdot": _vdot, "tensordot": _tensordot, "polyfit": _line, "corrcoef": _correlation},
+}
+OF_SCIPY: dict[str, Callable[..., Typed]] = {
+    **{"scipy.integrate.trapezoid": _trapezoid, "scipy.integrate.cumulative_trapezoid": _running_area},
+    "scipy.special.logsumexp": _log_sum_exp,
 }

@@ -99,7 +99,7 @@ def item(out: FunctionWriter, table: Typed, way: str, index: ast.expr) -> Typed:
     if isinstance(own := table.type, OutsideType):
         if own.seen[0][0] == "DataFrame":
             position = indexing.checked(place, records.table_length(out, own).code)
-            return Typed(out.temporary(position, "row"), records.frame_rows(own, "iterrows"))
+            return Typed(out.temporary(position, "row"), records.frame_rows(own, "iloc"))
         if {each[0] for each in records.part_seen(own.seen, "series")} == {"str"}:
             values = records.series_items(out, own)
             return Typed(containers.position(values, place), containers.item_type(out, values.type))

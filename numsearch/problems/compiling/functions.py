@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from numsearch.problems.compiling import arrays, filling, variables
-from numsearch.problems.compiling.containers import converted, held, make_tuple, unpacked
+from numsearch.problems.compiling.containers import converted, held, make_record, make_tuple, unpacked
 from numsearch.problems.compiling.finishing import defined
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
@@ -27,9 +27,13 @@ from numsearch.problems.compiling.value_types import (
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 
+_AXES = ("axis", "ax", "dim", "keepdims")
 _PLAIN_DECORATORS = {"staticmethod", "property"}
 # A function that another returns is held as a record: under this name itself, and then what it captured.
-_CLOSURE = "()"
+_CLOSURE, _RECEIVER = "()", "(self)"
+UNBORN = Typed("", OutsideType("self", (("unborn", ""),)))
+"""The object that an `__init__` is making. Until that returns, each field is a variable, `self_NAME`."""
+_FIELD = "self_"
 
 
 @dataclass(frozen=True)
@@ -94,7 +98,7 @@ def _qualified(out: FunctionWriter, node: ast.AST) -> str:
 def made_here(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> Typed:
     """A function that the compiled code defines. Its defaults are worked out now."""
     for default in filter(None, (*node.args.defaults, *node.args.kw_defaults)):
-        if not _is_literal(default):
+        if not is_literal(default):
             value = arrays.settled(out, out.value(default))
             out.given[default] = Typed(value.code and out.temporary(value.code, "default"), value.type)
     return Typed("", FunctionType(node))
@@ -123,7 +127,19 @@ def _closure(out: FunctionWriter, function: Typed) -> Typed:
     return make_tuple([function, *parts], [_CLOSURE, *names])
 
 
-def _is_literal(node: ast.expr) -> bool:
+def unborn_field(out: FunctionWriter, name: str) -> str:
+    """The variable for a field of `UNBORN`."""
+    if getattr(out.node, "name", "") != "__init__" or any(n.startswith(_FIELD) for n in out.program.names):
+        raise Refusal("this use of an object that is still being made", "set its fields in `__init__` itself")
+    return _FIELD + name
+
+
+def bound_method(method: ast.FunctionDef, owner: Typed) -> Typed:
+    """Of an object that compiled code made, held as a closure that captured it."""
+    return make_tuple([Typed("", FunctionType(method)), owner], [_CLOSURE, _RECEIVER])
+
+
+def is_literal(node: ast.expr) -> bool:
     return all(
         isinstance(n, ast.Constant | ast.UnaryOp | ast.BinOp | ast.Tuple)
         for n in ast.walk(node)
@@ -132,7 +148,7 @@ def _is_literal(node: ast.expr) -> bool:
 
 
 def _default(out: FunctionWriter, function: FunctionType, node: ast.expr | None, place: int) -> Typed:
-    if node is not None and _is_literal(node):
+    if node is not None and is_literal(node):
         return out.value(node)
     found = out.given_to(node) or (
         node and function.origin and variables.function_part(out, function.origin, f"__defaults__[{place}]")
@@ -186,16 +202,21 @@ def invoked(
         raise Refusal(f"the recursion of `{name}`", "write it as a loop")
     if not {out.program.meaning(each) for each in getattr(node, "decorator_list", ())} <= _PLAIN_DECORATORS:
         raise Refusal(f"the decorated function `{name}`", "call a plain function")
-    receiver = [Typed("", function.receiver)] if function.receiver else []
-    settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
-    bound = _bound(out, function, [*receiver, *(arrays.settled(out, value) for value in args)], settled)
+    captured: dict[str, Typed] = {}
     if isinstance(callee.type, TupleType):
-        bound = dict(list(zip(callee.type.names, unpacked(out, callee), strict=True))[1:]) | bound
+        captured = dict(list(zip(callee.type.names, unpacked(out, callee), strict=True))[1:])
+    receiver = [Typed("", function.receiver)] if function.receiver else []
+    receiver += [captured.pop(_RECEIVER)] if _RECEIVER in captured else []
+    settled = {key: arrays.settled(out, value) for key, value in keywords.items()}
+    bound = captured | _bound(out, function, [*receiver, *(arrays.settled(out, v) for v in args)], settled)
+    # An axis must be known, so a function gets a version for each value of such an argument.
+    axes = (value.constant for name, value in bound.items() if name in _AXES)
     passed = {key: value for key, value in bound.items() if value.code and value.type != NONE}
     key = (
         node,
         function.origin,
         target and target.type,
+        *axes,
         *(_sort(out, value.type) for value in bound.values()),
     )
     writer = FunctionWriter(assembly, node, key, out)
@@ -223,6 +244,8 @@ def invoked(
 
 def _write_body(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> None:
     def on_return(value: Typed) -> None:
+        if value.type == NONE and getattr(node, "name", "") == "__init__":
+            raise Refusal("`return` in `__init__`", "use `else`")
         if out.target:
             is_stored = value.code == out.target.code
             out.assembly.learn(
@@ -240,6 +263,12 @@ def _write_body(out: FunctionWriter, node: ast.FunctionDef | ast.Lambda) -> None
         on_return(out.value(node.body))
         return
     out.assembly.execute(out, node.body)
+    if out.reachable and UNBORN.type in (each.type for each in out.variables.values()):
+        names = sorted(name for name in out.variables if name.startswith(_FIELD))
+        fields = [variables.own(out, name) for name in names]
+        made = [name.removeprefix(_FIELD) for name in names], out.program.parent(node).name  # type: ignore[attr-defined]
+        on_return(make_record(out, fields, *made))
+        return
     if out.reachable and (out.target or out.assembly.learn((out.key, "return"), NONE) != NONE):
         on_return(Typed("None", NONE))
 

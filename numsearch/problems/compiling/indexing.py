@@ -20,6 +20,7 @@ from numsearch.problems.compiling.value_types import (
     machine_of,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
+from numsearch.programs.code import Code
 
 _COSTLY = re.compile(r"\*\*|(np|math)\.|lib\.(?!m..imum|wrapping)")
 
@@ -47,12 +48,31 @@ def cut(out: FunctionWriter, node: ast.Slice) -> Cut:
     return Cut(*(bound if bound and bound.type != NONE else None for bound in bounds))
 
 
+def written_slice(program: Code, node: ast.expr) -> ast.expr | None:
+    """For `slice(1, -1)`, `np.s_[1:-1]`, a tuple of such, or a name for one: the index, if it is constant."""
+    match found := program.value(node):
+        case ast.Call(args=[_, *_] as bounds, keywords=[]) if (
+            program.is_call(found, "slice") and len(bounds) < 4
+        ):
+            index: ast.expr = ast.Slice(*([None, *bounds] if len(bounds) == 1 else bounds))
+        case ast.Subscript(value=maker, slice=index) if program.meaning(maker) == "numpy.s_":
+            pass
+        case ast.Tuple(elts=[_, *_] as items) if all(
+            parts := [written_slice(program, each) for each in items]
+        ):
+            index = ast.Tuple(list(filter(None, parts)), ast.Load())
+        case _:
+            return None
+    return None if any(isinstance(each, ast.Name) for each in ast.walk(index)) else index
+
+
 def _entries(out: FunctionWriter, index: ast.expr, rank: int) -> list[Entry]:
     found: list[Entry] = []
     rest = None
+    index = written_slice(out.program, index) or index
     for node in index.elts if isinstance(index, ast.Tuple) else [index]:
-        if isinstance(node, ast.Slice):
-            found.append(cut(out, node))
+        if isinstance(named := written_slice(out.program, node) or node, ast.Slice):
+            found.append(cut(out, named))
         elif isinstance(node, ast.Constant) and node.value is Ellipsis:
             rest = len(found)
         elif isinstance((value := out.value(node)).type, TupleType) and node is index:

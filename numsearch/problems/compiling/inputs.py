@@ -43,7 +43,7 @@ HELD_AS: dict[str, type] = {
 _TWINS = ({float, np.float64}, {int, np.int64})
 # An axis that was always this short is taken to be fixed: it counts coordinates or species, not data.
 _LONGEST_FIXED_AXIS = 4
-_OUTSIDE = ("object", "function", "DataFrame", "Series", "Generator", "RandomState", "Random")
+_OUTSIDE = ("object", "function", "curve", "DataFrame", "Series", "Generator", "RandomState", "Random")
 _SEQUENCES = ({"list"}, {"range"}, {"set"}, {"deque"})
 Seens = Sequence[Any]
 
@@ -135,6 +135,7 @@ def _number(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
 
 def _array(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     kind = array_type(path, seen)
+    out.assembly.lengths[path] = {each[2][-1] for each in seen}
     return Crossing(
         Typed(name, kind),
         path,
@@ -263,6 +264,7 @@ def _only_gone_through(out: FunctionWriter, path: str) -> None:
 
 def _list(out: FunctionWriter, path: str, seen: Seens, name: str) -> Crossing:
     items = [item for each in seen for item in each[2]]
+    out.assembly.lengths[path] = {each[3] for each in seen}
     if seen[0][1] == "deque":
         out.assembly.guards[
             f"lib.expect(lib.instance({path}, imported.collections.deque).maxlen is None)"

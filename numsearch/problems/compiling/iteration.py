@@ -5,7 +5,17 @@ import contextlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
-from numsearch.problems.compiling import arrays, containers, indexing, records, scalars, strings, variables
+from numsearch.problems.compiling import (
+    arrays,
+    containers,
+    functions,
+    indexing,
+    records,
+    scalars,
+    strings,
+    times,
+    variables,
+)
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     COUNTER_BITS,
@@ -26,6 +36,8 @@ from numsearch.problems.compiling.value_types import (
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
 from numsearch.programs.names import Comprehension, names_in
+
+_MOST_UNPACKED = 24
 
 
 def as_table(out: FunctionWriter, value: Typed) -> Typed:
@@ -77,6 +89,12 @@ def items(out: FunctionWriter, node: ast.expr) -> Typed:
             func=ast.Attribute(attr="items" | "keys" | "values" | "iterrows" | "itertuples" as view), args=[]
         ):
             return _view(out, as_table(out, out.value(node.func.value)), view, node)  # type: ignore[attr-defined]
+        case ast.Attribute(value=ast.Name() as name, attr="index"):
+            if isinstance(kind := out.value(name).type, OutsideType) and kind.seen[0][0] in (
+                "DataFrame",
+                "Series",
+            ):
+                return _labels(out, kind)
     value = as_table(out, out.value(node))
     if isinstance(value.type, DictType) and value.type.maker == "set" and _ignores_order(out, node):
         return Typed(value.code, containers.item_type(out, value.type, "key"))
@@ -119,11 +137,15 @@ def _view(out: FunctionWriter, value: Typed, view: str, node: ast.Call) -> Typed
             | ast.comprehension(target=ast.Tuple(elts=[ast.Name() as name, _]))
         ) if not out.program.reads(name):
             return Typed(f"enumerate({rows.code})", TupleType((LENGTH, rows.type)))
-    if records.part_seen(kind.seen, "index") == [("other", "Timestamp")]:
-        index = Typed(rows.code, records.moments(out, f"{kind.path}.index"))
-    else:
-        index = _items_of(out, records.series_items(out, kind, "index"))
+    index = _labels(out, kind)
     return Typed(f"zip({index.code}, {rows.code})", TupleType((index.type, rows.type)))
+
+
+def _labels(out: FunctionWriter, table: OutsideType) -> Typed:
+    if records.part_seen(table.seen, "index") == [("other", "Timestamp")]:
+        rows = f"range({records.table_length(out, table).code})"
+        return Typed(rows, times.moments(out, f"{table.path}.index"))
+    return _items_of(out, records.series_items(out, table, "index"))
 
 
 def _items_of(out: FunctionWriter, value: Typed) -> Typed:
@@ -196,6 +218,18 @@ def destructured(out: FunctionWriter, value: Typed, count: int) -> list[Typed]:
         arrays.settled(out, indexing.indexed(out, array, [scalars.literal(n), *rest])) for n in range(count)
     ]
     return destructured(out, containers.make_tuple(parts), count)
+
+
+def all_items(out: FunctionWriter, value: Typed) -> list[Typed]:
+    """For `*value` and `tuple(value)`. A list or a vector is held to the length that it was seen to have."""
+    if isinstance(kind := usable(value.type), TupleType) and kind.maker != "dict":
+        return containers.unpacked(out, value)
+    counts = {count for root in getattr(kind, "roots", ()) for count in out.assembly.lengths.get(root, [0])}
+    if isinstance(kind, ArrayType) and (kind.shape[0] or len(kind.shape) > 1):
+        counts = {kind.shape[0] or 0}
+    if len(counts) != 1 or not 0 < min(counts) <= _MOST_UNPACKED:
+        raise Refusal(f"taking apart {in_words(kind)} of unknown length", "write its items out")
+    return destructured(out, value, min(counts))
 
 
 def bind(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
@@ -280,6 +314,10 @@ def each_item(out: FunctionWriter, node: ast.expr, keeps: bool = True) -> Iterat
     if isinstance(node, ast.GeneratorExp | ast.ListComp):
         with comprehension(out, node):
             yield arrays.settled(out, out.value(node.elt)) if keeps else out.value(node.elt)
+    elif isinstance(node, ast.Call) and out.program.is_call(node, "map") and len(node.args) == 2:
+        function = out.value(node.args[0])
+        with each_item(out, node.args[1]) as item:
+            yield arrays.settled(out, functions.call(out, function, [item], {}))
     else:
         source, name = items(out, node), out.fresh("item")
         with out.indented(f"for {name} in {source.code}:"):

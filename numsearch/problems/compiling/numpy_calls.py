@@ -22,7 +22,7 @@ from numsearch.problems.compiling.arrays import Elements, elements, elementwise,
 from numsearch.problems.compiling.containers import list_from, make_tuple
 from numsearch.problems.compiling.creating import DTYPES, made_by, new_array, sizes_of
 from numsearch.problems.compiling.finishing import define
-from numsearch.problems.compiling.reductions import REDUCTIONS, reduction
+from numsearch.problems.compiling.reductions import REDUCTIONS, axes_of, reduction
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
 from numsearch.problems.compiling.ufuncs import SPECIAL, UFUNCS, of_normal, part
@@ -58,6 +58,16 @@ def _nonzero(out: FunctionWriter, a: Typed) -> Typed:
     array = in_memory(out, a)
     kind = ArrayType(np.int64, (None,), out.site())
     return Typed(f"np.nonzero({array.code})", TupleType((kind,) * len(array.sizes)))
+
+
+def _places(out: FunctionWriter, a: Typed) -> Typed:
+    array = in_memory(out, a)
+    return made_by(out, f"np.argwhere({array.code})", np.int64, [None, len(array.sizes)])
+
+
+def _size(out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:
+    sizes = elements(out, a).sizes
+    return creating.size_value(f"({' * '.join(sizes[n] for n in axes_of(out, axis, len(sizes)))})")
 
 
 def _where(out: FunctionWriter, condition: Typed, *choices: Typed) -> Typed:
@@ -118,7 +128,11 @@ def _add_at(out: FunctionWriter, a: Typed, indices: Typed, b: Typed) -> Typed:
 
 
 def as_python(out: FunctionWriter, value: Typed) -> Typed:
-    """`item` of one of numpy's numbers."""
+    """`item` of one of numpy's numbers, or of an array of one."""
+    if arrays.is_array(value):
+        array = elements(out, value)
+        arrays.same_sizes(out, array.sizes, ["1"] * len(array.sizes))
+        value = array.item(["0"] * len(array.sizes))
     kind = scalars.numeric(value)
     if not kind.classes.issubset(NUMPY_NUMBERS) or kind.machine == "single":
         raise Refusal("`item` of such a number", "use `float` or `int`")
@@ -180,7 +194,8 @@ METHODS: dict[str, Callable[..., Typed]] = {
         "round": _round,
         "transpose": shaping.FUNCTIONS["transpose"],
     },
-    **{"fill": indexing.fill, "tolist": _tolist, "nonzero": _nonzero},
+    **{"fill": indexing.fill, "tolist": _tolist, "nonzero": _nonzero, "item": as_python},
+    **{name: shaping.FUNCTIONS[name] for name in ("squeeze", "swapaxes")},
     **searching.METHODS,
     "copy": lambda out, a: new_array(out, a),
     "ravel": lambda out, a: _reshape(out, a, literal(-1)),
@@ -190,16 +205,18 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **shaping.FUNCTIONS,
     **formulas.FUNCTIONS,
     **{name: partial(apply, each, getattr(getattr(np, name), "nin", 1)) for name, each in UFUNCS.items()},
-    **{name: each for name, each in METHODS.items() if name not in ("fill", "tolist", "flatten")},
+    **{name: each for name, each in METHODS.items() if name not in ("fill", "tolist", "flatten", "item")},
     **creating.FUNCTIONS,
     **searching.FUNCTIONS,
     **matrices.FUNCTIONS,
     **{name: partial(apply, partial(part, name), 1) for name in ("real", "imag")},
     **{"amax": reduction("max"), "amin": reduction("min"), "count_nonzero": reduction("count_nonzero")},
     **{"select": _select, "triu_indices": _pairs_above, "array_equal": _array_equal, "where": _where},
-    **{"add.at": _add_at, "around": _round, "exp": _exp},
+    **{"add.at": _add_at, "around": _round, "exp": _exp, "argwhere": _places, "size": _size},
+    "shape": lambda out, a: creating.shape_value(elements(out, a)),
 }
 CALLS: dict[str, Callable[..., Typed]] = {
+    **formulas.OF_SCIPY,
     **{f"scipy.stats.norm.{name}": partial(_normal, name) for name in ("cdf", "sf", "pdf")},
     **{f"numpy.{name}": each for name, each in _FUNCTIONS.items()},
     **{f"scipy.special.{name}": partial(_special, name) for name in _SPECIAL},

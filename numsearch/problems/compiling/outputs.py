@@ -6,7 +6,7 @@ import numpy as np
 
 from numsearch.problems.compiling.containers import held, is_growing, limit_of
 from numsearch.problems.compiling.inputs import STRICT, kept
-from numsearch.problems.compiling.records import SERIES
+from numsearch.problems.compiling.records import SERIES, method_of
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     DEQUE,
@@ -104,6 +104,8 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
                 return (
                     f"{{{', '.join(f'{name!r}: {part}' for name, part in zip(names, parts, strict=True))}}}"
                 )
+            if maker and method_of(out.program, maker, "__init__"):
+                raise Refusal(f"handing a `{maker}` back to Python", "hand on its fields")
             if maker:
                 return (
                     f"{maker}({', '.join(f'{name}={part}' for name, part in zip(names, parts, strict=True))})"

@@ -8,6 +8,10 @@ from numsearch.problems.compiling import numpy_calls
 from numsearch.programs.code import Code
 
 _CHANGING_CALLS = ("fill", "fill_diagonal", "at")
+_VIEWS = {
+    *("asarray", "reshape", "ravel", "diag", "expand_dims", "squeeze"),
+    *("transpose", "swapaxes", "flip", "flipud", "fliplr"),
+}
 
 
 def _stores(program: Code, call: ast.Call) -> bool:
@@ -70,15 +74,7 @@ def is_consumed(program: Code, node: ast.expr) -> bool:
             return True
         case ast.Call():
             meaning = program.meaning(parent.func)
-            shares = meaning.rpartition(".")[2] in (
-                "asarray",
-                "reshape",
-                "ravel",
-                "transpose",
-                "flip",
-                "diag",
-            )
-            shares |= _stores(program, parent)
+            shares = meaning.rpartition(".")[2] in _VIEWS or _stores(program, parent)
             return (
                 meaning in numpy_calls.CALLS or meaning in ("abs", "len", "sum", "max", "min")
             ) and not shares
@@ -92,6 +88,22 @@ def is_consumed(program: Code, node: ast.expr) -> bool:
             return node is parent.slice or (isinstance(parent.ctx, ast.Load) and is_consumed(program, parent))
         case ast.Assign(targets=[ast.Subscript(value=ast.Name(), slice=ast.Slice() | ast.Tuple())]):
             return True
+    return False
+
+
+def is_only_operand(program: Code, node: ast.expr) -> bool:
+    """Whether a value is only computed with, so that a number and an array of no axes serve alike."""
+    match parent := program.parent(node):
+        case ast.BinOp() | ast.UnaryOp() | ast.Compare():
+            return True
+        case ast.AugAssign():
+            return node is parent.value
+        case ast.Call():
+            meaning = program.meaning(parent.func)
+            is_ufunc = isinstance(getattr(np, meaning.removeprefix("numpy."), None), np.ufunc)
+            return meaning in ("float", "abs") or meaning.startswith("math.") or ("." in meaning and is_ufunc)
+        case ast.Assign(targets=[ast.Name() as name]):
+            return all(is_only_operand(program, read) for read in program.reads(name))
     return False
 
 
@@ -118,3 +130,21 @@ def is_private(program: Code, name: ast.Name) -> bool:
         return is_element or isinstance(parent, ast.Return) or is_consumed(program, read)
 
     return all(map(is_harmless, program.reads(name)))
+
+
+def is_set_before_use(program: Code, node: ast.NamedExpr) -> bool:
+    """Whether a `:=` is the first thing that a test works out, and the test does not read its name before."""
+    part: ast.AST = node
+    while True:
+        match parent := program.parent(part):
+            case ast.Compare(left=left) if part is left or (
+                part is parent.comparators[0] and node.target.id not in ast.unparse(left)
+            ):
+                pass
+            case ast.BoolOp(values=[first, *_]) | ast.UnaryOp(operand=first) if part is first:
+                pass
+            case _:
+                return isinstance(parent, ast.If | ast.comprehension) and part is not getattr(
+                    parent, "iter", 0
+                )
+        part = parent

@@ -1,21 +1,17 @@
 """Objects, dictionaries of parameters, lists of records and data frames. Only the fields in use go in."""
 
 import ast
-from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
-from numsearch.problems.compiling import inputs, scalars
+from numsearch.problems.compiling import inputs, scalars, times
 from numsearch.problems.compiling.containers import (
     as_label,
     cell_root,
     converted,
+    held,
     into_cell,
     item_type,
-    make_list,
-    make_record,
     unpacked,
 )
 from numsearch.problems.compiling.inputs import HELD_AS, Seens, admitted, sort_of
@@ -39,7 +35,6 @@ from numsearch.programs.code import Code
 
 SERIES = "pandas.Series"
 """The maker of a record that stands for a series."""
-_MOMENT_FIELDS = ("year", "month", "day", "hour", "minute", "second", "dayofyear", "dayofweek", "quarter")
 
 
 def part_seen(seen: Seens, name: str) -> list[Any]:
@@ -91,9 +86,32 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
             "", OutsideType(f"{kind.path}[{name!r}]", tuple(("Series", "", (("series", c),)) for c in cells))
         )
     path = kind.path + _accessor(kind.seen, name)
+    if ("cell", path) in out.assembly.choices and _holds_array(kind, name):
+        cell = _array_cell(out, kind, name)
+        return out.named(Typed(f"{cell.code}[0]", item_type(out, cell.type)))
     if ("cell", path) in out.assembly.choices:
         return row_field(out, Typed("0", RowType(f"[{kind.path}]", kind.seen)), name)
     return admitted(out, path, _needed(kind.seen, name, f"`{path}`"))
+
+
+def _holds_array(kind: OutsideType, name: str) -> bool:
+    return {each[0] for each in part_seen(kind.seen, name)} == {"array"}
+
+
+def _array_cell(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
+    """A list of one array, for a field that is given new ones."""
+    path, root = kind.path + _accessor(kind.seen, name), out.root
+    first, cell = admitted(root, path, part_seen(kind.seen, name)), ListType(frozenset({f"cell {path}"}))
+
+    def make(variable: str) -> Crossing:
+        crossing = Crossing(Typed(variable, cell), "", {}, write_back=f"{path} = {{}}[0]", is_copy=True)
+        crossing.holders = kind.seen[0][1]
+        with root.aside() as crossing.entry:
+            root.emit(f"{variable} = [{into_cell(root, f'cell {path}', first)}]")
+        return crossing
+
+    held(out, cell, first.type)
+    return crossed(out, f"cell {path}", make, f"{path} now")
 
 
 def entries(out: FunctionWriter, value: Typed) -> list[tuple[str, Typed]]:
@@ -140,13 +158,15 @@ def _column(out: FunctionWriter, rows: RowType, name: str) -> tuple[str, Typed, 
         item = first = inputs.number_type(seen) if sort == "number" else LABEL
         shape, dtype = (None,), HELD_AS[first.machine if isinstance(first, NumberType) else "int"]
         classes = inputs.classes_text(first) if isinstance(first, NumberType) else "str"
-        if rows.method == "iterrows" and any(
+        if rows.method in ("iterrows", "iloc") and any(
             ("other", "Timestamp") in dict(s[2]).values() for s in rows.seen
         ):
             out.assembly.guards[f"lib.expect(lib.has_plain_rows({rows.path}))"] = None
         if rows.method:
-            first_row = f"lib.first_values({rows.path})"
-            row = inputs.kept(out, first_row, "first_row") if rows.method == "iterrows" else ""
+            first_row = {"iterrows": "lib.first_values({})", "iloc": "list({}.iloc[0].values)"}.get(
+                rows.method
+            )
+            row = inputs.kept(out, first_row.format(rows.path), "first_row") if first_row else ""
             values = f"lib.frame_column({rows.path}, {name!r}, {classes.partition(',')[0]}, {row})"
         text = (
             f"{values}.astype({class_text(dtype)})"
@@ -185,13 +205,13 @@ def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
     assert isinstance(row.type, RowType)
     rows = row.type
     if rows.method == "moment":
-        return _moment_field(out, row, rows.path, name)
+        return times.field(out, row, rows.path, name)
     if rows.method == "itertuples" and name == "Index":
         labels = series_items(out, OutsideType(rows.path, rows.seen), "index")
         return Typed(f"{labels.code}[{row.code}]", item_type(out, labels.type))
     seen = _field_seen(rows, name)
     if rows.method and set(seen) == {("other", "Timestamp")}:
-        return Typed(row.code, moments(out, f"{rows.path}[{name!r}]"))
+        return Typed(row.code, times.moments(out, f"{rows.path}[{name!r}]"))
     if not rows.method and sort_of(name, seen) in ("list", "tuple", "object", "dict"):
         hint = f"{rows.path} {name}"
         path = inputs.kept(
@@ -205,21 +225,8 @@ def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
     return Typed(f"{column.code}[{row.code}]", item)
 
 
-def moments(out: FunctionWriter, path: str) -> RowType:
-    """The type of the time stamps in a column or an index."""
-    out.assembly.guards[f"lib.expect({path}.dtype.kind == 'M')"] = None
-    return RowType(path, (("moment", ""),), "moment")
-
-
-def _moment_field(out: FunctionWriter, row: Typed, times: str, name: str) -> Typed:
-    if name not in _MOMENT_FIELDS:
-        raise Refusal(f"`{name}` of a time stamp", "work it out for the whole column, before the loop")
-    text = f"lib.moment_field({times}, {name!r})"
-
-    def make(variable: str) -> Crossing:
-        return Crossing(Typed(variable, ArrayType(np.int64, (None,))), "", {variable: Passed(text, rank=1)})
-
-    return Typed(f"{crossed(out, text, make, f'{times} {name}').code}[{row.code}]", number(int, bits=31))
+def _has_hooks(out: FunctionWriter, seen: Seens, name: str) -> bool:
+    return any(method_of(out.program, seen[0][1], hook) for hook in ("__setattr__", name))
 
 
 def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> None:
@@ -231,15 +238,20 @@ def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> N
         return
     if isinstance(owner.type, OutsideType) and owner.type.seen[0][0] in ("object", "dict"):
         class_of(out, owner.type)
-        out.assembly.choose(("cell", owner.type.path + _accessor(owner.type.seen, name)))
+        out.assembly.choose(("cell", path := owner.type.path + _accessor(owner.type.seen, name)))
+        if _holds_array(owner.type, name) and not _has_hooks(out, owner.type.seen, name):
+            cell = _array_cell(out, owner.type, name)
+            held(out, cell.type, value.type)
+            out.stored(frozenset({f"cell {path}"}))
+            out.emit(f"{cell.code}[0] = {into_cell(out, f'cell {path}', value)}")
+            return
         owner = Typed("0", RowType(f"[{owner.type.path}]", owner.type.seen))
     if not isinstance(rows := owner.type, RowType) or rows.method:
         raise Refusal(
             "a store into such a record", "collect the values in a list, and store them after the loop"
         )
     root, column, item = _column(out, rows, name)
-    hooks = (method_of(out.program, rows.seen[0][1], hook) for hook in ("__setattr__", name))
-    if isinstance(item, ArrayType) or any(hooks):
+    if isinstance(item, ArrayType) or _has_hooks(out, rows.seen, name):
         raise Refusal(
             f"giving the field `{name}` a new object", f"change the array in place: `.{name}[:] = ...`"
         )
@@ -277,36 +289,3 @@ def series_array(out: FunctionWriter, kind: OutsideType) -> Typed:
         for each in _needed(kind.seen, "series", "it")
     ]
     return admitted(out, f"{kind.path}.to_numpy()", seen)
-
-
-def constructed(
-    out: FunctionWriter, owner: ast.ClassDef, args: Sequence[Typed], keywords: dict[str, Typed]
-) -> Typed:
-    """A plain dataclass or named tuple, held as the tuple of its fields."""
-    program = out.program
-    marks = [program.meaning(getattr(each, "func", each)) for each in (*owner.decorator_list, *owner.bases)]
-    fields = [each for each in owner.body if isinstance(each, ast.AnnAssign)]
-    names = [ast.unparse(each.target) for each in fields]
-    special = any(each.name.startswith("__") for each in program.all(ast.FunctionDef, owner))
-    if (
-        marks not in (["dataclasses.dataclass"], ["typing.NamedTuple"])
-        or special
-        or not class_named(program, owner.name)
-    ):
-        raise Refusal(f"making a `{owner.name}`", "make it before the loop, or use a plain dataclass")
-    given = {**dict(zip(names, args, strict=False)), **keywords}
-    for name, field in zip(names, fields, strict=True):
-        if name not in given and field.value and not program.all(ast.Name, field.value):
-            given[name] = out.value(field.value)
-        elif (
-            name not in given and field.value and ast.unparse(field.value).endswith("(default_factory=list)")
-        ):
-            out.at = field
-            given[name] = make_list(out, [])
-    if (
-        given.keys() != set(names)
-        or len(args) > len(names)
-        or not keywords.keys().isdisjoint(names[: len(args)])
-    ):
-        raise Refusal(f"making a `{owner.name}` of these arguments", "give every field")
-    return make_record(out, [given[name] for name in names], names, owner.name)

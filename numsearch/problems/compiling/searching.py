@@ -16,11 +16,12 @@ from numsearch.problems.compiling.scalars import literal
 from numsearch.problems.compiling.value_types import (
     LENGTH_BITS,
     NUMPY_NUMBERS,
+    ArrayType,
     NumberType,
     TupleType,
     number,
 )
-from numsearch.problems.compiling.writer import FunctionWriter, Maybe, Typed
+from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Maybe, Passed, Typed, crossed
 
 
 def _native(template: str, dtype: type | None, *allowed: type) -> Callable[[FunctionWriter, Typed], Typed]:
@@ -65,6 +66,19 @@ def _interp(out: FunctionWriter, x: Typed, xp: Typed, fp: Typed) -> Typed:
         out,
         lambda v: Typed(f"lib.interpolated({scalars.held_as(v, 'float')}, {tables})", number(np.float64)),
         x,
+    )
+
+
+def on_curve(out: FunctionWriter, path: str, x: Typed, /) -> Typed:
+    """The values of one of scipy's interpolators."""
+    text, kind = f"lib.curve_table({path})", ArrayType(np.float64, (None, None))
+
+    def make(name: str) -> Crossing:
+        return Crossing(Typed(name, kind), "", {name: Passed(text, np.float64, 2)})
+
+    table = crossed(out, text, make, f"{path} table").code
+    return elementwise(
+        out, lambda v: Typed(f"lib.curve_at({table}, {scalars.held_as(v, 'float')})", number(np.float64)), x
     )
 
 

@@ -215,6 +215,50 @@ def _append(out: FunctionWriter, arr: Typed, values: Typed) -> Typed:
     return _joined(out, [vector(out, each) for each in _pieces(out, make_tuple([arr, values]))], 0)
 
 
+def run_together(out: FunctionWriter, parts: Sequence[Typed]) -> Typed:
+    """`np.r_`, which like arithmetic lets an array decide the type of Python's numbers beside it."""
+    pieces = _pieces(out, make_tuple(parts))
+    if not {each.type.dtype for each in pieces} <= {np.int64, np.float64, np.complex128}:
+        raise Refusal("`np.r_` of such numbers", "use `np.concatenate`")
+    return _joined(out, pieces, 0)
+
+
+def _insert(out: FunctionWriter, arr: Typed, obj: Typed, values: Typed) -> Typed:
+    array, place = arrays.reusable(out, vector(out, arr)), Typed(out.once(scalars.integer(obj)), obj.type)
+    out.require(f"abs({place.code}) <= {array.sizes[0]}")
+    new = scalars.cast(values, array.type.dtype)
+    ends = [] if obj.constant == 0 else [along(out, array, 0, each) for each in (Cut(None, obj), Cut(obj))]
+    return _joined(out, _pieces(out, make_tuple([ends[0], new, ends[1]] if ends else [new, array])), 0)
+
+
+def _delete(out: FunctionWriter, arr: Typed, obj: Typed, axis: Maybe = None) -> Typed:
+    array = elements(out, arr)
+    size = array.sizes[way := axis_of(out, array, axis)]
+    place = out.once(indexing.checked(obj, size), "place")
+    shorter = str(int(size) - 1) if size.isdigit() else f"({size} - 1)"
+    return _moved(out, array, way, shorter, f"({{0}} + ({{0}} >= {place}))".format)
+
+
+def _squeeze(out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:
+    array = elements(out, a)
+    axes = (
+        axes_of(out, axis, len(array.sizes)) if axis else [n for n, s in enumerate(array.sizes) if s == "1"]
+    )
+    if len(axes) == len(array.sizes) and not isinstance(out.program.parent(out.at), ast.BinOp):
+        raise Refusal("`squeeze` down to a single number, which gives an array", "index the element")
+    for place, size in enumerate(array.sizes):
+        if (place in axes) != (size == "1") and (place in axes or not (axis or size.isdigit())):
+            out.require(f"{size} {'==' if place in axes else '!='} 1")
+    return indexing.indexed(out, array, [literal(0) if n in axes else Cut() for n in range(len(array.sizes))])
+
+
+def _swap_axes(out: FunctionWriter, a: Typed, axis1: Typed, axis2: Typed) -> Typed:
+    array = elements(out, a)
+    one, other = (axis_of(out, array, each) for each in (axis1, axis2))
+    order = ({one: other, other: one}.get(axis, axis) for axis in range(len(array.sizes)))
+    return _transpose(out, array, make_tuple(list(map(literal, order))))
+
+
 def _meshgrid(out: FunctionWriter, *vectors: Typed, indexing: Maybe = None) -> Typed:
     return grids(out, vectors, swapped=indexing is None or written_text(out, indexing) == "xy")
 
@@ -235,7 +279,7 @@ def grids(out: FunctionWriter, vectors: Sequence[Typed], swapped: bool) -> Typed
 def _crossed(out: FunctionWriter, rows: Typed, columns: Typed) -> Typed:
     """`np.ix_`, as an index."""
     lines = [vector(out, each) for each in (rows, columns)]
-    if {each.type.dtype for each in lines} != {np.int64} or not isinstance(
+    if {np.dtype(each.type.dtype).kind for each in lines} != {"i"} or not isinstance(
         out.program.parent(out.at), ast.Subscript
     ):
         raise Refusal("such an `np.ix_`", "write it in the index, with integers")
@@ -291,5 +335,7 @@ FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"vstack": partial(_as_matrices, 0), "column_stack": partial(_as_matrices, 1)},
     **{"triu": partial(_triangle, ">="), "tril": partial(_triangle, "<=")},
     **{"diag": _diag, "fill_diagonal": _fill_diagonal, "repeat": _repeat, "tile": _tile},
-    **{"expand_dims": _expand_dims, "ix_": _crossed},
+    **{"expand_dims": _expand_dims, "ix_": _crossed, "insert": _insert, "delete": _delete},
+    **{"squeeze": _squeeze, "swapaxes": _swap_axes},
+    **{"flipud": partial(_flip, axis=literal(0)), "fliplr": partial(_flip, axis=literal(1))},
 }

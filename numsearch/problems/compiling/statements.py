@@ -41,6 +41,7 @@ def block(out: FunctionWriter, statements: Sequence[ast.stmt]) -> None:
             if assembly.seen.visits(statement):
                 assembly.refusals[statement] = replace(refusal, line=refusal.line or statement.lineno)
                 _learn_from(out, statement)
+                out.reachable &= not isinstance(statement, ast.Return)
             else:
                 out.emit(
                     f"raise NotImplementedError({f'Python must run {out.program.summary(statement)}'!r})"

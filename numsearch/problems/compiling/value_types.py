@@ -98,7 +98,7 @@ class DictType:
 
 @dataclass(frozen=True)
 class CellType:
-    """A record's field that is changed, held as an array of one number. Its type is learnt under the root."""
+    """A record's field that is changed, as an array or list of one item. Its type is learnt under `root`."""
 
     root: str
 
@@ -141,7 +141,7 @@ class RowType:
     path: str
     seen: tuple[Any, ...]
     method: str = ""
-    """For a data frame: `iterrows` or `itertuples`."""
+    """For a data frame: `iterrows`, `iloc` or `itertuples`, which give numbers of different classes."""
 
 
 @dataclass(frozen=True)

@@ -143,6 +143,8 @@ class TranslationPass:
     """What people should know of the translation, as clauses."""
     limits: dict[str, Typed] = field(default_factory=dict)
     """By its root, the `maxlen` of a deque."""
+    lengths: dict[str, set[int]] = field(default_factory=dict)
+    """By root, the lengths that a list, or an array's last axis, had at first."""
 
     def learn(self, key: Hashable, kind: Type) -> Type:
         old = self.facts.get(key, PENDING)

@@ -1,0 +1,155 @@
+"""Instances of the program's classes, enums, time stamps and interpolators."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import interpolate
+
+from tests.compiling.harness import check, found, program
+
+pytestmark = pytest.mark.slow
+
+FILTER = """
+    class Filter:
+        decay, floor = 0.5, -1.0
+
+        def __init__(self, start, gain=2.0):
+            self.state = start
+            self.gain, self.count = gain * self.decay, 0
+            if gain > 3:
+                self.gain = -self.gain
+
+        def miss(self, x, level):
+            return x + self.gain * x**3 * self.gain - level - self.floor
+
+        def update(self, x):
+            before = self.state
+            self.state = self.state * self.decay + x * self.gain
+            self.state /= 1 + abs(before).max()
+            before[0] += 1
+            self.count += 1
+"""
+
+
+def test_an_object_that_is_made_and_changed_in_the_loop():
+    text = """
+    def f(start, xs, gains):
+        found = []
+        for gain in gains:
+            one = Filter(start, gain)
+            for x in xs:
+                one.update(x)
+            found.append(one.state.sum() + one.count + brentq(one.miss, -99, 99, args=(gain,)))
+        return found
+    """
+    odd = [(np.ones(9), np.ones((0, 9)), [1.0]), (np.ones(18)[::2], np.ones((2, 9)), [4.0])]
+    translated = check(FILTER + text, lambda rng: (rng.random(9), rng.random((7, 9)), [1.0, 4.0]), odd)
+    assert "        return done[0]\n    found = []" in translated.source
+
+
+def test_an_object_from_outside_gets_its_new_array_unless_the_call_fails():
+    text = """
+    def f(start, xs):
+        one = Filter(start)
+        ascii(one)
+        for x in xs:
+            one.update(x)
+            assert x[0] < 5
+        return one.state, one.count, one.state is start
+    """
+    odd = [(np.ones(9), np.ones((0, 9))), (np.ones(9), np.arange(18.0).reshape(2, 9))]
+    translated = check(FILTER + text, lambda rng: (rng.random(9), rng.random((70, 9))), odd)
+    assert "one.state = " in translated.source
+
+
+def test_an_object_with_its_own_start_is_not_made_twice():
+    source = program(FILTER + "\n    def f(xs):\n        return [Filter(x) for x in xs]\n")
+    assert not found(source, [([1.0, 2.0],)]).compiled
+
+
+def test_members_of_an_enum_are_compared_counted_and_returned():
+    text = """
+        import enum
+        class Soil(enum.Enum):
+            SAND = 1
+            CLAY = 2
+            LOAM = 1
+        RATES = {Soil.SAND: 0.5, Soil.CLAY: 0.25}
+
+        def f(places):
+            soils, counts, total = list(Soil), {}, 0.0
+            for place in places:
+                soil = soils[place]
+                total += RATES[soil] * (2 if soil is Soil.LOAM else 3) + (soil != Soil.CLAY)
+                counts[soil.name] = counts.get(soil.name, 0) + (soil in (Soil.CLAY,))
+                if soil.name in counts.keys() and (late := total * 2) > 9:
+                    total = late / 3
+            return total, counts, soil.value
+    """
+    check(text, lambda rng: (rng.integers(2, size=99).tolist(),), [([],), ([0, 2],)])
+
+
+def test_differences_of_time_stamps():
+    text = """
+        def f(log):
+            spans = []
+            for i in log.index:
+                now, first = log.iloc[i], log.iloc[0]
+                if now["when"] >= first["when"] or now["x"] > 0.5:
+                    span = now["when"] - first["due"]
+                    spans.append(span.total_seconds() + span.days * now["x"] + span.seconds)
+            return spans
+    """
+
+    def log(rng, unit="ms"):
+        when, due = (pd.to_datetime(rng.integers(10**11, size=60), unit=unit) for _ in range(2))
+        return (pd.DataFrame({"when": when, "due": due, "x": rng.random(60)}),)
+
+    rng = np.random.default_rng(9)
+    (table,) = log(rng)
+    odd = [
+        table.assign(due=table.due.dt.tz_localize("UTC")),
+        table.assign(when=table.when.shift()),
+        table[3:],
+        table.astype({"x": np.float32}),
+    ]
+    check(text, log, [log(rng, "ns"), *((each,) for each in odd)])
+
+
+def test_interpolators_of_each_kind():
+    text = """
+        def f(curve, xs):
+            found = []
+            for x in xs:
+                value = curve(x)
+                found.append(value * 2 + curve(np.array([x, 1.5])).sum())
+            return np.array(found)
+    """
+    rng = np.random.default_rng(0)
+    x, y = np.r_[0, np.sort(rng.uniform(0, 9, 9)), 9], rng.uniform(1, 2, 11)
+    inside, beyond = np.r_[x, rng.uniform(0, 9, 50)], np.array([-1.0, 4.0, 10.0])
+    translated = check(text, lambda rng: (interpolate.interp1d(x, y), inside))
+    for curve in (
+        interpolate.interp1d(x, y, "cubic", fill_value="extrapolate"),
+        interpolate.interp1d(x, y, fill_value="extrapolate"),
+        interpolate.interp1d(x[::-1], y, bounds_error=False, fill_value=(3.0, 4.0)),
+        interpolate.CubicSpline(x, y, bc_type="natural"),
+        interpolate.PchipInterpolator(x, y),
+    ):
+        translated.runs_compiled(curve, np.r_[inside, beyond])
+    for curve in (
+        interpolate.interp1d(x, y),
+        interpolate.interp1d(x, y, bounds_error=False),
+        *(interpolate.interp1d(x, y, kind) for kind in ("previous", "nearest", "quadratic")),
+        interpolate.Akima1DInterpolator(x, y),
+        interpolate.CubicSpline(x, np.r_[y[:-1], y[0]], bc_type="periodic"),
+        interpolate.CubicSpline(x, y * 1j),
+        np.sqrt,
+    ):
+        for xs in (inside, beyond, np.array([np.nan]), np.array([np.inf])):
+            translated.agrees(curve, xs)
+
+
+def test_what_an_interpolator_gives_for_a_number_is_not_kept_as_one():
+    source = program("def f(curve, xs):\n    return [curve(x) for x in xs]\n")
+    assert not found(source, [(interpolate.interp1d([0, 1], [0.0, 1.0]), [0.5])]).compiled
