@@ -22,7 +22,7 @@ import numpy as np
 
 # A statement is looked at on these visits of each call, so that lists are seen both empty and filled.
 _VISITS = frozenset((1, 2, 16, 256, 4096))
-_SAMPLE, _DEPTH, _MOST_FIELDS = 12, 4, 64
+_SAMPLE, _DEPTH, _MOST_FIELDS, _MOST_SCANNED = 12, 4, 64, 2000
 _HARMLESS_DECORATORS = ("staticmethod", "classmethod", "property")
 _COMPREHENSIONS = (ast.ListComp, ast.SetComp, ast.DictComp, ast.GeneratorExp)
 _CURVES = ("interp1d", "CubicSpline", "PchipInterpolator", "Akima1DInterpolator", "PPoly")
@@ -139,7 +139,10 @@ def described(value: Any, depth: int = _DEPTH) -> tuple[Any, ...]:
 
 def _sample(items: Any, depth: int) -> tuple[Any, ...]:
     spread = itertools.islice(items, 0, None, len(items) // _SAMPLE + 1)
-    return tuple(dict.fromkeys(described(item, depth - 1) for item in spread))
+    # Few of the records may have some key.
+    forms = {tuple(each): each for each in itertools.islice(items, _MOST_SCANNED) if type(each) is dict}
+    odd = list(forms.values())[:_SAMPLE] if len(forms) > 1 else []
+    return tuple(dict.fromkeys(described(item, depth - 1) for item in (*spread, *odd)))
 
 
 def _fields(named: dict[str, Any], depth: int) -> tuple[Any, ...]:

@@ -153,3 +153,29 @@ def test_interpolators_of_each_kind():
 def test_what_an_interpolator_gives_for_a_number_is_not_kept_as_one():
     source = program("def f(curve, xs):\n    return [curve(x) for x in xs]\n")
     assert not found(source, [(interpolate.interp1d([0, 1], [0.0, 1.0]), [0.5])]).compiled
+
+
+def test_dictionaries_whose_keys_differ():
+    text = """
+        def f(sites, wanted):
+            found = []
+            for site in sites:
+                if site.get("closed") or site.get("never", False):
+                    continue
+                total = sum(n * len(name) for name, n in site["counts"].items())
+                total += sum(site["counts"].values())
+                total += site["depth"] if "depth" in site else site.get("height", 0.5)
+                found.append(total + site["counts"].get(wanted, -1) + site["counts"][site["main"]])
+            return found
+    """
+
+    def sites(rng):
+        made = [{"counts": {"oak": n, "fir": 2}, "main": "fir"} for n in range(90)]
+        for site in made[1::7]:
+            site |= {"depth": rng.random(), "counts": {"fir": 1, "maple": 7}}
+        made[41] |= {"closed": True, "height": 2.5}
+        made[43] |= {"closed": False, "height": 2.5}
+        return made, "maple"
+
+    changes = ({"never": True}, {"main": "yew"}, {"depth": None}, {"counts": {}}, {"closed": "yes"})
+    check(text, sites, [([{"counts": {"oak": 1}, "main": "oak"} | each], "oak") for each in changes])

@@ -3,17 +3,20 @@
 import ast
 import inspect
 from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from numsearch.problems.compiling import (
     arrays,
     builtin_calls,
+    conditions,
     container_methods,
     containers,
     draws,
     equations,
     frames,
     functions,
+    loose_records,
     numpy_calls,
     objects,
     ordering,
@@ -309,11 +312,11 @@ def _entry(out: FunctionWriter, node: ast.Call, owner: Typed) -> Typed | None:
                 records.class_of(out, kind)
                 out.assembly.guards[f"lib.expect({key!r} not in {kind.path})"] = None
                 return default
-        case RowType(seen=seen, method=""), [ast.Constant(value=str() as key)] | [
-            ast.Constant(value=str() as key),
-            ast.Constant(),
-        ] if seen[0][:2] == ("dict", "dict") and records.part_seen(seen, key):
-            return records.row_field(out, owner, key)
+        case RowType(), [index, *rest] if loose_records.is_dictionary(owner) and len(rest) < 2:
+            if not any(purity.changes_anything(out.program, each) for each in rest):
+                is_there, value = loose_records.entry(out, owner, index)
+                otherwise = partial(out.value, rest[0]) if rest else lambda: Typed("None", NONE)
+                return conditions.chosen(out, is_there, lambda: value, otherwise)
     return None
 
 

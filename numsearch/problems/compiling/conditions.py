@@ -4,7 +4,17 @@ import ast
 import functools
 from collections.abc import Callable, Sequence
 
-from numsearch.problems.compiling import arrays, calls, containers, objects, ordering, scalars, strings, times
+from numsearch.problems.compiling import (
+    arrays,
+    calls,
+    containers,
+    loose_records,
+    objects,
+    ordering,
+    scalars,
+    strings,
+    times,
+)
 from numsearch.problems.compiling.inputs import label
 from numsearch.problems.compiling.iteration import as_table
 from numsearch.problems.compiling.refusal import Refusal
@@ -205,7 +215,9 @@ def _member(out: FunctionWriter, value: Typed, node: ast.expr) -> Typed:
         options = [label(out, each) for each in node.value]
     elif isinstance(node, ast.Tuple | ast.List | ast.Set) and node.elts:
         options = calls.in_order(out, node.elts)
-    elif is_string((container := out.value(node)).type):
+    elif loose_records.is_dictionary(container := out.value(node)) and value.code in out.assembly.labels:
+        return loose_records.has(out, container, out.assembly.labels[value.code])
+    elif is_string(container.type):
         return strings.contains(out, container, value)
     elif isinstance(as_table(out, container).type, ListType | DictType):
         return containers.contains(out, container, value)

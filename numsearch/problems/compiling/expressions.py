@@ -17,6 +17,7 @@ from numsearch.problems.compiling import (
     frames,
     functions,
     indexing,
+    loose_records,
     objects,
     purity,
     records,
@@ -338,6 +339,13 @@ def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
         return strings.item(out, owner, index)
     if isinstance(kind, OutsideType) and kind.seen[0][0] == "Series":
         return frames.item(out, owner, "loc", index)
+    if loose_records.is_dictionary(owner):
+        is_there, found = loose_records.entry(out, owner, index)
+        if is_there == "False":
+            raise Refusal(f"the entry {ast.unparse(index)}, which no record had,", "give it to all")
+        if is_there != "True":
+            out.require(is_there)
+        return found
     if (name := field_name(owner, index)) is not None:
         return (
             records.outside_field(out, kind, name)
