@@ -7,8 +7,15 @@ from collections.abc import Iterator, Mapping, Sequence
 import numpy as np
 from flint import arb, ctx
 
-from numsearch.scorers.accuracy.expression import Expression, applied
-from numsearch.scorers.accuracy.truth import Balls, Undefined, bits_lost, precision_lock, proved_balls
+from numsearch.scorers.accuracy.expression import Expression, applied, call, variable
+from numsearch.scorers.accuracy.truth import (
+    Balls,
+    Undefined,
+    bits_lost,
+    precision_lock,
+    proved_balls,
+    true_values,
+)
 
 LOSSY = 3.0
 """More bits than a few honest roundings lose."""
@@ -37,8 +44,19 @@ def _culprits_at(formula: Expression, balls: Balls) -> Iterator[tuple[Expression
                 yield part, "overflows" if np.isinf(value) else "underflows"
         elif not any(_out_of_range(known[arg], floats[arg]) for arg in part.args):
             with np.errstate(all="ignore"):
-                if bits_lost(np.float64(applied(part, *arguments)), value) > LOSSY:
-                    yield part, "cancels" if part.op in "+-" else "magnifies the rounding of its argument"
+                computed = np.float64(applied(part, *arguments))
+            if bits_lost(computed, value) > LOSSY:
+                yield part, _reason(part, arguments, computed)
+
+
+def _reason(part: Expression, arguments: list[np.float64], computed: np.float64) -> str:
+    if part.op in ("+", "-"):
+        return "cancels"
+    names = [str(place) for place in range(len(arguments))]
+    (exact,) = true_values(call(part.op, *map(variable, names)), names, np.array([arguments]))
+    if np.isfinite(exact) and bits_lost(computed, exact) > LOSSY:
+        return "is itself computed inexactly"
+    return "magnifies the rounding of its argument"
 
 
 def _out_of_range(ball: arb, value: float) -> bool:

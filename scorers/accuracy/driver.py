@@ -14,7 +14,9 @@ def values(program: ModuleType, entry: str, points: np.ndarray, pointwise: bool)
         warnings.simplefilter("always")
         try:
             result = np.array(np.broadcast_to(function(*points.T.copy()), len(points)), float)
-        except (TypeError, ValueError):
+            if pointwise and not _is_elementwise(function, points, result):
+                raise ValueError
+        except Exception:  # The user's own checks may raise anything.
             if not pointwise:
                 raise
             result = np.array([_one(function, row) for row in points.tolist()])
@@ -22,11 +24,24 @@ def values(program: ModuleType, entry: str, points: np.ndarray, pointwise: bool)
 
 
 def repeat(program: ModuleType, entry: str, points: np.ndarray, copies: int) -> None:
-    values(program, entry, np.tile(points, (copies, 1)), True)
+    function, many = getattr(program, entry), np.tile(points, (copies, 1))
+    with warnings.catch_warnings(action="ignore"):
+        try:
+            function(*many.T.copy())
+        except Exception:
+            for row in many.tolist():
+                _one(function, row)
+
+
+def _is_elementwise(function: Any, points: np.ndarray, result: np.ndarray) -> bool:
+    """`np.sum([a, b])`, for one, is right for floats, and for arrays gives something else."""
+    rows = range(0, len(points), len(points) // 20 + 1)
+    alone = [np.ravel(function(*points[[row]].T))[0] for row in rows]
+    return np.allclose(alone, result[rows], 1e-9, 0, equal_nan=True)
 
 
 def _one(function: Any, row: list[float]) -> float:
     try:
         return float(function(*row))
-    except (ArithmeticError, ValueError, TypeError):  # Python's way to say infinite, NaN or complex.
+    except Exception:  # Python's way to say infinite, NaN or complex.
         return np.nan

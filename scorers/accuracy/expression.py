@@ -1,11 +1,13 @@
 """A formula as a tree of operations, and its value in float64."""
 
 import functools
+import itertools
 import operator
-from collections.abc import Callable, Iterator, Mapping
-from dataclasses import dataclass
+import threading
+import weakref
+from collections.abc import Callable, Iterator, Mapping, MutableMapping
 from fractions import Fraction
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import special
@@ -21,8 +23,9 @@ OPERATORS: Mapping[str, Callable[..., Any]] = {
     "not": operator.invert,
 }
 _OF_NUMPY = """abs sign floor sqrt cbrt exp expm1 log log1p sin cos tan arcsin arccos arctan sinh cosh
-    tanh arcsinh arccosh arctanh hypot arctan2 logaddexp copysign where"""
-_OF_SCIPY = "erf erfc erfcx erfinv erfcinv gamma gammaln digamma expit log_ndtr poch i0 i1 j0 j1 exp1"
+    tanh arcsinh arccosh arctanh hypot arctan2 logaddexp copysign mod where"""
+_OF_SCIPY = """erf erfc erfcx erfinv erfcinv gamma gammaln digamma expit log_ndtr poch i0 i1 i0e i1e j0 j1
+    k0 k1 k0e k1e y0 y1 exp1 expi ellipk ellipe gammainc gammaincc zeta"""
 OF_PAIRS = ("Pair", *(name for name in vars(pairs) if name.startswith("pair_")))
 FUNCTIONS: Mapping[str, tuple[str, Callable[..., Any]]] = {
     **{name: (f"np.{name}", getattr(np, name)) for name in _OF_NUMPY.split()},
@@ -37,32 +40,50 @@ PI_RESIDUE = Fraction(float(pairs.PI.low))
 """pi less its float, which is sin of that float."""
 
 
-@dataclass(frozen=True)
 class Expression:
-    """Its operators fold constants and drop what changes nothing; `call` keeps all as it is."""
+    """Its operators fold constants and drop what changes nothing; `call` keeps all as it is.
+
+    It never changes, and equal ones are one object, so that comparing them does not walk their trees.
+    """
 
     op: str
     """A key of `OPERATORS` or `FUNCTIONS`; or "variable", "number", "pi" or "residue"."""
-    args: tuple["Expression", ...] = ()
-    name: str = ""
-    number: Fraction = Fraction(0)
+    args: tuple["Expression", ...]
+    name: str
+    number: Fraction
     """A residue is this number in float64 and 0 in truth: it is what rounding a constant lost."""
+    variables: frozenset[str]
 
-    def __hash__(self) -> int:
-        return self._hash
+    __match_args__ = ("op", "args")
+    _made: ClassVar[MutableMapping[Any, "Expression"]] = weakref.WeakValueDictionary()
+    _making: ClassVar = threading.Lock()
 
-    @functools.cached_property
-    def _hash(self) -> int:
-        return hash((self.op, self.args, self.name, self.number))
+    def __new__(
+        cls, op: str, args: tuple["Expression", ...] = (), name: str = "", number: Fraction = Fraction(0)
+    ) -> "Expression":
+        key = (op, args or (name, number))
+        with cls._making:
+            if (self := cls._made.get(key)) is None:
+                self = cls._made[key] = super().__new__(cls)
+                self.op, self.args, self.name, self.number = op, args, name, number
+                self.variables = frozenset([name] if name else ()).union(*(arg.variables for arg in args))
+        return self
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Expression, (self.op, self.args, self.name, self.number)
+
+    def __repr__(self) -> str:
+        return f"Expression({self.to_plain()})"
 
     @functools.cached_property
     def parts(self) -> tuple["Expression", ...]:
         """Itself and all within it, once each, and each after its arguments."""
-        return tuple(dict.fromkeys((*(part for arg in self.args for part in arg.parts), self)))
+        return (*dict.fromkeys(itertools.chain(*(arg.parts for arg in self.args))), self)
 
     @functools.cached_property
-    def variables(self) -> frozenset[str]:
-        return frozenset(part.name for part in self.parts if part.op == "variable")
+    def size(self) -> int:
+        """With each part counted as often as it occurs."""
+        return 1 + sum(arg.size for arg in self.args)
 
     def is_number(self, value: float | None = None) -> bool:
         return self.op == "number" and (value is None or self.number == value)
@@ -71,7 +92,7 @@ class Expression:
         made = {old: new}
         for part in self.parts:
             if part not in made:
-                args = tuple(made[arg] for arg in part.args)
+                args = tuple(map(made.__getitem__, part.args))
                 made[part] = part if args == part.args else Expression(part.op, args)
         return made[self]
 
@@ -142,6 +163,10 @@ def variable(name: str) -> Expression:
 
 def call(op: str, *args: Expression | float) -> Expression:
     return Expression(op, tuple(map(number, args)))
+
+
+NAN, INFINITY = call("sqrt", -1), number(2**1100)
+"""In float64 they are just that. In truth, one has no value and the other is past all floats."""
 
 
 def from_plain(data: Any) -> Expression:

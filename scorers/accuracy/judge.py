@@ -25,7 +25,7 @@ RUINED = 20.0
 # A point is a regression if it loses this many bits more than the original, and each such bit counts twice.
 _WORSE = 4.0
 _WORST_SHOWN = 6
-_TIMED_POINTS = 200_000
+_TIMED_POINTS, _LONGEST_LAP = 200_000, 0.3
 _NOTE = re.compile(r"^ +# (.*)", re.MULTILINE)
 # The aim is 1 bit in each stratum. A mean that rises through these two, which allow for the chance in its
 # sample, costs this many bits more: the price of some ten times the work.
@@ -102,13 +102,16 @@ class AccuracyJudge:
         """For a point of a large array, at everyday magnitudes if the function has any."""
         everyday = cases["stratum"] == EVERYDAY
         points = cases["X"][everyday] if everyday.any() else cases["X"]
-        copies, laps = _TIMED_POINTS // len(points), []
         with program.start(driver.__name__) as process:
-            for _ in range(3):
+
+            def lap(copies: int) -> float:
                 began = process.cpu_seconds()
                 process.call("repeat", self.entry, points, copies)
-                laps.append(process.cpu_seconds() - began)
-        return 1e9 * min(laps) / (copies * len(points))
+                return (process.cpu_seconds() - began) / (copies * len(points))
+
+            # One that takes no arrays would need a minute for so many points.
+            count = min(_TIMED_POINTS, _LONGEST_LAP / max(min(lap(1), lap(1)), 1e-9))
+            return 1e9 * min(lap(math.ceil(count / len(points))) for _ in range(3))
 
     def _feedback(self, cases: Points, values: np.ndarray, bits: np.ndarray, before: np.ndarray) -> str:
         lines = [f"{label}: {value:.3g}" for label, value in _figures(bits, cases["stratum"]).items()]

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
-from flint import arb, ctx, fmpq
+from flint import acb, arb, ctx, fmpq
 
 from numsearch.scorers.accuracy.expression import OPERATORS, Expression, variable
 from numsearch.scorers.proved import is_narrow, nearest_float
@@ -29,6 +29,11 @@ def _within(low: float, high: float, function: Callable[[arb], arb]) -> Callable
         return function(x)
 
     return checked
+
+
+_positive = _within(0, np.inf, arb)
+# Past this order, flint may take seconds for a point.
+_modest = _within(0, 1e5, arb)
 
 
 def _power(x: arb, y: arb) -> arb:
@@ -92,6 +97,21 @@ _BALLS: Mapping[str, Callable[..., arb]] = {
     "poch": arb.rising,
     "i0": lambda x: x.bessel_i(0),
     "i1": lambda x: x.bessel_i(1),
+    "i0e": lambda x: abs(x).bessel_i(0, scaled=True),
+    "i1e": lambda x: abs(x).bessel_i(1, scaled=True) * x.sgn(),
+    "k0": _within(0, np.inf, lambda x: x.bessel_k(0)),
+    "k1": _within(0, np.inf, lambda x: x.bessel_k(1)),
+    "k0e": _within(0, np.inf, lambda x: x.bessel_k(0) * x.exp()),
+    "k1e": _within(0, np.inf, lambda x: x.bessel_k(1) * x.exp()),
+    "y0": _within(0, np.inf, lambda x: x.bessel_y(0)),
+    "y1": _within(0, np.inf, lambda x: x.bessel_y(1)),
+    "expi": arb.ei,
+    "ellipk": _within(-np.inf, 1, lambda m: acb(m).elliptic_k().real),
+    "ellipe": _within(-np.inf, 1, lambda m: acb(m).elliptic_e().real),
+    "gammainc": lambda a, x: _positive(x).gamma_lower(_modest(a), regularized=1),
+    "gammaincc": lambda a, x: _positive(x).gamma_upper(_modest(a), regularized=1),
+    "zeta": lambda s, x: (_modest(s - 1) + 1).zeta(_within(-1e3, np.inf, arb)(x)),
+    "mod": lambda x, y: x - y * _quotient(x, y).floor(),
     "j0": lambda x: x.bessel_j(0),
     "j1": lambda x: x.bessel_j(1),
     "polynomial": _horner,

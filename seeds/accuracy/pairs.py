@@ -112,6 +112,11 @@ def pair_abs(x: Pair) -> Pair:
     return Pair(np.abs(x.high), x.low * np.sign(x.high))
 
 
+def pair_floor(x: Pair) -> Pair:
+    x = _sum(x.high, x.low)
+    return _sum(whole := np.floor(x.high), np.floor(x.low) * (whole == x.high))
+
+
 def pair_sqrt(x: Pair) -> Pair:
     root = np.sqrt(x.high)
     return _sum(root, (x.high - root * root - product_error(root, root) + x.low) / (2 * root))
@@ -127,7 +132,7 @@ def _horner(x: Pair, coefficients: Sequence[Pair], paired: int) -> Pair:
 
 @functools.cache
 def _over_factorials(*orders: int) -> list[Pair]:
-    return [1 / math.prod(range(2, order + 1), start=Pair(1.0)) for order in orders]
+    return [Pair(1.0) / math.prod(range(2, order + 1), start=Pair(1.0)) for order in orders]
 
 
 @functools.cache
@@ -260,6 +265,24 @@ def pair_erfcinv(y: Pair) -> Pair:
     x = Pair(special.erfcinv(tail.high))
     x = _sum(x.high, (_erfcx_of_size(x) - tail * pair_exp(x * x)).high * np.sqrt(np.pi) / 2)
     return pair_where(y.high > 1, -x, x)
+
+
+def _scaled_bessel(order: int, x: Pair) -> Pair:
+    """I(x) exp(-x) for x of 0 or more: DLMF 10.25.2 below 40, and 10.40.1 from there on."""
+    near, far, square, inverse = Pair(1.0), Pair(1.0), x * x * 0.25, 0.125 / x
+    for k in range(70, 0, -1):
+        near = near * square * (1 / Pair(float(k * (k + order)))) + 1
+        far = far * inverse * (Pair((2.0 * k - 1) ** 2 - 4 * order) / k) + 1
+    near = near * pair_exp(-x) * (x * 0.5 if order else 1.0)
+    return pair_where(x.high < 40, near, far / pair_sqrt(PI * 2) / pair_sqrt(x))
+
+
+def pair_i0e(x: Pair) -> Pair:
+    return _scaled_bessel(0, pair_abs(x))
+
+
+def pair_i1e(x: Pair) -> Pair:
+    return _scaled_bessel(1, pair_abs(x)) * np.sign(x.high)
 
 
 def pair_gammaln(x: Pair) -> Pair:

@@ -8,8 +8,8 @@ import numpy as np
 
 # log(2) in two parts. The first has 32 bits, so its product with a whole number below 2**21 is exact.
 _LOG_2 = (2977044471 / 2**32, 1.9082149292705877e-10)
-# These equal their argument to the last bit where that is below 2**-60.
-_LIKE_X = ("sin", "tan", "arcsin", "arctan", "sinh", "tanh", "arcsinh", "arctanh", "expm1", "log1p")
+# These are proportional to their argument, to the last bit, where that is below 2**-60.
+_LINEAR = "sin tan arcsin arctan sinh tanh arcsinh arctanh expm1 log1p erf erfinv i1 i1e j1"
 
 
 def without_overflow(formula: Callable[..., Any]) -> Callable[..., Any]:
@@ -63,13 +63,23 @@ class Unbounded(np.lib.mixins.NDArrayOperatorsMixin):
             result = function(a.over(common), b.over(common))
             return result if result.dtype == bool else Unbounded(result, common * (name != "arctan2"))
         plain: Any = Unbounded(function(*(_unbounded(x).value for x in arguments)))
-        if name in _LIKE_X:
-            plain = np.where(a.exponent < -60, a, plain)
+        if name in _LINEAR.split():
+            plain = np.where(a.exponent < -60, a * (function(2.0**-80) * 2.0**80), plain)
         return _beyond_range(name, a, b, plain)
 
 
 def _unbounded(number: Any) -> Any:
     return number if isinstance(number, Unbounded) else Unbounded(number)
+
+
+def _far_power(a: Any, b: Any) -> Any:
+    """a**b, with the exponent of `a` multiplied out exactly: the first 26 bits of b, and then the rest."""
+    high = np.ldexp(np.rint(b.mantissa * 2**26), np.clip(b.exponent - 26, -2000, 2000))
+    doublings = np.rint(np.nan_to_num(a.exponent * high))
+    rest = np.exp2(a.exponent * high - doublings + a.exponent * (b.value - high))
+    modest = abs(b.value) < 1000
+    near: Any = Unbounded(a.mantissa**b.value * rest, np.where(modest, doublings, 0).astype(int))
+    return np.where(modest, near, np.exp(b * np.log(a)))
 
 
 def _beyond_range(name: str, a: Any, b: Any, plain: Any) -> Any:
@@ -85,9 +95,11 @@ def _beyond_range(name: str, a: Any, b: Any, plain: Any) -> Any:
     if name in ("log", "log1p"):
         far = np.log(a.mantissa) + a.exponent * np.log(2)
         return np.where((abs(a.exponent) if name == "log" else a.exponent) > 1000, far, plain)
+    if name in ("arcsinh", "arccosh"):
+        return np.where(a.exponent > 1000, np.copysign(np.log(abs(a) * 2), a.mantissa), plain)
     if name == "power":
         whole = (b.value == np.rint(b.value)) & (abs(b.value) < 1000)
         exact: Any = Unbounded(a.mantissa**b.value, a.exponent * np.where(whole, b.value, 0).astype(int))
         normal = np.isfinite(plain.mantissa) & (abs(plain.exponent) < 1000) & (abs(a.exponent) < 1000)
-        return np.where(normal | (a.mantissa == 0), plain, np.where(whole, exact, np.exp(b * np.log(a))))
+        return np.where(normal | (a.mantissa == 0), plain, np.where(whole, exact, _far_power(a, b)))
     return plain

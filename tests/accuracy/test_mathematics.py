@@ -5,6 +5,7 @@ from fractions import Fraction
 import mpmath
 import numpy as np
 import pytest
+from scipy import special
 
 from numsearch.problems.accuracy.compensation import compensated
 from numsearch.problems.accuracy.identities import equivalents
@@ -15,6 +16,7 @@ from numsearch.problems.accuracy.writing import text_of
 from numsearch.scorers.accuracy.diagnosis import condition_bits, culprits
 from numsearch.scorers.accuracy.expression import FUNCTIONS, Floats, call, variable
 from numsearch.scorers.accuracy.truth import Balls, bits_lost, true_values
+from numsearch.seeds.accuracy.pairs import Pair, in_blocks, pair_exp, pair_float
 from numsearch.seeds.accuracy.rounding import product_error, sum_error
 from numsearch.seeds.accuracy.unbounded import Unbounded, without_overflow
 
@@ -44,6 +46,7 @@ FORMULAS = [
         "cos(x - y)",
     ],
     *["erfinv(1 - x)", "gamma(x + y) / gamma(x)", "x**y * exp(-x) / gamma(y)", "exp(x) / (exp(x) + exp(y))"],
+    *["erfc(x * y)", "expit(x * y)", "i1(x) / i0(x)", "log(k0(x))", "(x + 3) % 3", "erfc(x) / erfc(x + y)"],
     *["log(x + sqrt(x * x + 1))", "(1 - cos(x)) / sin(x)", "exp(2 * x) - 2 * exp(x) + 1"],
     *["sinh(x) / cosh(x + y)", "exp(x) / (1 - exp(x)) ** 2", "expm1(x + y) / (exp(x) - 1) / (y + exp(y))"],
 ]
@@ -122,6 +125,9 @@ def test_balls_and_unbounded_numbers_agree_with_each_function(name):
             "sinh(y - 800) / x",
             "(x * x) ** 2 / x**3",
             "arctan2(x * x, x * x * y)",
+            "(x * x) ** 0.7 / x",
+            "erf(y / x / x) * x",
+            "arcsinh(x * x)",
         ],
     ],
 )
@@ -130,7 +136,7 @@ def test_no_step_overflows_with_unbounded_numbers(text):
 
     @without_overflow
     def function(x, y):
-        return eval(text_of(expression))
+        return eval(text_of(expression), {"np": np, "special": special, "x": x, "y": y})
 
     with np.errstate(all="ignore"):
         assert bits_lost(function(*point.T), truth(expression, point)).max() <= 2
@@ -159,6 +165,16 @@ def test_the_culprit_is_named_and_told_from_ill_conditioning():
     )
 
 
+def test_a_function_that_is_inexact_itself_is_not_said_to_magnify():
+    found = culprits(formula("j0(x)"), [Balls({"x": 2.404825557695773}, 256)])
+    assert [why for _, why in found] == ["is itself computed inexactly"]
+
+
+def test_a_formula_in_pairs_is_the_same_in_blocks():
+    x, whole = np.linspace(-3, 3, 30_000).reshape(3, -1), lambda x: pair_float(pair_exp(Pair(x)) - 1)
+    np.testing.assert_array_equal(in_blocks(whole)(x), whole(x))
+
+
 def random_formula(rng, depth):
     if not depth:
         return str(rng.choice(["x", "x", "y", "1", "2", "0.5", "6.6e-34", "3e8", "1e200"]))
@@ -184,7 +200,7 @@ PAIRED = (
 @pytest.mark.parametrize(
     "text",
     [
-        *(f"{name}(x * y)" for name in f"{PAIRED} erf erfc erfcx erfinv log_ndtr expit abs".split()),
+        *(f"{name}(x * y)" for name in f"{PAIRED} erf erfc erfcx erfinv log_ndtr expit abs i0 i1".split()),
         *["gamma(abs(x * y) * 9)", "gammaln(abs(x * y) * 30)", "erfc(20 * x / (1 + abs(x)))", "sin(1e6 * x)"],
         *["abs(x) ** y", "x**-3 + y**5", "hypot(x, y)", "logaddexp(x, y)", "arctan2(x, y)", "pi * x / 3"],
         *[
@@ -199,6 +215,8 @@ PAIRED = (
             "log1p(exp(-2 * abs(x)) - 1)",
             "tan(x * 1e-4)",
             "exp(90 * x)",
+            "i1e(x * 40)",
+            "(x / 3) % y",
         ],
     ],
 )
@@ -215,7 +233,7 @@ def test_pairs_keep_about_twice_the_digits(text):
 
 
 @pytest.mark.parametrize(
-    "name", f"{PAIRED} erfc erfcx erfinv erfcinv log_ndtr gamma gammaln digamma expit i0".split()
+    "name", f"{PAIRED} erfc erfcx erfinv erfcinv log_ndtr gamma gammaln digamma expit i0 i1e j0".split()
 )
 def test_pairs_agree_with_floats_at_the_ends_of_the_range(name):
     x = np.array([0, 1e-200, -1e-30, 1, -1, 700, -700, 800, -800, 1e100, -1e100, np.nan])

@@ -51,7 +51,7 @@ def root(a, b, c):
 
 
 def looped(x):
-    for _ in range(3):
+    while x < 3:
         x = x * x
     return x
 
@@ -152,7 +152,7 @@ def test_wider_arithmetic_is_refused(tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({"function": "model.py:looped"}, r"model.py, line 31: `for _ in range\(3\)`"),
+        ({"function": "model.py:looped"}, r"model.py, line 31: `while x < 3`"),
         ({"function": "model.py:drawn"}, r"line 37: `np.random.normal\(\)`"),
         ({"function": "model.py:nowhere"}, "hardly any point"),
         ({"function": "model.py:rot"}, "Did you mean 'root'"),

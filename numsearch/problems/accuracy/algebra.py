@@ -14,6 +14,8 @@ from numsearch.scorers.accuracy.expression import OPERATORS, Expression, call, n
 _HIGHEST_POWER = 8
 _MOST_PARTS = 40
 _MOST_SYMBOLS = 7
+# A float is a fraction too, but apart its two halves could overflow.
+_LONGEST_DENOMINATOR = 10**6
 
 
 @functools.lru_cache(maxsize=4096)
@@ -70,7 +72,9 @@ def _from_sympy(form: Any, parts: dict[Any, Expression]) -> Expression:
     above, below = number(1), number(1)
     for factor in sympy.Mul.make_args(form):
         base, power = factor.as_base_exp()
-        if factor.is_Rational:
+        if factor.is_Rational and factor.q > _LONGEST_DENOMINATOR:
+            above *= _from_sympy(factor, parts)
+        elif factor.is_Rational:
             above, below = above * int(factor.p), below * int(factor.q)
         elif power > 0:
             above *= _from_sympy(base, parts) ** int(power)

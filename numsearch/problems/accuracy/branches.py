@@ -18,6 +18,8 @@ class Branch:
     """None for the first branch. Of several that hold, the last counts."""
     in_pairs: bool = False
     """Every step carries what its rounding lost. Never together with `unbounded`."""
+    confined: bool = False
+    """It is the same mathematics only where its test holds, as a series or one side of an `if` is."""
 
     @property
     def computed(self) -> Expression:
@@ -31,7 +33,7 @@ def key_of(branches: Branches) -> str:
     """The key of the move that makes them, from which `branches_of` gets them back."""
     return repr(
         [
-            (b.formula.to_plain(), b.steps, b.unbounded, b.test and b.test.to_plain(), b.in_pairs)
+            (b.formula.to_plain(), b.steps, b.unbounded, b.test and b.test.to_plain(), b.in_pairs, b.confined)
             for b in branches
         ]
     )
@@ -39,6 +41,6 @@ def key_of(branches: Branches) -> str:
 
 def branches_of(key: str) -> Branches:
     return tuple(
-        Branch(from_plain(formula), steps, unbounded, test and from_plain(test), in_pairs)
-        for formula, steps, unbounded, test, in_pairs in ast.literal_eval(key)
+        Branch(from_plain(formula), steps, unbounded, test and from_plain(test), *flags)
+        for formula, steps, unbounded, test, *flags in ast.literal_eval(key)
     )

@@ -1,28 +1,12 @@
 """Compensated arithmetic: a part, plus what its roundings lost, to first order."""
 
 import functools
-from collections.abc import Callable, Mapping
 from fractions import Fraction
 
+from numsearch.problems.accuracy.slopes import SLOPES
 from numsearch.scorers.accuracy.expression import PI_RESIDUE, Expression, call, number, rounded
 
-_ONE, _ZERO = number(1), number(0)
-_SLOPES: Mapping[str, Callable[[Expression, Expression], Expression]] = {
-    "neg": lambda u, f: -_ONE,
-    "abs": lambda u, f: call("sign", u),
-    "exp": lambda u, f: f,
-    "expm1": lambda u, f: f + 1,
-    "log": lambda u, f: _ONE / u,
-    "log1p": lambda u, f: _ONE / (u + 1),
-    "sin": lambda u, f: call("cos", u),
-    "cos": lambda u, f: -call("sin", u),
-    "tan": lambda u, f: f * f + 1,
-    "sinh": lambda u, f: call("cosh", u),
-    "cosh": lambda u, f: call("sinh", u),
-    "expit": lambda u, f: f * (_ONE - f),
-    "erfc": lambda u, f: -(number(2) * call("exp", -(u * u)) / call("sqrt", Expression("pi"))),
-}
-"""From a function's argument and value, its derivative."""
+_ZERO = number(0)
 
 
 def compensated(part: Expression) -> Expression | None:
@@ -44,6 +28,10 @@ def _lost(part: Expression) -> Expression:
         return Expression("residue", number=Fraction(residue)) if residue else _ZERO
     a, b = part.args[0], part.args[-1]
     match part.op:
+        case "neg":
+            return -_lost(a)
+        case "abs":
+            return call("sign", a) * _lost(a)
         case "+":
             return call("sum_error", a, b) + _lost(a) + _lost(b)
         case "-":
@@ -62,7 +50,7 @@ def _lost(part: Expression) -> Expression:
         case "sqrt":
             rest = call("-", a, call("*", part, part)) - _product_error(part, part)
             return (rest + _lost(a)) / (number(2) * part)
-    return _SLOPES[part.op](a, part) * _lost(a) if part.op in _SLOPES else _ZERO
+    return SLOPES[part.op](a, part) * _lost(a) if part.op in SLOPES else _ZERO
 
 
 def _product_error(a: Expression, b: Expression) -> Expression:

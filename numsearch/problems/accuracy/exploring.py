@@ -12,6 +12,7 @@ from numsearch.problems.accuracy.forecast import Forecast, time_of
 from numsearch.problems.accuracy.identities import equivalents
 from numsearch.problems.accuracy.pairing import paired
 from numsearch.problems.accuracy.series import expansions
+from numsearch.problems.accuracy.taylor import taylor_forms
 from numsearch.scorers.accuracy.diagnosis import culprits
 from numsearch.scorers.accuracy.expression import Expression
 from numsearch.scorers.accuracy.truth import Balls
@@ -20,7 +21,7 @@ from numsearch.scorers.accuracy.truth import Balls
 _DEPTH = 3
 _BEAM = 3
 _CULPRITS = 3
-_LARGEST_GROWTH = 70
+_LARGEST_GROWTH = 100
 _KEPT = 10
 
 
@@ -28,12 +29,12 @@ def explored(
     start: Branch, forecast: Forecast, now: np.ndarray, proofs: Sequence[Balls], rng: Random
 ) -> list[Branch]:
     """The forms that between them mend most. `now` is what is lost at the points of `forecast`."""
-    found, beam = {start.formula: replace(start, test=None, in_pairs=False)}, [start]
+    found, beam = {start.formula: replace(start, test=None, in_pairs=False, confined=False)}, [start]
     limit = len(start.formula.parts) + _LARGEST_GROWTH
-    for _ in range(_DEPTH):
+    for depth in range(_DEPTH):
         fresh = []
         for branch in beam:
-            for formula, step in _rewrites(branch.formula, proofs):
+            for formula, step in _rewrites(branch.formula, proofs, first=not depth):
                 if formula not in found and formula.variables and len(formula.parts) <= limit:
                     found[formula] = Branch(formula, tuple(dict.fromkeys((*branch.steps, step))))
                     fresh.append(replace(found[formula], unbounded=True))
@@ -54,14 +55,16 @@ def explored(
     return list(dict.fromkeys((*chosen, *simple[:3], *in_pairs)))
 
 
-def _rewrites(formula: Expression, proofs: Sequence[Balls]) -> Iterator[tuple[Expression, str]]:
-    """At each culprit, inside it, and at all that holds it."""
+def _rewrites(formula: Expression, proofs: Sequence[Balls], first: bool) -> Iterator[tuple[Expression, str]]:
+    """At each culprit, inside it, and at all that holds it. The dearest are tried as a first step only."""
     guilty = dict.fromkeys(part for (part, _), _ in culprits(formula, proofs).most_common())
     worst = list(guilty)[:_CULPRITS] or [formula]
     for part in formula.parts:
         holds = any(culprit in part.parts for culprit in worst)
         if part.args and part.variables and (holds or any(part in culprit.args for culprit in worst)):
             forms = [*equivalents(part), *(expansions(part) if holds else ())]
+            if first and holds and part.op in ("+", "-"):
+                forms += taylor_forms(part)
             if (part in worst or part == formula) and (mended := compensated(part)):
                 forms.append((mended, "add what rounding lost"))
             yield from ((formula.replaced(part, form), step) for form, step in forms)

@@ -19,7 +19,7 @@ _CULPRITS_NAMED = 5
 def findings(formula: Expression, names: Sequence[str], points: Points, bits: np.ndarray) -> list[str]:
     lossy = np.flatnonzero(bits > LOSSY)
     if not len(lossy):
-        return [f"The original is accurate: at no point does it lose more than {LOSSY:g} bits."]
+        return [f"The original is accurate: it loses more than {LOSSY:g} bits at none of {len(bits)} points."]
     rows = lossy[np.linspace(0, len(lossy) - 1, min(len(lossy), _EXAMINED)).astype(int)]
     X = points["X"][lossy]
     ends = [end(values, axis=0) for values in (X, np.abs(X)) for end in (np.argmin, np.argmax)]

@@ -19,6 +19,7 @@ _PAIRED_OPERATION = 25
 _PAIRED_TIMES = {
     **dict.fromkeys(("exp", "expm1", "log", "log1p", "sin", "cos", "tan", "arctan2"), 200),
     **dict.fromkeys(("erfc", "erfcx", "erfcinv", "gamma", "gammaln", "digamma"), 700),
+    **dict.fromkeys(("i0e", "i1e"), 8000),
 }
 _OTHER_FUNCTION, _UNBOUNDED_OPERATION, _PICKING = 10, 50, 12
 _BITS_PER_DOUBLING = 2 * PER_DOUBLING / math.log10(2)

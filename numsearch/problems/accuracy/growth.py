@@ -28,6 +28,15 @@ def product(parts: Sequence[tuple[Expression, int]]) -> Expression:
     return above / below
 
 
+def with_scaled_bessels(part: Expression) -> Expression:
+    for inner in part.parts[::-1]:
+        if inner.op in ("i0", "i1", "k0", "k1"):
+            (u,) = inner.args
+            growth = call("exp", call("abs", u) if inner.op[0] == "i" else -u)
+            part = part.replaced(inner, call(f"{inner.op}e", u) * growth)
+    return part
+
+
 def growth_cancelled(part: Expression) -> Iterator[Expression]:
     """A form for each way in which the factors may be large, if two or more then are."""
     parts, powers = zip(*factors(part), strict=True)
@@ -54,6 +63,8 @@ def _splits(factor: Expression) -> list[_Split]:
             return [(_ZERO, factor), (u, -call("expm1", -u))]
         case Expression("+", (Expression("exp", (u,)), c)) | Expression("+", (c, Expression("exp", (u,)))):
             return [(_ZERO, factor), (u, c * call("exp", -u) + 1)]
+        case Expression("erfc", (u,)):
+            return [(_ZERO, factor), (-(u * u), call("erfcx", u))]
         case Expression("sinh", (u,)):
             return [(u, -call("expm1", -(u * 2)) / 2), (-u, call("expm1", u * 2) / 2)]
         case Expression("cosh", (u,)):

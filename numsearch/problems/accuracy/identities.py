@@ -2,24 +2,29 @@
 
 import functools
 import itertools
-from collections.abc import Iterator
-from fractions import Fraction
+from collections.abc import Callable, Iterator, Mapping
 
 import numpy as np
 
 from numsearch.problems.accuracy.algebra import expanded, factored
 from numsearch.problems.accuracy.differences import gap_between, logarithm, regrouped
-from numsearch.problems.accuracy.growth import factors, growth_cancelled, product
+from numsearch.problems.accuracy.growth import factors, growth_cancelled, product, with_scaled_bessels
 from numsearch.scorers.accuracy.expression import Expression, Floats, call, number, terms, variable
 from numsearch.scorers.accuracy.truth import Balls, Undefined
 
 _ONE = number(1)
-_T = variable("·")
+QUANTITY = variable("·")
 """Stands for the one quantity on which a part depends. No argument can have this name."""
 _NAMED = "tan sin sinh cosh tanh arcsinh arccosh arctanh arctan arcsin expit expm1 log1p erfc erfcx log_ndtr"
-_FACTORS = tuple(sign * Fraction(2) ** power for power in (0, 1, -1, 2, -2) for sign in (1, -1))
+_FACTORS = tuple(sign * 2.0**power for power in (0, 1, -1, 2, -2) for sign in (1, -1))
 # Arbitrary numbers on both sides of 0 and 1. Forms that agree on them to 150 bits are taken as one function.
 _PROBES = np.array([-2.71, -1.37, -0.83, -0.29, 0.17, 0.43, 0.79, 1.23, 1.91, 3.47])
+_SCALED: Mapping[str, Callable[[Expression], Expression]] = {
+    "erfc": lambda u: call("erfcx", u) * call("exp", -(u * u)),
+    "expit": lambda u: _ONE / (call("exp", -u) + 1),
+    "gamma": lambda u: call("where", call(">", u, 170), call("exp", call("gammaln", u)), call("gamma", u)),
+}
+"""Each with `exp` in sight, whose exponent can be kept apart."""
 
 
 @functools.lru_cache(maxsize=4096)
@@ -28,6 +33,8 @@ def equivalents(part: Expression) -> tuple[tuple[Expression, str], ...]:
     found = [*_named(part), *_of_function(part)]
     if part.op in ("+", "-"):
         found += regrouped(part)
+    if (scaled := with_scaled_bessels(part)) != part:
+        found.append((scaled, "take out the exponential"))
     if part.op in ("+", "-", "*", "/", "**"):
         found += [(factored(part), "factor"), (expanded(part), "multiply out")]
     return tuple((form, how) for form, how in dict(reversed(found)).items() if form != part)[::-1]
@@ -37,24 +44,25 @@ def in_one_quantity(part: Expression) -> Iterator[tuple[Expression, Expression]]
     """Each inner part through which alone it depends on the arguments, and the part as a function of that."""
     for inner in part.parts[:-1]:
         if inner.variables == part.variables and inner.variables:
-            function = part.replaced(inner, _T)
-            if function.variables == _T.variables:
+            function = part.replaced(inner, QUANTITY)
+            if function.variables == QUANTITY.variables:
                 yield inner, function
 
 
 def at(function: Expression, value: Expression) -> Expression:
-    return function.replaced(_T, value)
+    return function.replaced(QUANTITY, value)
 
 
 def _named(part: Expression) -> Iterator[tuple[Expression, str]]:
     """A part that spells out a function which numpy or scipy has, found by comparing their values."""
     for inner, function in in_one_quantity(part):
-        values = Floats({_T.name: _PROBES})[function]
+        values = Floats({QUANTITY.name: _PROBES})[function]
         if len(function.parts) < 3 or np.sum(known := np.isfinite(values)) < 3 or values.dtype == bool:
             continue
+        first = known.argmax()
         for (named, power), probed in _catalogue().items():
-            factor = next((f for f in _FACTORS if abs(f * probed[known][0] - values[known][0]) < 1e-9), 0)
-            if factor and np.allclose(float(factor) * probed[known], values[known], 1e-9, 0):
+            factor = next((f for f in _FACTORS if abs(f * probed[first] - values[first]) < 1e-9), 0)
+            if factor and np.allclose(factor * probed[known], values[known], 1e-9, 0):
                 form = number(factor) * named**power
                 if all(_agree(form, function, x) for x in _PROBES[known].tolist()):
                     yield at(form, inner), f"use {named.op}"
@@ -62,7 +70,7 @@ def _named(part: Expression) -> Iterator[tuple[Expression, str]]:
 
 @functools.cache
 def _catalogue() -> dict[tuple[Expression, int], np.ndarray]:
-    floats, insides = Floats({_T.name: _PROBES}), (_T, _T / 2, _T * 2, -_T)
+    floats, insides = Floats({QUANTITY.name: _PROBES}), (QUANTITY, QUANTITY / 2, QUANTITY * 2, -QUANTITY)
     choices = itertools.product(_NAMED.split(), insides, (1, 2))
     return {
         (call(name, inside), power): floats[call(name, inside) ** power] for name, inside, power in choices
@@ -71,7 +79,7 @@ def _catalogue() -> dict[tuple[Expression, int], np.ndarray]:
 
 def _agree(a: Expression, b: Expression, x: float) -> bool:
     try:
-        return bool(Balls({_T.name: x}, 256)[call("abs", call("-", a, b))] < 2.0**-150)
+        return bool(Balls({QUANTITY.name: x}, 256)[call("abs", call("-", a, b))] < 2.0**-150)
     except Undefined:
         return False
 
@@ -100,6 +108,10 @@ def _of_function(part: Expression) -> Iterator[tuple[Expression, str]]:
             yield -call("erfcinv", gap_between(u, -_ONE)), "use erfcinv"
         case Expression("sin" | "cos" | "exp" as op, (Expression("+" | "-" as sign, (u, v)),)):
             yield _of_sum(op, u, v if sign == "+" else -v), "use the addition formula"
+        case Expression("mod", (Expression("+" | "-", (u, turn)), period)) if turn == period:
+            yield call("mod", u, period), "leave out a whole period"
+        case Expression(op, (u,)) if op in _SCALED:
+            yield _SCALED[op](u), "take out the exponential"
         case Expression("*" | "/", _):
             yield from _of_product(part)
 
@@ -158,6 +170,8 @@ def _logarithm_of_parts(u: Expression) -> Expression:
             return inner + call("log", -call("expm1", -(number(2) * inner)) / 2)
         case Expression("expm1", (inner,)):
             return inner + call("log", -call("expm1", -inner))
+        case Expression("i0" | "i1" | "k0" | "k1", _):
+            return _logarithm_of_parts(with_scaled_bessels(u))
         case Expression("expit", (inner,)):
             return -call("logaddexp", 0, -inner)
     return number(0) if u.is_number(1) else call("log", u)

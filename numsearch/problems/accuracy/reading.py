@@ -1,79 +1,41 @@
 """Reads the user's function as one formula. Nothing of their file is run."""
 
 import ast
+import contextlib
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import partial, reduce
 from typing import NoReturn
 
-import scipy.constants
-
 from numsearch.core import InputError, suggestion
+from numsearch.problems.accuracy import vocabulary
+from numsearch.problems.accuracy.vocabulary import Misfit, as_float, as_test, chosen, is_test, items
 from numsearch.programs.code import Code
-from numsearch.scorers.accuracy.expression import FUNCTIONS, Expression, call, number, variable
+from numsearch.scorers.accuracy.expression import INFINITY, NAN, Expression, call, number, variable
 
-_PI = Expression("pi")
-_SIGNS = {
-    ast.Add: "+",
-    ast.Sub: "-",
-    ast.Mult: "*",
-    ast.Div: "/",
-    ast.Pow: "**",
-    ast.BitAnd: "&",
-    ast.BitOr: "|",
-}
+_SIGNS = {ast.Add: "+", ast.Sub: "-", ast.Mult: "*", ast.Div: "/", ast.Pow: "**", ast.Mod: "mod"}
 _TESTS = {ast.Lt: "<", ast.LtE: "<=", ast.Gt: ">", ast.GtE: ">=", ast.Eq: "==", ast.NotEq: "!="}
-_HOMES = ("", "math", "numpy", "scipy.special")
-_ALIASES = {f"a{name}": f"arc{name}" for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh", "tan2")}
-_ALIASES |= {
-    "fabs": "abs",
-    "absolute": "abs",
-    "lgamma": "gammaln",
-    "psi": "digamma",
-    "pow": "**",
-    "power": "**",
-}
-_ALIASES |= {
-    "add": "+",
-    "subtract": "-",
-    "multiply": "*",
-    "divide": "/",
-    "logical_and": "&",
-    "logical_or": "|",
-}
-_LARGEST_FORMULA = 300
-
-
-def _pick(test: str, *values: Expression) -> Expression:
-    return reduce(lambda a, b: call("where", call(test, a, b), a, b), values)
-
-
-_SPELLED_OUT: Mapping[str, Callable[..., Expression]] = {
-    **dict.fromkeys(("float", "float64", "asarray", "array"), lambda x: x),
-    **dict.fromkeys(("max", "maximum"), partial(_pick, ">")),
-    **dict.fromkeys(("min", "minimum"), partial(_pick, "<")),
-    **dict.fromkeys(("radians", "deg2rad"), lambda x: x * (_PI / 180)),
-    **dict.fromkeys(("degrees", "rad2deg"), lambda x: x * (number(180) / _PI)),
-    "clip": lambda x, low, high: _pick("<", _pick(">", x, low), high),
-    "square": lambda x: x * x,
-    "reciprocal": lambda x: number(1) / x,
-    "exp2": lambda x: number(2) ** x,
-    "log2": lambda x: call("log", x) / call("log", 2),
-    "log10": lambda x: call("log", x) / call("log", 10),
-    "ndtr": lambda x: call("erfc", -x / call("sqrt", 2)) / 2,
-    "logit": lambda x: call("log", x / (number(1) - x)),
-    "xlogy": lambda x, y: call("where", call("==", x, 0), 0, x * call("log", y)),
-    "beta": lambda a, b: call("gamma", a) * call("gamma", b) / call("gamma", a + b),
-    "betaln": lambda a, b: call("gammaln", a) + call("gammaln", b) - call("gammaln", a + b),
-}
+_SAME_VALUES = ("numpy.vectorize", "numpy.errstate", "functools.cache", "functools.lru_cache", "numba.")
+_WORDS = {"float('inf')": INFINITY, "float('-inf')": -INFINITY, "float('nan')": NAN}
+_LARGEST_FORMULA, _LARGEST_TREE, _MOST_STATEMENTS = 300, 20_000, 5_000
+_Scope = dict[str, Expression]
+_Helper = ast.FunctionDef | ast.Lambda
+_Step = ast.stmt | tuple[ast.expr, Expression]
+"""A statement, or the target of a loop with its value for one turn."""
 
 
 class Reader:
-    """Follows assignments, branches and helpers, with an expression in place of each value."""
+    """Follows assignments, branches and helpers, with an expression in place of each value.
+
+    While it reads, the operation "tuple" stands for a tuple or a list.
+    """
 
     def __init__(self, source: str, file: str) -> None:
         self._file = file
         self._calling: list[ast.AST] = []
+        self._statements = 0
+        self._mask: Expression | None = None
+        self._checking = False
         try:
             self._code = Code(source)
         except SyntaxError as error:
@@ -88,16 +50,23 @@ class Reader:
         return defined[name]
 
     def formula(self, function: ast.FunctionDef) -> Expression:
-        formula = self._called(
-            function, function, [], {name: variable(name) for name in parameters(function)}
-        )
-        if len(formula.parts) > _LARGEST_FORMULA:
-            self._refuse(function, f"has more than the limit of {_LARGEST_FORMULA} operations")
+        if function.args.kwonlyargs:
+            self._refuse(function, "takes other than plain arguments")
+        formula = self._called(function, function, [variable(name) for name in parameters(function)], {}, {})
+        if formula.op == "tuple":
+            self._refuse(function, "returns several numbers; name a function that returns one of them")
         if not formula.variables:
             self._refuse(function, "does not depend on an argument")
-        return formula
+        return as_float(formula)
 
-    def value(self, node: ast.expr, scope: Mapping[str, Expression]) -> Expression:
+    def value(self, node: ast.expr, scope: _Scope) -> Expression:
+        with self._fitting(node):
+            value = self._value(node, scope)
+        if len(value.parts) > _LARGEST_FORMULA or value.size > _LARGEST_TREE:
+            self._refuse(node, f"has more than the limit of {_LARGEST_FORMULA} operations")
+        return value
+
+    def _value(self, node: ast.expr, scope: _Scope) -> Expression:
         value = partial(self.value, scope=scope)
         match node:
             case ast.Constant(value=int() | float() as constant) if abs(constant) < math.inf:
@@ -106,35 +75,52 @@ class Reader:
                 return scope[name]
             case ast.Name() | ast.Attribute():
                 return self._constant(node)
-            case ast.BinOp(left, op, right) if type(op) in _SIGNS:
-                return call(_SIGNS[type(op)], value(left), value(right))
+            case ast.BinOp(left, op, right):
+                return self._operation(node, op, value(left), value(right))
             case ast.UnaryOp(ast.USub() | ast.UAdd() as op, operand):
-                return value(operand) if isinstance(op, ast.UAdd) else -value(operand)
+                return as_float(value(operand)) * (1 if isinstance(op, ast.UAdd) else -1)
             case ast.UnaryOp(_, operand):
-                return call("not", value(operand))
+                return call("not", as_test(value(operand)))
             case ast.BoolOp(op, operands):
-                return reduce(partial(call, "&" if isinstance(op, ast.And) else "|"), map(value, operands))
+                return reduce(partial(_joined, isinstance(op, ast.And)), map(value, operands))
             case ast.Compare(left, ops, others) if all(type(op) in _TESTS for op in ops):
-                links = zip(ops, (left, *others), others, strict=False)
+                sides = [as_float(value(side)) for side in (left, *others)]
                 return reduce(
-                    partial(call, "&"), (call(_TESTS[type(op)], value(a), value(b)) for op, a, b in links)
+                    partial(call, "&"), map(call, (_TESTS[type(op)] for op in ops), sides, sides[1:])
                 )
             case ast.IfExp(test, then, otherwise):
-                return call("where", self._test(test, scope), value(then), value(otherwise))
+                return chosen(value(test), value(then), value(otherwise))
+            case ast.Tuple(values) | ast.List(values):
+                return call("tuple", *map(value, values))
+            case ast.GeneratorExp(item, [loop]) | ast.ListComp(item, [loop]) if not loop.ifs:
+                turns = (scope | self._bound(loop.target, each) for each in items(value(loop.iter)))
+                return call("tuple", *(self.value(item, turn) for turn in turns))
+            case ast.Subscript(whole, index) if self._mask and value(index) == self._mask:
+                return as_float(value(whole))
+            case ast.Subscript(whole, index):
+                listed, place = items(value(whole)), value(index)
+                if any(map(place.is_number, range(-len(listed), len(listed)))):
+                    return listed[int(place.number)]
             case ast.Call():
-                return self._call(node, scope)
+                return _WORDS.get(ast.unparse(node)) or self._call(node, scope)
         self._refuse(node, "is not arithmetic on floats")
 
-    def _test(self, node: ast.expr, scope: Mapping[str, Expression]) -> Expression:
-        test = self.value(node, scope)
-        return test if test.op in (*_TESTS.values(), "&", "|", "not") else call("!=", test, 0)
+    def _operation(self, node: ast.AST, op: ast.operator, a: Expression, b: Expression) -> Expression:
+        if isinstance(op, ast.BitAnd | ast.BitOr) and is_test(a) and is_test(b):
+            return _joined(isinstance(op, ast.BitAnd), a, b)
+        if type(op) not in _SIGNS:
+            self._refuse(node, "is not arithmetic on floats")
+        sign, whole = (
+            _SIGNS[type(op)],
+            all(x.is_number(int(x.number)) and abs(x.number) < 2**26 for x in (a, b)),
+        )
+        if whole and sign in ("+", "-", "*"):  # So that it can be an index, or the end of a range.
+            return {"+": a + b, "-": a - b, "*": a * b}[sign]
+        return call(sign, as_float(a), as_float(b))
 
     def _constant(self, node: ast.Name | ast.Attribute) -> Expression:
-        home, _, name = self._code.meaning(node).rpartition(".")
-        if name == "pi" or (home in _HOMES and name in ("e", "tau")):
-            return {"pi": _PI, "tau": _PI * 2, "e": call("exp", 1)}[name]
-        if home == "scipy.constants" and isinstance(getattr(scipy.constants, name, None), float):
-            return number(getattr(scipy.constants, name))
+        if known := vocabulary.constant(self._code.meaning(node)):
+            return known
         assigned = self._code.value(node)
         if assigned is node or assigned in self._calling or self._code.scope(assigned) is not self._code.tree:
             self._refuse(node, "is not an argument, or a number that the module assigns once")
@@ -143,104 +129,173 @@ class Reader:
         self._calling.pop()
         return constant
 
-    def _call(self, node: ast.Call, scope: Mapping[str, Expression]) -> Expression:
+    def _call(self, node: ast.Call, scope: _Scope) -> Expression:
         args = [
             self.value(arg, scope) for arg in node.args if ast.unparse(arg) not in ("float", "np.float64")
         ]
         keywords = {str(k.arg): self.value(k.value, scope) for k in node.keywords if k.arg != "dtype"}
-        match self._code.bindings(node.func) if isinstance(node.func, ast.Name) else []:
-            case [ast.FunctionDef() as helper]:
+        if any(
+            k.arg == "dtype" and not ast.unparse(k.value).endswith(("float", "float64"))
+            for k in node.keywords
+        ):
+            self._refuse(node, "is not in float64")
+        match (
+            [self._code.value(node.func), *self._code.bindings(node.func)]
+            if isinstance(node.func, ast.Name)
+            else []
+        ):
+            case [ast.Lambda() as helper, _] | [_, ast.FunctionDef() as helper]:
                 inner = scope if self._code.scope(helper) is not self._code.tree else {}
                 return self._called(helper, node, args, keywords, inner)
-        home, _, name = self._code.meaning(node.func).rpartition(".")
-        op = _ALIASES.get(name, name)
-        if home in _HOMES and not keywords:
-            if (home, op, len(args)) == ("math", "log", 2):
-                return call("log", args[0]) / call("log", args[1])
-            if op in _SIGNS.values() and len(args) == 2:
-                return call(op, *args)
-            if op == "where" and len(args) == 3:
-                return call(op, self._test(node.args[0], scope), *args[1:])
-            if op in FUNCTIONS and len(args) == getattr(FUNCTIONS[op][1], "nin", None):
-                return call(op, *args)
-            try:
-                return _SPELLED_OUT[op](*args)
-            except (KeyError, TypeError):
-                pass
-        self._refuse(node, "is not a call whose true value numsearch can compute")
+        meaning = self._code.meaning(node.func)
+        if self._checking and meaning in ("numpy.any", "numpy.all") and len(args) == 1:
+            return as_test(args[0])
+        if (known := vocabulary.called(meaning, args, keywords)) is None:
+            self._refuse(node, "is not a call whose true value numsearch can compute")
+        return known
 
     def _called(
         self,
-        function: ast.FunctionDef,
+        function: _Helper,
         at: ast.AST,
         args: Sequence[Expression],
         keywords: Mapping[str, Expression],
-        outer: Mapping[str, Expression] | None = None,
+        outer: _Scope,
     ) -> Expression:
-        if (
-            function in self._calling
-            or function.args.vararg
-            or function.args.kwarg
-            or function.args.kwonlyargs
-        ):
+        if function in self._calling or function.args.vararg or function.args.kwarg:
             self._refuse(at, "recurs, or takes other than plain arguments")
-        names, defaults = parameters(function), function.args.defaults
-        scope = {
-            name: self.value(default, {}) for name, default in zip(names[::-1], defaults[::-1], strict=False)
-        }
+        for decorator in getattr(function, "decorator_list", ()):
+            if not self._code.meaning(getattr(decorator, "func", decorator)).startswith(_SAME_VALUES):
+                self._refuse(decorator, "is a decorator that may change the function's value")
+        names, named = parameters(function), [argument.arg for argument in function.args.kwonlyargs]
+        defaults = (
+            *zip(names[::-1], function.args.defaults[::-1], strict=False),
+            *zip(named, function.args.kw_defaults, strict=True),
+        )
+        scope = {name: self.value(default, {}) for name, default in defaults if default}
         scope |= {**dict(zip(names, args, strict=False)), **keywords}
-        if set(scope) != set(names) or len(args) > len(names):
-            self._refuse(at, f"does not fit the parameters of {function.name}")
+        if set(scope) != {*names, *named} or len(args) > len(names):
+            self._refuse(at, "does not fit the parameters of its function")
         self._calling.append(function)
-        result = self._returned(function.body, {**(outer or {}), **scope}, function)
+        body = [ast.Return(function.body)] if isinstance(function, ast.Lambda) else function.body
+        if (result := self._returned(body, outer | scope)) is None:
+            self._refuse(function, "can end with no `return`")
         self._calling.pop()
         return result
 
-    def _returned(
-        self, body: Sequence[ast.stmt], scope: dict[str, Expression], function: ast.AST
-    ) -> Expression:
-        """What follows an `if` is read once for each of its ways."""
-        for place, statement in enumerate(body):
-            match statement:
+    def _returned(self, body: Sequence[_Step], scope: _Scope) -> Expression | None:
+        """None if it runs to its end, which leaves the scope as the statements do. What raises is NaN."""
+        steps = list(body)
+        while steps:
+            match statement := steps.pop(0):
+                case (target, item):
+                    with self._fitting(target):
+                        scope |= self._bound(target, item)
                 case ast.Return(value=ast.expr() as result):
                     return self.value(result, scope)
-                case ast.If(test, then, otherwise):
-                    ways = (
-                        self._returned([*way, *body[place + 1 :]], dict(scope), function)
-                        for way in (then, otherwise)
-                    )
-                    return call("where", self._test(test, scope), *ways)
+                case ast.Raise():
+                    return NAN
+                case ast.Assert(test):
+                    steps.insert(0, ast.copy_location(ast.If(test, [], [ast.Raise()]), statement))
+                case ast.If() if any(
+                    isinstance(node, ast.Return | ast.Raise | ast.Assert) for node in ast.walk(statement)
+                ):
+                    return self._either(statement, steps, scope)
+                case ast.If():
+                    self._either(statement, [], scope)
+                case ast.For(target, values, inside, []):
+                    with self._fitting(values):
+                        for item in items(self.value(values, scope))[::-1]:
+                            steps[:0] = [(target, item), *inside]
                 case ast.With([ast.withitem(opened)], inside) if self._code.is_call(opened, "numpy.errstate"):
-                    return self._returned([*inside, *body[place + 1 :]], scope, function)
-                case ast.Assign([ast.Name(name)], value) | ast.AnnAssign(
-                    ast.Name(name), _, ast.expr() as value
-                ):
-                    scope[name] = self.value(value, scope)
-                case ast.Assign([ast.Tuple(targets)], ast.Tuple(values)) if len(targets) == len(values):
-                    scope |= {
-                        ast.unparse(t): self.value(v, scope) for t, v in zip(targets, values, strict=True)
-                    }
-                case ast.AugAssign(ast.Name(name) as target, op, value) if type(op) in _SIGNS:
-                    scope[name] = call(_SIGNS[type(op)], self.value(target, scope), self.value(value, scope))
-                case (
-                    ast.Expr(ast.Constant())
-                    | ast.Pass()
-                    | ast.FunctionDef()
-                    | ast.Import()
-                    | ast.ImportFrom()
-                ):
-                    pass
-                case _:
-                    self._refuse(statement, "is not an assignment, an `if` or a `return`")
-        self._refuse(function, "can end with no `return`")
+                    steps[:0] = inside
+                case ast.stmt():
+                    with self._fitting(statement):
+                        scope |= self._assigned(statement, scope)
+        return None
+
+    def _either(self, statement: ast.If, rest: list[_Step], scope: _Scope) -> Expression | None:
+        """Reads both ways, each with `rest` after it."""
+        self._statements += 1 + len(rest)
+        if self._statements > _MOST_STATEMENTS:
+            self._refuse(statement, "has too many ways through it")
+        ways = (statement.body, statement.orelse)
+        # In a check of the arguments, `np.any` and `np.all` are read as of each point.
+        self._checking = any(isinstance(step, ast.Raise) for way in ways for step in way)
+        test, self._checking = self.value(statement.test, scope), False
+        first, second = dict(scope), dict(scope)
+        a, b = self._returned([*ways[0], *rest], first), self._returned([*ways[1], *rest], second)
+        with self._fitting(statement):
+            if a and b:
+                return chosen(test, a, b)
+            scope |= {
+                name: chosen(test, first.get(name, NAN), second.get(name, NAN)) for name in first | second
+            }
+        if a or b:
+            self._refuse(statement, "can end with no `return`")
+        return None
+
+    def _assigned(self, statement: ast.stmt, scope: _Scope) -> _Scope:
+        match statement:
+            case ast.Expr(ast.Constant()) | ast.Pass() | ast.FunctionDef() | ast.Import() | ast.ImportFrom():
+                return {}
+            case ast.Assign([ast.Name()], ast.Lambda()):
+                return {}
+            case ast.Assign([ast.Subscript(ast.Name(name), index)], value) if self._is_alone(name, scope):
+                if is_test(mask := self.value(index, scope)):
+                    self._mask = mask
+                    new, self._mask = self.value(value, scope), None
+                    return {name: chosen(mask, as_float(new), as_float(scope[name]))}
+            case ast.Assign(targets, value):
+                new = self.value(value, scope)
+                return {name: item for target in targets for name, item in self._bound(target, new).items()}
+            case ast.AnnAssign(target, _, ast.expr() as value):
+                return self._bound(target, self.value(value, scope))
+            case ast.AugAssign(ast.Name(name) as target, op, value):
+                return {
+                    name: self._operation(statement, op, self.value(target, scope), self.value(value, scope))
+                }
+        self._refuse(statement, "is not an assignment, an `if`, a `for` of fixed length or a `return`")
+
+    def _is_alone(self, name: str, scope: _Scope) -> bool:
+        """Whether writing into this array changes no other variable."""
+        for assignment in self._code.all(ast.Assign, self._calling[-1]):
+            sides = [
+                side.id for side in (*assignment.targets, assignment.value) if isinstance(side, ast.Name)
+            ]
+            if name in sides and len(sides) > 1:
+                return False
+        return name in scope and (not scope[name].variables or [*scope.values()].count(scope[name]) == 1)
+
+    def _bound(self, target: ast.expr, value: Expression) -> _Scope:
+        match target:
+            case ast.Name(name):
+                return {name: value}
+            case ast.Tuple(targets) | ast.List(targets) if len(targets) == len(items(value)):
+                return {k: v for bound in map(self._bound, targets, value.args) for k, v in bound.items()}
+        self._refuse(target, "is not a name, or as many names as there are values")
+
+    @contextlib.contextmanager
+    def _fitting(self, node: ast.AST) -> Iterator[None]:
+        try:
+            yield
+        except Misfit:
+            self._refuse(node, "is not arithmetic on single floats, or on a list of fixed length")
 
     def _refuse(self, node: ast.AST, why: str) -> NoReturn:
         raise InputError(
             f"{self._file}, line {getattr(node, 'lineno', 1)}: {self._code.summary(node)} {why}. "
             "`accuracy` reads assignments, `if`, the module's constants and helpers, and the common "
             "functions of math, numpy and scipy.special."
-        )
+        ) from None
 
 
-def parameters(function: ast.FunctionDef) -> list[str]:
+def _joined(both: bool, a: Expression, b: Expression) -> Expression:
+    """Python's `and` or `or`, which of two numbers gives one."""
+    if is_test(a) and is_test(b):
+        return call("&" if both else "|", a, b)
+    return chosen(a, b, a) if both else chosen(a, a, b)
+
+
+def parameters(function: _Helper) -> list[str]:
     return [argument.arg for argument in (*function.args.posonlyargs, *function.args.args)]

@@ -14,7 +14,7 @@ from numsearch.problems.accuracy.forecast import Forecast
 from numsearch.problems.accuracy.points import taken
 from numsearch.problems.accuracy.regimes import Regimes
 from numsearch.problems.accuracy.writing import Heading, described, program_of
-from numsearch.scorers.accuracy.expression import Expression
+from numsearch.scorers.accuracy.expression import Expression, call
 from numsearch.scorers.accuracy.judge import Points
 from numsearch.scorers.accuracy.truth import Balls
 
@@ -23,6 +23,7 @@ _FOCUS_POINTS, _PROVED_POINTS = 200, 8
 # Enough to find the culprit wherever no more than the square of the smallest float is left.
 _BITS = 2400
 _ROUNDS = 2
+_LONGEST_TEST = 30
 _PRUNED, _OFFERED = 16, 5
 _Idea = tuple[str, Branches, str]
 """A family, the branches, and what changed."""
@@ -73,18 +74,30 @@ class AccuracyRules:
         ]
         start = branches[owner] if rng.random() < 0.6 else rng.choice((Branch(self._original), *branches))
         forms = explored(start, Forecast(self._original, names, focus), lost[rows], proofs, rng)
+        if start.confined:
+            forms = [replace(form, test=start.test, confined=True) for form in forms]
         return [*forms, Branch(self._original)]
 
 
 def _uses(form: Branch, branches: Branches, forecast: Forecast, regimes: Regimes) -> Iterator[_Idea]:
     words = described(form)
     for place, branch in enumerate(branches):
-        changed = (*branches[:place], replace(form, test=branch.test), *branches[place + 1 :])
-        yield "rewrite", changed, words
-    if form.formula.op == "where":  # A series has its own range.
-        test, series, _ = form.formula.args
-        yield "series", (*branches, replace(form, formula=series, test=test)), words
-    for test in regimes.tests(forecast.of_all(branches) - forecast.losses(form)):
+        if not form.confined or form.test == branch.test:
+            changed = (*branches[:place], replace(form, test=branch.test), *branches[place + 1 :])
+            yield "rewrite", changed, words
+    gains = forecast.of_all(branches) - forecast.losses(form)
+    if form.test is not None:
+        yield "series", (*branches, form), words
+        for test in regimes.tests(gains * forecast.floats[form.test]):
+            yield "series", (*branches, replace(form, test=call("&", form.test, test))), words
+        return
+    if form.formula.op == "where":
+        test, then, _ = form.formula.args
+        if test.variables and test.size <= _LONGEST_TEST:
+            yield from _uses(
+                replace(form, formula=then, test=test, confined=True), branches, forecast, regimes
+            )
+    for test in regimes.tests(gains):
         yield "split", (*branches, replace(form, test=test)), f"in a regime, {words}"
     first = (form, *branches[1:])
     gains = (forecast.losses(form) - forecast.losses(branches[0])) * (forecast.owners(first) == 0)
@@ -94,7 +107,7 @@ def _uses(form: Branch, branches: Branches, forecast: Forecast, regimes: Regimes
 
 def _retests(branches: Branches, forecast: Forecast, regimes: Regimes) -> Iterator[_Idea]:
     for place, branch in enumerate(branches):
-        if place and not _is_series(branch):
+        if place and not branch.confined:
             rest = (*branches[:place], *branches[place + 1 :])
             for test in regimes.tests(forecast.of_all(rest) - forecast.losses(branch)):
                 yield (
@@ -104,14 +117,9 @@ def _retests(branches: Branches, forecast: Forecast, regimes: Regimes) -> Iterat
                 )
 
 
-def _is_series(branch: Branch) -> bool:
-    """Then its test gives its range, and must stay."""
-    return any(part.op == "polynomial" for part in branch.formula.parts)
-
-
 def _pruned(branches: Branches, forecast: Forecast) -> Branches:
     for place in range(len(branches) - 1, 0, -1):
         without = (*branches[:place], *branches[place + 1 :])
         promoted = (replace(branches[place], test=None), *without[1:])
-        branches = max(branches, without, *[promoted] * (not _is_series(branches[place])), key=forecast.merit)
+        branches = max(branches, without, *[promoted] * (not branches[place].confined), key=forecast.merit)
     return branches

@@ -9,6 +9,8 @@ from fractions import Fraction
 from flint import arb, arb_series, ctx, fmpq
 
 from numsearch.problems.accuracy.identities import at, in_one_quantity
+from numsearch.problems.accuracy.scaling import in_one_group
+from numsearch.problems.accuracy.slopes import BESSEL, bessel_series
 from numsearch.scorers.accuracy.expression import Expression, call, number, variable
 from numsearch.scorers.accuracy.truth import Balls, Undefined, precision_lock
 from numsearch.scorers.proved import nearest_float
@@ -36,6 +38,7 @@ _SPELLED_OUT: Mapping[str, Callable[..., Expression]] = {
     "logaddexp": lambda u, v: call("log", call("exp", u) + call("exp", v)),
     "hypot": lambda u, v: call("sqrt", u * u + v * v),
     "sqrt": lambda u: call("**", u, 0.5),
+    "erfcx": lambda u: call("exp", u * u) * call("erfc", u),
     "cbrt": lambda u: Expression("**", (u, number(Fraction(1, 3)))),
     "neg": lambda u: call("*", -1, u),
     "-": lambda u, v: call("+", u, call("neg", v)),
@@ -69,14 +72,15 @@ class _Laurent:
 @functools.lru_cache(maxsize=1024)
 def expansions(part: Expression) -> tuple[tuple[Expression, str], ...]:
     """Each is `where(in range, series, part)`, so it holds everywhere."""
+    ways = [(_ONE, *way) for way in in_one_quantity(part)] or in_one_group(part)
     return tuple(
-        found for inner, function in in_one_quantity(part) for found in _expansions(part, inner, function)
+        (call("where", test, scale * series, part), step)
+        for scale, inner, function in ways
+        for test, series, step in _expansions(inner, function)
     )
 
 
-def _expansions(
-    part: Expression, inner: Expression, function: Expression
-) -> Iterator[tuple[Expression, str]]:
+def _expansions(inner: Expression, function: Expression) -> Iterator[tuple[Expression, Expression, str]]:
     for side in (0, 1, -1) if len(function.parts) > 2 else ():
         local, small = (
             at(function, number(side) / _SMALL if side else _SMALL),
@@ -106,10 +110,7 @@ def _expansions(
                         call(">", inner * side, 1 / radius) if side else call("&", call(">", inner, 0), test)
                     )
                 size = "large" if side else "small"
-                yield (
-                    call("where", test, form.replaced(_SMALL, small), part),
-                    f"use a series for {size} values",
-                )
+                yield test, form.replaced(_SMALL, small), f"use a series for {size} values"
 
 
 def _series(part: Expression, known: dict[Expression, _Laurent]) -> _Laurent:
@@ -124,6 +125,8 @@ def _computed(part: Expression, series_of: Callable[[Expression], _Laurent]) -> 
         return _Laurent.of(int(part == _SMALL), arb_series([value], prec=_LENGTH))
     if part.op in _SPELLED_OUT:
         return series_of(_SPELLED_OUT[part.op](*part.args))
+    if part.op in BESSEL and series_of(part.args[0]).order > 0:
+        return series_of(bessel_series(part.op, part.args[0], _LENGTH))
     if part.op == "**" and not part.args[1].is_number():
         return series_of(call("exp", part.args[1] * call("log", part.args[0])))
     if part.op not in ("+", "*", "**", *_OF_FLINT):

@@ -10,7 +10,7 @@ from numsearch.core import Record
 from numsearch.problems.accuracy.branches import Branch, Branches
 from numsearch.programs.edit import with_imports
 from numsearch.programs.names import names_in
-from numsearch.scorers.accuracy.expression import FUNCTIONS, OF_PAIRS, Expression, rounded
+from numsearch.scorers.accuracy.expression import FUNCTIONS, NAN, OF_PAIRS, Expression, rounded
 from numsearch.scorers.accuracy.judge import WORK
 
 LIBRARY = tuple(
@@ -46,6 +46,8 @@ def text_of(expression: Expression, named: Mapping[Expression, str] | None = Non
 def _bracketed(part: Expression, named: Mapping[Expression, str]) -> str:
     if part in named or part.op == "variable":
         return named.get(part, part.name)
+    if part == NAN:
+        return "np.nan"
     if not part.args:
         value = rounded(part.number)
         short = max(abs(part.number.numerator), part.number.denominator) <= 10**6
@@ -132,7 +134,7 @@ def _helper(name: str, branch: Branch, names: list[str], unused: Iterator[str]) 
     named: dict[Expression, str] = {}
     for part in branch.computed.parts[:-1]:
         text = text_of(part, named)
-        if part.args and (uses[part] > 1 or len(text) > _LONGEST_TEXT):
+        if part.args and part != NAN and (uses[part] > 1 or len(text) > _LONGEST_TEXT):
             named[part] = next(unused)
             lines.append(f"    {named[part]} = {text}")
     return "\n".join([*lines, f"    return {text_of(branch.computed, named)}"])
