@@ -46,7 +46,7 @@ Result = tuple[complex, float, float]
 # Double-double bears a cancellation of about exp(38), and no series longer than this is the quickest method.
 _BEARABLE, _LONGEST = 38.0, 2000.0
 # The roundings of a recurrence are modelled with phases that advance by the golden angle.
-_TURN = complex(math.cos(2.399963229728653), math.sin(2.399963229728653))
+TURN = complex(math.cos(2.399963229728653), math.sin(2.399963229728653))
 
 
 @compiled
@@ -94,12 +94,12 @@ def _descend(a: Pair, b: Pair, z: Pair, steps: float) -> tuple[Scaled, float]:
     start, more_work = complex_sum((KUMMER, a, ZERO, top, z), PART_SUM, None)
     twos = max(above[1], start[1])
     (older, older_error), (newer, newer_error) = in_units(above, twos), in_units(start, twos)
-    newer, older_noise, noise = multiply(newer, top), older_error * _TURN, newer_error * top[0]
-    rising, phase, middle, gap = top, _TURN, add(b, z), subtract(b, a)
+    newer, older_noise, noise = multiply(newer, top), older_error * TURN, newer_error * top[0]
+    rising, phase, middle, gap = top, TURN, add(b, z), subtract(b, a)
     for n in range(int(steps), 0, -1):
         p, q = add_float(middle, n - 1.0), multiply(z, add_float(gap, float(n)))
         left, right = multiply(p, newer), multiply(q, older)
-        older, newer, phase = newer, subtract(left, right), phase * _TURN
+        older, newer, phase = newer, subtract(left, right), phase * TURN
         rounding = 2.0 * PAIR_ROUNDOFF * (size(left[0]) + size(right[0]))
         older_noise, noise = noise, p[0] * noise - q[0] * older_noise + rounding * phase
         rising = multiply(rising, add_float(b, n - 1.0))

@@ -6,6 +6,7 @@ On the negative axis, the sign of z's zero imaginary part picks the side of the 
 import math
 
 from numsearch.seeds.special.compiled import compiled
+from numsearch.seeds.special.complex_descent import tricomi_descent
 from numsearch.seeds.special.complex_factors import (
     NOT_KNOWN,
     NUDGE,
@@ -25,7 +26,8 @@ from numsearch.seeds.special.complex_factors import (
 from numsearch.seeds.special.complex_kummer import Result, kummer_recurrence, kummer_series
 from numsearch.seeds.special.complex_miller import miller_quotient, miller_ratio
 from numsearch.seeds.special.complex_sums import ASYMPTOTIC, LAST_SUM, PART_SUM, complex_sum, last_term
-from numsearch.seeds.special.double_double import Pair, add_float, divide, negate, subtract, two_sum
+from numsearch.seeds.special.double_double import Pair, add_float, divide, multiply, negate, subtract, two_sum
+from numsearch.seeds.special.elementary import PI
 from numsearch.seeds.special.powers import modulus, principal_log
 from numsearch.seeds.special.scaled import Scaled, answer, minus, over, plus, scaled, times
 from numsearch.seeds.special.wide import MOST_LIMBS
@@ -140,6 +142,33 @@ def u_complex_wronskian(a: complex, b: complex, z: complex) -> Result:
     if factor[1][0] == 0.0:  # The Wronskian vanishes: U and M are one polynomial.
         return answer(NOT_KNOWN, work)
     return answer(times_factor(over(scaled(ONE, 0.0, 0.0), below), factor), work + spent + more + 3000.0)
+
+
+@compiled
+def u_complex_descent(a: complex, b: complex, z: complex) -> Result:
+    """Where the formulas cancel: Taylor steps in from the asymptotic series (DLMF 13.2.1 and 13.7.3)."""
+    return answer(*tricomi_descent((a, 0j), b, z))
+
+
+@compiled
+def u_complex_reflection(a: complex, b: complex, z: complex) -> Result:
+    """Where U falls behind on the way in: from M(a, b, z) and U(b - a, b, -z), which grows (DLMF 13.2.41)."""
+    p, q, power = (a, 0j), b, ZERO
+    if b.real < 1.0 and two_sum(-b, 2.0)[1] == 0.0:  # DLMF 13.2.40 keeps M from its poles.
+        p, q, power = add_float(two_sum(a, -b), 1.0), 2.0 - b, two_sum(-b, 1.0)
+    other = subtract((q, 0j), p)
+    mirrored, work = tricomi_descent(other, q, -z)
+    if not is_within(mirrored, 1e-13) or min(ends_after(other), ends_after((q, 0j))) < math.inf:
+        return answer(NOT_KNOWN, work)
+    # -z is z times the exponential of this.
+    half_turn = multiply((complex(0.0, -math.copysign(1.0, z.imag)), 0j), PI)
+    regular, spent = _kummer(p, (q, 0j), z)
+    factor = factor_product(power_factor(half_turn, other), exp_factor((z, 0j)))
+    mirrored = times_factor(mirrored, factor_product(factor, reciprocal_gamma_factor(p)))
+    total = minus(times_factor(regular, reciprocal_gamma_factor((q, 0j))), mirrored)
+    factor = factor_product(power_factor(half_turn, p), power_factor(principal_log((z, 0j)), power))
+    factor = factor_quotient(factor, reciprocal_gamma_factor(other))
+    return answer(times_factor(total, factor), work + spent + _CONNECTION_WORK)
 
 
 @compiled

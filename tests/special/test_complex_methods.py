@@ -81,6 +81,34 @@ def test_hard_points(name, point):
 
 
 @pytest.mark.slow
+def test_hyperu_needs_no_wide_floats_on_its_strata():
+    used = {settled("hyperu", point, truth) for point, truth in solved("hyperu")}
+    assert not any(path is None or path.endswith("_wide") for path in used)
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("method", "point"),
+    [
+        ("descent", (-21.4 - 27.8j, -19.5 + 13.7j, -29.3 + 18.6j)),
+        ("descent", (-18.1 - 28.8j, 7, -0.1 + 0.5j)),  # A whole b at small z.
+        ("descent", (119.6, 1.5, 1.4 - 1.8j)),
+        ("descent", (27 - 25.7j, 15, complex(-19, ABOVE))),
+        ("descent", (27 - 25.7j, 15, complex(-19, BELOW))),
+        ("descent", (-3, 2.5, 1 + 2j)),  # A polynomial.
+        ("reflection", (-23 - 7j, 10.7 + 8.6j, -13.4 + 5.4j)),
+        ("reflection", (-32.75 - 15.5j, -8.75 - 8.5j, -13.4 + 5.4j)),
+        *(("reflection", (1.5 - 2j, 2.25, complex(x, side))) for x in (-4, 4) for side in (ABOVE, BELOW)),
+    ],
+)
+def test_hyperu_by_taylor_steps(method, point):
+    point = tuple(map(complex, point))
+    value, estimate, _ = library_object(f"complex_tricomi:u_complex_{method}")(*point)
+    assert estimate < 2e-14
+    assert value == pytest.approx(all_complex.hyperu(*point), rel=estimate + 2e-16, abs=0)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", NAMES)
 def test_extreme_arguments_end_in_bounded_work_and_no_two_methods_disagree(name):
     function, rng = function_named(name), np.random.default_rng(5)

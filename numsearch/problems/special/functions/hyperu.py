@@ -22,6 +22,8 @@ from numsearch.scorers.special.function import MethodFamily, SpecialFunction
 _ANY = either_sign(up_to(200))
 _WHOLE = multiples(1, _ANY)
 _COMPLEX_SLOW = (
+    "complex_tricomi:u_complex_descent",
+    "complex_tricomi:u_complex_reflection",
     "complex_tricomi:u_complex_recurrence",
     "complex_tricomi:u_complex_asymptotic_wide",
     "complex_tricomi:u_complex_connection_wide",
