@@ -93,12 +93,20 @@ class Trials(contextlib.ExitStack):
         if self._has_tolerances and self._is_by_moved_steps(instance, found, expected, rtol):
             return True
         nearby = self._nearby(instance, expected, _NUDGES)
-        if len(nearby) == _NUDGES:
+        if len(nearby) < _NUDGES:
+            return False
+        if not _agree(found, expected, rtol, Doubt(nearby, tighter)):
+            # A frequency of 4e8 may be all that an entry depends on. Where moving it does more than rounding
+            # would, it was a count.
+            further = self._nearby(instance, expected, _NUDGES, wholes=True)
+            nearby += [each for each in further if _agree(each, expected, rtol, None)]
             _require_same_effects(found, expected, rtol, Doubt(nearby, tighter))
-        return len(nearby) == _NUDGES
+        return True
 
-    def _nearby(self, instance: bytes, expected: dict[str, Any], count: int) -> list[dict[str, Any]]:
-        nudged = (self._expected(self._examiner.nudged(instance, salt)) for salt in range(count))
+    def _nearby(
+        self, instance: bytes, expected: dict[str, Any], count: int, wholes: bool = False
+    ) -> list[dict[str, Any]]:
+        nudged = (self._expected(self._examiner.nudged(instance, salt, wholes)) for salt in range(count))
         return [each for each in nudged if each is not None and _has_same_form(each, expected)]
 
     def _tighter(self, instance: bytes, expected: dict[str, Any]) -> list[dict[str, Any]]:

@@ -191,9 +191,9 @@ class Inputs:
             return None
         return None if before == after else after
 
-    def nudged(self, instance: bytes, salt: int) -> bytes:
+    def nudged(self, instance: bytes, salt: int, wholes: bool) -> bytes:
         try:
-            return self._dumps(nudged(pickle.loads(instance), salt))
+            return self._dumps(nudged(pickle.loads(instance), salt, wholes))
         except Exception:
             return instance
 
@@ -229,8 +229,8 @@ class OwnFunction(Elsewhere):
     def varied(self, seed: int, label: str) -> bytes | None:
         return self.remote.call("Varying the inputs", "varied", seed, label)
 
-    def nudged(self, instance: bytes, salt: int) -> bytes:
-        return self.remote.call("Varying the inputs", "nudged", instance, salt)
+    def nudged(self, instance: bytes, salt: int, wholes: bool) -> bytes:
+        return self.remote.call("Varying the inputs", "nudged", instance, salt, wholes)
 
 
 def require_same_call(answer: Any, expected: Any, rtol: float) -> None:

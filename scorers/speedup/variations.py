@@ -13,7 +13,7 @@ _Change = Callable[[np.ndarray], np.ndarray]
 SINGLE = "arrays in single precision"
 # An axis no longer than this is taken to have a meaning, such as x, y and z.
 _LONGEST_FIXED_AXIS = 8
-_MOST_ULPS = 4
+_MOST_ULPS, _LARGEST_SWITCH = 4, 9
 
 
 def _mapped(value: Any, change: _Change, of_scalars: bool = False) -> Any:
@@ -104,14 +104,16 @@ VARIATIONS: dict[str, Callable[[Arguments], Arguments]] = {
 }
 
 
-def nudged(arguments: Arguments, salt: int) -> Arguments:
-    """Each float moved by a few units in its last place. Equal ones stay equal, and so matrices symmetric."""
+def nudged(arguments: Arguments, salt: int, wholes: bool = False) -> Arguments:
+    """Each float moved by a few units in its last place. Equal ones stay equal, and so matrices symmetric.
+
+    A lone whole number may be a switch or a count, so it moves only if it is large, and with `wholes`.
+    """
 
     def nudge(array: np.ndarray) -> np.ndarray:
         bits = np.array(abs(array), float).view(np.uint64)
         ulps = (bits % np.uint64(1009 + salt) % np.uint64(2 * _MOST_ULPS + 1)).astype(int) - _MOST_ULPS
-        # A lone whole number may be a count or a switch.
-        exact = not array.ndim and array == np.rint(array)
+        exact = not (array.ndim or (wholes and abs(array) > _LARGEST_SWITCH)) and array == np.rint(array)
         return array if exact else (array * (1 + ulps * np.finfo(array.dtype).eps)).astype(array.dtype)
 
     moved = _on("fc", nudge, of_scalars=True)(_on("fc", nudge)(arguments))

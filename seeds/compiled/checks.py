@@ -191,6 +191,12 @@ def smaller(a: Any, b: Any) -> Any:
 
 
 @numba.njit
+def either(condition: bool, a: Any, b: Any) -> Any:
+    """Both are read first. A choice of which to read cannot be vectorised."""
+    return a if condition else b
+
+
+@numba.njit
 def maximum(a: Any, b: Any) -> Any:
     return a if a > b or a != a else b
 

@@ -20,7 +20,8 @@ FFT = "np.fft.irfft(np.fft.rfft(a, 119) * np.fft.rfft(b, 119), 119)"
 
 @pytest.fixture(scope="module")
 def compare():
-    def run(original, faster):
+    def run(original, faster, inputs=INPUTS):
+        examiner = OwnFunction(Remote(Inputs, inputs, "inputs", ""), 1e-8) if inputs != INPUTS else usual
         sources = (f"import numpy as np\ndef f(a, b, n):\n    {body}\n" for body in (faster, original))
         program = SandboxedProgram(sandbox, *sources, "train", False)
         with (
@@ -29,7 +30,7 @@ def compare():
         ):
             return trials.run(process, 0.0)
 
-    examiner = OwnFunction(Remote(Inputs, INPUTS, "inputs", ""), 1e-8)
+    usual = OwnFunction(Remote(Inputs, INPUTS, "inputs", ""), 1e-8)
     with Sandbox(Policy(imports=("numpy", "scipy"))) as sandbox:
         yield run
 
@@ -57,6 +58,15 @@ def test_a_difference_is_found_and_named(compare, original, faster, cause):
 def test_digits_that_the_original_has_lost_are_not_demanded(compare):
     start = "if a.dtype != float or len(a) < 9: return\n    c = abs(a); print(c.sum()); return "
     assert compare(start + "np.sqrt(c) ** 2 - c", start + "0 * c") > 12
+
+
+@pytest.mark.slow
+def test_digits_lost_to_the_rounding_of_a_whole_argument_are_not_demanded(compare):
+    inputs = "def inputs(rng):\n    return 4e8, 100.0, 3\n"
+    wave = "return np.sin(abs(a) / 4e8 * np.pi * np.arange(2, 5) / 2 * {}) * (a > 0)"
+    assert compare(wave.format(1), wave.format("(1 + 2e-16 * (type(a) is float))"), inputs) > 1
+    with pytest.raises(Wrong, match="relative error"):
+        compare("return np.array([1, 1e-9 * int(b)])", "return np.array([1, 1e-9 * int(b - 1)])", inputs)
 
 
 @pytest.mark.slow

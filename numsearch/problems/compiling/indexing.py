@@ -11,6 +11,7 @@ from numsearch.problems.compiling import arrays, scalars
 from numsearch.problems.compiling.arrays import Elements, elements
 from numsearch.problems.compiling.containers import unpacked
 from numsearch.problems.compiling.refusal import Refusal
+from numsearch.problems.compiling.ufuncs import choice
 from numsearch.problems.compiling.value_types import (
     NARROW,
     NONE,
@@ -22,7 +23,7 @@ from numsearch.problems.compiling.value_types import (
 from numsearch.problems.compiling.writer import FunctionWriter, Typed
 from numsearch.programs.code import Code
 
-_COSTLY = re.compile(r"\*\*|(np|math)\.|lib\.(?!m..imum|wrapping)")
+_COSTLY = re.compile(r"\*\*|(np|math)\.|lib\.(?!m..imum|wrapping|either)")
 
 
 @dataclass(frozen=True)
@@ -318,7 +319,7 @@ def _loop(out: FunctionWriter, target: Elements, value: Typed) -> list[str] | No
             with out.indented(f"if {test}:"):
                 out.put([*lines, f"{entry} = {new}"])
         else:  # Storing every element is faster than storing some.
-            out.put([*lines, f"{entry} = {new} if {test} else {entry}" if test else f"{entry} = {new}"])
+            out.put([*lines, f"{entry} = {choice(test, new, entry) if test else new}"])
     varying, others = set(out.made[made:]), []
     for base, read in out.reads:
         if not isinstance(base.type, ArrayType) or base.type.packed or base.type.roots.isdisjoint(kind.roots):

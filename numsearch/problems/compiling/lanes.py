@@ -19,7 +19,7 @@ _CONDITIONS = {
 }
 _HAS_LANES = re.compile(
     rf"(np|math)\.({'|'.join(_STAND_INS)}|sqrt|fabs|float64|isnan|radians|degrees|deg2rad|rad2deg)|abs|int|max|"
-    r"lib\.(finite|nonzero|exponential|hypotenuse|half_power|m..imum|larger|smaller|accumulate|rank)"
+    r"lib\.(finite|nonzero|exponential|hypotenuse|half_power|m..imum|either|larger|smaller|accumulate|rank)"
 )
 _Fresh = Callable[[str], str]
 

@@ -1,6 +1,7 @@
 """The functions of numbers that can be compiled: numpy's, which also apply to each element, and Python's."""
 
 import operator
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -98,7 +99,12 @@ def _where(condition: Typed, a: Typed, b: Typed) -> Typed:
     first, second = (scalars.stored_as(value, result.widest) for value in (a, b))
     if "lib.at(" in first + second:  # A bad index raises in numpy even where it is not chosen.
         return Typed(f"({second}, {first})[int({held_as(condition, 'bool')})]", result)
-    return Typed(f"({first} if {held_as(condition, 'bool')} else {second})", result)
+    return Typed(choice(held_as(condition, "bool"), first, second), result)
+
+
+def choice(test: str, first: str, second: str) -> str:
+    are_elements = all(re.fullmatch(r"\w+\[[^][]*\]", each) for each in (first, second))
+    return f"lib.either({test}, {first}, {second})" if are_elements else f"({first} if {test} else {second})"
 
 
 def _round(value: Typed, decimals: Typed | None = None) -> Typed:
