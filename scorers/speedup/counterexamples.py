@@ -25,7 +25,7 @@ _PATIENCE = 4
 _TIGHTER_PATIENCE = 10
 _MOVED_STEPS = 100
 _NUMBER = re.compile(r"[-+]?(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?")
-SOLVERS = re.compile(r"\b(solve_ivp|odeint|(dbl)?quad|curve_fit|minimize_scalar|fminbound)\b")
+SOLVERS = re.compile(rf"\b({'|'.join(driver.TOLERANCES)}|minimize_scalar|fminbound)\b")
 _CLOCKS = {"datetime", "time", "timeit", "tqdm"}
 _PARTS = {
     "result": "the result",

@@ -32,6 +32,16 @@ TASK_MODULE = "algotune_task"
 SPARSE = "<sparse>"
 """Starts (SPARSE, shape, flat positions, values)."""
 
+TOLERANCES: dict[str, tuple[dict[str, float], dict[str, int]]] = {
+    "curve_fit": (dict.fromkeys(("ftol", "xtol", "gtol"), 1.49e-8), {"maxfev": 10**5}),
+    "fsolve": ({"xtol": 1.49e-8}, {}),
+    "solve_ivp": ({"rtol": 1e-3, "atol": 1e-6}, {}),
+    "odeint": (dict.fromkeys(("rtol", "atol"), 1.49e-8), {"mxstep": 10**7}),
+    "quad": (dict.fromkeys(("epsrel", "epsabs"), 1.49e-8), {"limit": 1000}),
+    "dblquad": (dict.fromkeys(("epsrel", "epsabs"), 1.49e-8), {}),
+}
+"""For each of scipy's solvers its usual tolerances, and the limits that a tighter run needs."""
+
 _SCALARS = frozenset({type(None), bool, int, float, complex, str, bytes})
 # A solver may reach the same answer in other steps.
 _WORK_COUNTS = ("nfev", "njev", "nlu")
@@ -143,13 +153,13 @@ def trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str
 
 
 def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> dict[str, Any]:
-    """A `trial` in which scipy's ODE solvers, `quad` and `curve_fit` work to far tighter tolerances."""
+    """A `trial` in which the solvers of `TOLERANCES` work to far tighter tolerances."""
     from unittest import mock
 
     import scipy.integrate
     import scipy.optimize
 
-    def tightened(solver: Any, defaults: dict[str, float], **further: int) -> Any:
+    def tightened(solver: Any, defaults: dict[str, float], further: dict[str, int]) -> Any:
         def solve(*args: Any, **options: Any) -> Any:
             for name, usual in defaults.items():
                 tight = np.multiply(usual if options.get(name) is None else options[name], _TIGHTER)
@@ -159,15 +169,10 @@ def tighter_trial(program: Any, entry: str, instance: bytes, seconds: float) -> 
 
         return solve
 
-    usual = 1.49e-8
-    settings: tuple[Any, ...] = (
-        (scipy.optimize.curve_fit, {"ftol": usual, "xtol": usual, "gtol": usual}, {"maxfev": 10**5}),
-        (scipy.integrate.solve_ivp, {"rtol": 1e-3, "atol": 1e-6}, {}),
-        (scipy.integrate.odeint, {"rtol": usual, "atol": usual}, {"mxstep": 10**7}),
-        (scipy.integrate.quad, {"epsrel": usual, "epsabs": usual}, {"limit": 1000}),
-        (scipy.integrate.dblquad, {"epsrel": usual, "epsabs": usual}, {}),
-    )
-    tighter = {id(solver): tightened(solver, defaults, **further) for solver, defaults, further in settings}
+    solvers = {
+        name: getattr(scipy.integrate, name, 0) or getattr(scipy.optimize, name) for name in TOLERANCES
+    }
+    tighter = {id(solvers[name]): tightened(solvers[name], *each) for name, each in TOLERANCES.items()}
     with contextlib.ExitStack() as stack:
         for module in (program, scipy.integrate, scipy.optimize):
             for name in [name for name, value in vars(module).items() if id(value) in tighter]:

@@ -13,6 +13,10 @@ import numpy as np
 
 from numsearch.seeds.compiled.checks import accumulate, finite, require
 
+# With which further descents start, one for each degree of trouble.
+_DAMPINGS = np.array([0.3, 0.02, 1e-6])
+_SAMPLES = 20
+
 
 @numba.njit
 def inner_product(a: Any, b: Any) -> float:
@@ -60,7 +64,10 @@ def usual_start(box: Any) -> Any:
 
 
 def descender(model: Callable[..., Any]) -> Any:
-    """A descent moves `best`. It gives the sum of squares, the normal matrix, and its trouble (0 to 3)."""
+    """A descent moves `best`.
+
+    It gives the sum of squares, the normal matrix, its trouble from 0 to 3, and the first point it refused.
+    """
 
     @numba.njit(error_model="numpy")
     def misfit(parameters: Any, data: Any, out: Any) -> float:
@@ -87,7 +94,8 @@ def descender(model: Callable[..., Any]) -> Any:
         rows, scales, slope = np.empty((count + 2, len(data[1]))), np.zeros(count), np.empty(count)
         normal, matrix = np.empty((count, count)), np.empty((count, count))
         residuals, moved, has_moved, trouble, last = rows[-1], rows[-2], True, int(is_bounded), math.inf
-        cost = finite(misfit(best, data, residuals))
+        cost, refused = finite(misfit(best, data, residuals)), best[:0]
+        growth = 4.0 if len(residuals) > count else 0.25  # Of a step's square, beyond which it is trouble.
         while calls > 0:
             calls -= 1 + count * has_moved
             if has_moved:
@@ -109,14 +117,16 @@ def descender(model: Callable[..., Any]) -> Any:
                     trial[k] = best[k] + 0.9 * (box[int(step[k] < 0), k] - best[k])
             gain = cost - misfit(trial, data, moved)
             is_near = hope <= tolerance * cost or length <= 1e-24 * size
-            if not (is_near or (gain > hope / 4 and length < min(4 * last, 1e4 * size))):
+            if not (is_near or (gain > hope / 4 and length < min(growth * last, 1e4 * size))):
                 trouble = max(trouble, 1 if length < 1e-3 * size else 2 if gain > 0 else 3)
             if has_moved := gain > 0 or (is_near and gain > -1e-9 * cost):
                 cost, residuals, moved, last = inner_product(moved, moved), moved, residuals, length
+            elif not len(refused):
+                refused = trial.copy()
             for k in range(count):
                 best[k] = trial[k] if has_moved else best[k]
             if is_near and damping == 0:
-                return cost, normal, trouble
+                return cost, normal, trouble, refused
             if is_near or gain > hope / 2:
                 damping = 0.0 if is_near or damping < 1e-4 else damping / 8
             elif not gain > hope / 8:
@@ -140,11 +150,11 @@ def fitter(model: Callable[..., Any]) -> Any:
         for k in range(box.size // 2):
             require(box[0, k] <= start[k] <= box[1, k] and box[0, k] < box[1, k])
         # Half the calls, so that scipy would not have run out of them.
-        cost, normal, trouble = descend(best, box, 0.0, 1e-13, calls // 2, data)
+        cost, normal, trouble, _ = descend(best, box, 0.0, 1e-13, calls // 2, data)
         # Among fits that explain little, agreement can be luck.
         require(trouble < 2 or cost < 0.3 * spread_of(data[1], data[2]))
         apart = np.zeros(count)
-        for damping in np.array((0.3, 0.02, 1e-6))[:trouble]:
+        for damping in _DAMPINGS[:trouble]:
             other = start.copy()
             descend(other, box, damping, 0.01 / spare, calls, data)
             for k in range(count):
@@ -163,3 +173,34 @@ def fitter(model: Callable[..., Any]) -> Any:
         return best, covariance
 
     return fit
+
+
+def system_solver(model: Callable[..., Any]) -> Any:
+    """`fsolve`, as a fit of zeros. Undamped, its steps are Newton's.
+
+    Where those shrink from the first, and shorter ones agree, no other root is in reach. Otherwise it takes
+    only a function of one unknown that is monotone all around.
+    """
+    descend = descender(model)
+
+    @numba.njit(error_model="numpy")
+    def solve(start: Any, calls: int, extras: Any) -> Any:
+        start, best, ones = start.copy(), start.copy(), np.ones(len(start))
+        data = start, np.zeros(len(start)), ones, extras
+        _, _, trouble, refused = descend(best, np.empty((0, len(start))), 0.0, 0.0, calls // 2, data)
+        if trouble > 1:
+            require(len(start) == 1)
+            reach = 2 * max(abs(best[0] - start[0]), abs(refused[0] - start[0]) if len(refused) else 0.0)
+            value, rises, falls, last = np.empty(1), False, False, math.nan
+            for n in range(_SAMPLES):  # Where it has no value, it has no root.
+                ones[0] = start[0] + math.copysign(reach, best[0] - start[0]) * n / (_SAMPLES - 1)
+                model(start, ones, value, extras)
+                rises, falls, last = rises or value[0] >= last, falls or value[0] <= last, value[0]
+            require(rises != falls)
+        else:  # A long first step may have landed beside a distant root.
+            descend(start, np.empty((0, len(start))), 1.0, 0.0, calls, data)
+            for k in range(len(start)):
+                require(abs(start[k] - best[k]) <= 1e-9 * abs(best[k]))
+        return best
+
+    return solve

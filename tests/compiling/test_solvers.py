@@ -188,3 +188,21 @@ def test_break_points_bisection_and_the_minimum_among_several():
             return np.array(found)
     """
     check(text, lambda rng: (rng.uniform(0.1, 2.9, 40),), [(np.array([np.nan, 1.0, 0.0, 9.0]),)], 1e-7)
+
+
+def test_systems_of_equations():
+    text = """
+        def f(flows, start):
+            def linkage(angles, reach):
+                a, b = angles
+                return [np.cos(a) + 2 * np.cos(b) - reach, np.sin(a) - 2 * np.sin(b)]
+            found = []
+            for flow in flows:
+                found.append(optimize.fsolve(lambda y: y**3 - 4 * y * (start < 0) - flow, start)[0])
+                found.append(optimize.fsolve(linkage, [0.9, 0.4], args=(2.4 + flow / 99,)).sum())
+            return found
+    """
+    odd = [(np.array([flow]), start) for flow in (0.5, 2.0, 30.0, np.nan) for start in np.linspace(-4, 0, 40)]
+    translated = check(text, lambda rng: (rng.uniform(1, 5, 30), np.float64(1.0)), odd, 1e-7)
+    flows = np.linspace(1, 5, 9)
+    np.testing.assert_allclose(translated.compiled(flows, np.float64(1.0))[::2], np.cbrt(flows), rtol=1e-14)

@@ -14,7 +14,7 @@ from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.compiling.passes import settle
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.regions import available, with_definitions
-from numsearch.problems.compiling.solving import EITHER_FLOAT
+from numsearch.problems.compiling.solving import EITHER_FLOAT, STATE
 from numsearch.problems.compiling.value_types import ArrayType, NumberType, Type, class_text
 from numsearch.problems.compiling.wrapper import entry_lines, guard_lines, kernel_arguments, python_function
 from numsearch.problems.compiling.writer import FunctionWriter
@@ -22,7 +22,7 @@ from numsearch.programs.code import Code
 from numsearch.programs.edit import Edit
 
 FLOAT = EITHER_FLOAT
-VECTOR = ArrayType(np.float64, (None,), frozenset({"the solver's state"}))
+VECTOR = ArrayType(np.float64, (None,), STATE)
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,6 @@ _OF_VALUES = {**numpy_calls.CALLS, **builtin_calls.OF_VALUES, **solving.CALLS, *
 _ADVICE = {
     "print": "print after the loop, or move the loop's work into a function of its own",
     "numpy.random.default_rng": "make the generator before the loop",
-    "scipy.optimize.fsolve": "for one unknown in a bracket, use `brentq`",
     "isinstance": "test the type before the loop",
 }
 

@@ -1,20 +1,26 @@
 """`solve_ivp` and `odeint`, inside compiled code."""
 
 import ast
-import itertools
-import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
 
 from numsearch.problems.compiling import arrays, containers, filling, functions, shaping
+from numsearch.problems.compiling.equation_syntax import (
+    ODEINT,
+    SOLVE_IVP,
+    counts_read,
+    ignores,
+    reads_shape_of_events,
+    reads_steps,
+)
 from numsearch.problems.compiling.finishing import define
 from numsearch.problems.compiling.inputs import label
 from numsearch.problems.compiling.iteration import destructured
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import cast, held_as, literal, numeric
-from numsearch.problems.compiling.solving import EITHER_FLOAT, INLINED, adapter
+from numsearch.problems.compiling.solving import EITHER_FLOAT, INLINED, STATE, adapter
 from numsearch.problems.compiling.value_types import (
     FLOAT,
     NONE,
@@ -28,8 +34,7 @@ from numsearch.problems.compiling.value_types import (
     number,
 )
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Maybe, Passed, Typed, crossed
-from numsearch.problems.rewrites.edit import uses_of
-from numsearch.programs.code import Code, argument
+from numsearch.programs.code import argument
 
 TIGHTER = "tighter"
 """With this choice, RK45 too is solved in other steps. That helps where rounding moves scipy's."""
@@ -48,11 +53,6 @@ _TIGHT = 1e-7
 # In other steps it must not miss a switch or a pulse in time that the user's method would meet.
 _LEAST_STEPS, _LEAST_DRIVEN_STEPS = 32, 512
 _ODEINT_TOLERANCE = 1.49012e-8
-_NO_STEPS = re.compile(
-    r"\.(success|status|message|sol|[ty]_events|t\[-1]|y\.T\[-1]|y\[[^,]+, -1]|y\[-?\d+]\[-1])"
-)
-# For an event that never came, scipy's states are a vector. These uses cannot tell.
-_ANY_SHAPE = re.compile(r"\[\w+](\.size|\[-?\w+(, -?\w+)?])")
 
 
 @dataclass(frozen=True)
@@ -71,7 +71,7 @@ class _Run:
     def state(self) -> ArrayType:
         assert isinstance(self.y0.type, ArrayType) and isinstance(self.slope.type, ArrayType)
         shape = (self.y0.type.shape[0] or self.slope.type.shape[0],)
-        return ArrayType(self.y0.type.dtype, shape, frozenset({"the solver's state"}))
+        return ArrayType(self.y0.type.dtype, shape, STATE)
 
     def made(self, out: FunctionWriter, watch: str = "", log: str = "") -> tuple[Typed, Typed, Typed]:
         """The times, a row of the states for each, and the time at which an event ended it, or NaN."""
@@ -116,59 +116,12 @@ def floats(out: FunctionWriter, value: Typed) -> Typed:
     return arrays.copied(out, arrays.elements(out, converted))
 
 
-def is_start(program: Code, display: ast.expr) -> bool:
-    """Whether a list is written out for a variable that only starts solvers, which take it as an array."""
-
-    def starts(read: ast.Name) -> bool:
-        call = program.parent(read)
-        call = program.parent(call) if isinstance(call, ast.keyword) else call
-        if not (isinstance(call, ast.Call) and program.is_call(call, *CALLS)):
-            return False
-        return read is argument(call, 1 if program.meaning(call.func).endswith("odeint") else 2, "y0")
-
-    match (parent := program.parent(display)), program.statement(display):
-        case _, ast.Assign(targets=[target], value=value) if value is display:
-            pass
-        case ast.Tuple(elts=values), ast.Assign(targets=[ast.Tuple(elts=names)], value=value) if (
-            value is parent and len(names) == len(values)
-        ):
-            target = names[values.index(display)]
-        case _:
-            return False
-    reads = program.reads(target) if isinstance(target, ast.Name) else []
-    return bool(reads) and all(map(starts, reads)) and len(program.bindings(reads[0])) > 1
-
-
-def counts_read(program: Code) -> Refusal | None:
-    """No compiled integrator counts as scipy's does."""
-    read = sorted({"nfev", "njev", "nlu"} & {node.attr for node in program.all(ast.Attribute)})
-    return Refusal(f"a solver whose `{read[0]}` is read", "do without that count") if read else None
-
-
-def _ignores(program: Code, function: ast.AST, place: int, depth: int = 3) -> bool:
-    """Whether a parameter is at most passed on, to functions that ignore it."""
-    if not (isinstance(function, ast.FunctionDef | ast.Lambda) and depth):
-        return False
-    names = [each.arg for each in (*function.args.posonlyargs, *function.args.args)]
-    names = names[names[:1] == ["self"] :][place : place + 1]
-
-    def is_passed_on(use: ast.Name) -> bool:
-        match program.parent(use):
-            case ast.Call(func=ast.Name() as name, args=args) if use in args:
-                callees, before = program.bindings(name), args[: args.index(use)]
-                is_sure = len(callees) == 1 and not any(isinstance(each, ast.Starred) for each in before)
-                return is_sure and _ignores(program, callees[0], len(before), depth - 1)
-        return False
-
-    return bool(names) and all(is_passed_on(n) for n in program.all(ast.Name, function) if n.id in names)
-
-
 def _options(
     out: FunctionWriter, method: str, rtol: Typed, atol: Typed, limits: str, function: Typed, order: str
 ) -> str:
     """`limits` has the longest step and the first."""
     tighter, effort = _METHODS[method]
-    is_steady = _ignores(out.program, functions.function_of(out, function).node, order.index("t"))
+    is_steady = ignores(out.program, functions.function_of(out, function).node, order.index("t"))
     if method == "RK45" and TIGHTER not in out.assembly.choices:
         tighter = 1
     else:
@@ -188,7 +141,7 @@ def _slope(
     assert isinstance(y0.type, ArrayType)
     types: dict[str, Type] = {
         "t": EITHER_FLOAT,
-        "y": replace(y0.type, roots=frozenset({"the solver's state"})),
+        "y": replace(y0.type, roots=STATE),
     }
     return functions.adapted(out, function, {each: types[each] for each in order}, extra, fills=y0.type.dtype)
 
@@ -293,18 +246,8 @@ def _method(out: FunctionWriter, call: ast.Call, method: Maybe) -> str:
     return name
 
 
-def _paths(program: Code, node: ast.expr) -> list[str]:
-    """The ever longer chains of attributes and indices that follow an expression."""
-    parts = itertools.takewhile(
-        lambda each: isinstance(each, ast.Attribute | ast.Subscript), program.ancestors(node)
-    )
-    return [ast.unparse(part).removeprefix(ast.unparse(node)) for part in parts]
-
-
 def _steps_show(out: FunctionWriter, call: ast.Call) -> bool:
-    return ONLY_LAST not in out.assembly.choices and not all(
-        any(map(_NO_STEPS.fullmatch, _paths(out.program, use))) for use in uses_of(out.program, call)
-    )
+    return ONLY_LAST not in out.assembly.choices and reads_steps(out.program, call)
 
 
 _Found = tuple[dict[str, Typed], tuple[Typed, Typed, Typed]]
@@ -355,8 +298,7 @@ def _with_events(out: FunctionWriter, run: _Run, events: Typed, extra: Sequence[
     made = run.made(out, watch, f"(np.array({table}), np.empty({size}), {found}, {extras})")
     stop, start = made[2].code, held_as(run.span[0], "float")
     pairs = [out.temporary(f"lib.events_of({found}, {n}, {size}, {start}, {stop})") for n in range(len(each))]
-    uses = (node for node in out.program.all(ast.Attribute) if node.attr == "y_events")
-    if not all(any(map(_ANY_SHAPE.fullmatch, _paths(out.program, use))) for use in uses):
+    if reads_shape_of_events(out.program):
         out.require(" and ".join(f"len({pair}[0]) > 0" for pair in pairs))
     lists = {}
     for place, (name, shape) in enumerate({"t_events": (None,), "y_events": (None, None)}.items()):
@@ -385,6 +327,6 @@ def _rule(out: FunctionWriter, event: Typed, name: str) -> str:
 
 
 CALLS: dict[str, Callable[..., Typed]] = {
-    "scipy.integrate.solve_ivp": _solve_ivp,
-    "scipy.integrate.odeint": _odeint,
+    SOLVE_IVP: _solve_ivp,
+    ODEINT: _odeint,
 }

@@ -13,6 +13,7 @@ from numsearch.problems.compiling import (
     container_methods,
     containers,
     creating,
+    equation_syntax,
     equations,
     frames,
     functions,
@@ -170,7 +171,7 @@ def _display(out: FunctionWriter, node: ast.expr) -> Typed:
                 is_tuple = is_tuple or out.program.is_call(
                     out.program.parent(parent), "scipy.integrate.solve_ivp"
                 )
-            if parts and equations.is_start(out.program, node):
+            if parts and equation_syntax.is_start(out.program, node):
                 return arrays.settled(out, equations.floats(out, containers.make_tuple(parts)))
             return containers.make_tuple(parts) if is_tuple else containers.make_list(out, parts)
         case ast.ListComp():

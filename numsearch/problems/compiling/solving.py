@@ -31,6 +31,8 @@ from numsearch.problems.compiling.value_types import (
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Maybe, Typed
 
+STATE = frozenset({"the solver's state"})
+"""The root of the vector that a solver passes."""
 EITHER_FLOAT = number(float, np.float64)
 # scipy's defaults.
 _QUAD_TOLERANCE, _QUAD_PIECES, _BOUNDED_TOLERANCE, _BOUNDED_CALLS = 1.49e-8, 50, 1e-5, 500
@@ -77,9 +79,19 @@ def _made(
     return f"{name}({', '.join(codes)})"
 
 
+def _extra(out: FunctionWriter, args: Maybe) -> list[Typed]:
+    """What is no tuple counts as a tuple of one."""
+    return (
+        containers.unpacked(out, args)
+        if args and isinstance(args.type, TupleType)
+        else [args]
+        if args
+        else []
+    )
+
+
 def _solver(out: FunctionWriter, maker: str, callees: Sequence[Typed], args: Maybe, *codes: str) -> str:
-    extra = containers.unpacked(out, args) if args and isinstance(args.type, TupleType) else [args]
-    calls = [functions.adapted(out, each, {"x": EITHER_FLOAT}, list(filter(None, extra))) for each in callees]
+    calls = [functions.adapted(out, each, {"x": EITHER_FLOAT}, _extra(out, args)) for each in callees]
     if has_lanes := maker == "integrator" and _for_many_points(out, calls[0][0]):
         calls = [(has_lanes, calls[0][1])]
     adapters = [adapter(out, call, "x, extras", held_as(call, "float")) for call, _ in calls]
@@ -178,9 +190,8 @@ def _double_quad(
     epsrel: Maybe = None,
 ) -> Typed:
     """The integral over x of the integral over y."""
-    extra = containers.unpacked(out, args) if args and isinstance(args.type, TupleType) else [args]
     call, extras = functions.adapted(
-        out, func, {"y": FLOAT, "extras[0]": FLOAT}, list(filter(None, extra)), "extras[1]"
+        out, func, {"y": FLOAT, "extras[0]": FLOAT}, _extra(out, args), "extras[1]"
     )
     inner = adapter(out, call, "y, extras", held_as(_for_many_points(out, call) or call, "float"))
     limits, passed = [], [extras]
@@ -301,8 +312,30 @@ def _fit(
     return Typed(out.temporary(_made(out, "fitter", [model], codes), "fit"), TupleType(kinds))
 
 
+def _system(
+    out: FunctionWriter,
+    func: Typed,
+    x0: Typed,
+    args: Maybe = None,
+    *,
+    xtol: Maybe = None,
+    maxfev: Maybe = None,
+) -> Typed:
+    """`fsolve`. It is solved to the last digits, whatever `xtol` is."""
+    start = _doubles(out, containers.make_tuple([x0]) if isinstance(x0.type, NumberType) else x0)
+    sizes = arrays.elements(out, x0).type.shape if not isinstance(x0.type, NumberType) else (1,)
+    unknowns = ArrayType(np.float64, sizes, STATE)
+    call, extras = functions.adapted(out, func, {"unknowns": unknowns}, _extra(out, args), fills=np.float64)
+    _tolerance(out, xtol, _NEWTON_TOLERANCE, 1e-13)
+    most = integer(maxfev) if maxfev else f"{_FIT_CALLS} * (len({start.code}) + 1)"
+    model = adapter(out, call, "_, unknowns, out, extras", call.code)
+    root = out.temporary(_made(out, "system_solver", [model], [start.code, most, extras]), "root")
+    return Typed(root, ArrayType(np.float64, sizes, out.site()))
+
+
 CALLS: dict[str, Callable[..., Typed]] = {
     "scipy.optimize.curve_fit": _fit,
+    "scipy.optimize.fsolve": _system,
     "scipy.optimize.newton": _newton,
     "scipy.optimize.root_scalar": _root_scalar,
     **{f"scipy.optimize.{name}": partial(_root, maker) for name, maker in _BRACKETING.items()},

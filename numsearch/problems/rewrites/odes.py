@@ -7,7 +7,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from numsearch.problems.compiling.callbacks import FLOAT, VECTOR, CompiledCallback, callback, lines_of
-from numsearch.problems.compiling.equations import ONLY_LAST, TIGHTER, counts_read
+from numsearch.problems.compiling.equation_syntax import ODEINT, SOLVERS, counts_read
+from numsearch.problems.compiling.equations import ONLY_LAST, TIGHTER
 from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.regions import translated_expression
@@ -15,7 +16,6 @@ from numsearch.problems.rewrites import Rewrite
 from numsearch.problems.rewrites.edit import Rewriting, site, uses_of
 from numsearch.programs.code import Code, argument
 
-SOLVERS = _SOLVE_IVP, _ODEINT = ("scipy.integrate.solve_ivp", "scipy.integrate.odeint")
 _PLAIN_OPTIONS = {"fun", "t_span", "y0", "method", "t_eval", "args", "rtol", "atol", "first_step", "max_step"}
 _PURE = re.compile(r"(math|numpy)\.\w+|float|int|len|tuple")
 # What the translator may choose, each with its promise. Each is under that of compiling the loop around it.
@@ -72,7 +72,7 @@ def _calls(program: Code, seen: Seen) -> list[ast.Call]:
 def _translated(program: Code, seen: Seen, call: ast.Call) -> Iterator[Rewrite]:
     """The integrator is compiled too."""
     sources = set()
-    ways = {(): _TRANSLATIONS[()]} if program.is_call(call, _ODEINT) else _TRANSLATIONS
+    ways = {(): _TRANSLATIONS[()]} if program.is_call(call, ODEINT) else _TRANSLATIONS
     for chosen, promise in ways.items() if isinstance(program.scope(call), ast.FunctionDef) else ():
         out, source = translated_expression(program, seen, call, chosen)
         if source and source not in sources:
@@ -87,7 +87,7 @@ def _subject(program: Code, call: ast.Call) -> str:
 
 
 def _ways(program: Code, call: ast.Call) -> Sequence[_Way]:
-    is_odeint = program.is_call(call, _ODEINT)
+    is_odeint = program.is_call(call, ODEINT)
     if any(isinstance(each, ast.Starred) for each in call.args) or len(call.args) > 5 - is_odeint:
         raise Refusal("a solver's options, given by position,", "name them")
     if is_odeint:
@@ -150,7 +150,7 @@ def _rewritten(program: Code, seen: Seen, call: ast.Call, way: _Way) -> Rewrite:
 
 def _compiled(program: Code, seen: Seen, edit: Rewriting, call: ast.Call) -> tuple[CompiledCallback, str]:
     """The right-hand side, and the order in which it takes `t` and `y`."""
-    is_odeint, keywords = program.is_call(call, _ODEINT), {each.arg: each.value for each in call.keywords}
+    is_odeint, keywords = program.is_call(call, ODEINT), {each.arg: each.value for each in call.keywords}
     function = argument(call, 0, "func" if is_odeint else "fun")
     if not isinstance(function, ast.Name | ast.Lambda | ast.Attribute):
         raise Refusal("a right-hand side that is made in the solver's call", "give it a name first")

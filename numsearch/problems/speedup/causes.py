@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
+from numsearch.problems.compiling.equation_syntax import SOLVERS
 from numsearch.problems.compiling.observing import Seen
 from numsearch.problems.compiling.search import translations
 from numsearch.problems.rewrites import Rewrite, odes, rewrites, typed_rewrites
@@ -127,7 +128,7 @@ def _untried(program: Code, stack: list[int], refusals: Mapping[int, str]) -> st
     in_blas = products or any(name.startswith(_BLAS) for name in called)
     nearest = _within(around, refusals)
     # Outside a loop, compiling would not spare the work of another library's routine.
-    elsewhere = in_blas or any(not name.startswith(("numpy.", *odes.SOLVERS)) for name in called)
+    elsewhere = in_blas or any(not name.startswith(("numpy.", *SOLVERS)) for name in called)
     if nearest and (not elsewhere or any(isinstance(outer, ast.For | ast.While) for outer in around)):
         return f"it stays in Python, because of {nearest[0]}"
     if in_blas:
