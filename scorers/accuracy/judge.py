@@ -28,8 +28,12 @@ _WORST_SHOWN = 6
 _TIMED_POINTS, _LONGEST_LAP = 200_000, 0.3
 _NOTE = re.compile(r"^ +# (.*)", re.MULTILINE)
 # The aim is 1 bit in each stratum. A mean that rises through these two, which allow for the chance in its
-# sample, costs this many bits more: the price of some ten times the work.
-_AIM, _PRICE_OF_A_MISS = (0.85, 1.05), 0.7
+# sample, costs this many bits more: enough to pay for pairs of floats at every point.
+_AIM, _PRICE_OF_A_MISS = (0.85, 1.05), 1.3
+# Nor should a stratum's mean rise above the original's, though the other gains.
+_RISE, _PRICE_OF_A_RISE = (0.01, 0.05), 0.4
+# Past this many doublings of the work, each costs so many bits more: the last half bit is not worth them.
+_SLOW, _PRICE_OF_SLOWNESS = 2.0, 0.15
 WORK = re.compile(r"\n*# Doublings of the original's work: ([\d.]+)\n")
 """The rules' own count, which knows how many points each branch takes."""
 _WIDER = re.compile(r"\b(longdouble|float128|float96|clongdouble|decimal|fractions|ctypes)\b")
@@ -39,10 +43,13 @@ def losses(bits: np.ndarray, original: np.ndarray) -> np.ndarray:
     return bits + np.maximum(bits - original - _WORSE, 0)
 
 
-def shortfall(bits: np.ndarray, strata: np.ndarray) -> float:
-    """In bits: the price of missing the aim, over all bit patterns or at everyday magnitudes."""
-    worst = max((bits[strata == index].mean() for index in (BITS, EVERYDAY) if index in strata), default=0)
-    return float(np.interp(worst, _AIM, (0, _PRICE_OF_A_MISS)))
+def shortfall(bits: np.ndarray, original: np.ndarray, strata: np.ndarray) -> float:
+    """In bits: the price of missing an aim, over all bit patterns or at everyday magnitudes."""
+    rows = [strata == index for index in (BITS, EVERYDAY) if index in strata]
+    worst, rise = (max((lost[row].mean() for row in rows), default=0) for lost in (bits, bits - original))
+    return float(
+        np.interp(worst, _AIM, (0, _PRICE_OF_A_MISS)) + np.interp(rise, _RISE, (0, _PRICE_OF_A_RISE))
+    )
 
 
 @dataclass(frozen=True)
@@ -72,12 +79,15 @@ class AccuracyJudge:
             evidence = {"X": cases["X"], "bits": bits}
             return Measurement(score, figures=figures, remarks=remarks, evidence=evidence, **common)
         # Roundings alone are not worth a longer formula.
-        common |= {"final": bool(bits.max() <= LOSSY), "patience": 0 if is_original else 3}
-        score -= shortfall(bits, cases["stratum"]) * math.log10(2)
+        charge = self._charge(program, cases)
+        slowness = max(charge.doublings - _SLOW, 0)
+        common |= {
+            "final": bool(bits.max() <= LOSSY),
+            "patience": 0 if is_original else 3 + int(2 * slowness),
+        }
+        score -= (shortfall(bits, before, cases["stratum"]) + _PRICE_OF_SLOWNESS * slowness) * math.log10(2)
         feedback = self._feedback(cases, values, bits, before) if program.split == "train" else ""
-        return self._charge(program, cases).on(
-            Measurement(score, figures=figures, feedback=feedback, **common)
-        )
+        return charge.on(Measurement(score, figures=figures, feedback=feedback, **common))
 
     def values(self, program: Program, points: np.ndarray) -> np.ndarray:
         is_original = program.source == program.baseline.source

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from scipy import special
 
+from numsearch.problems.accuracy.algebra import factored
 from numsearch.problems.accuracy.compensation import compensated
 from numsearch.problems.accuracy.identities import equivalents
 from numsearch.problems.accuracy.pairing import paired
@@ -46,7 +47,15 @@ FORMULAS = [
         "cos(x - y)",
     ],
     *["erfinv(1 - x)", "gamma(x + y) / gamma(x)", "x**y * exp(-x) / gamma(y)", "exp(x) / (exp(x) + exp(y))"],
-    *["erfc(x * y)", "expit(x * y)", "i1(x) / i0(x)", "log(k0(x))", "(x + 3) % 3", "erfc(x) / erfc(x + y)"],
+    *[
+        "erfc(x * y)",
+        "expit(x * y)",
+        "i1(x) / i0(x)",
+        "log(k0(x))",
+        "gamma(x) * gamma(y) / gamma(x + y)",
+        "(x + 3) % 3",
+        "erfc(x) / erfc(x + y)",
+    ],
     *["log(x + sqrt(x * x + 1))", "(1 - cos(x)) / sin(x)", "exp(2 * x) - 2 * exp(x) + 1"],
     *["sinh(x) / cosh(x + y)", "exp(x) / (1 - exp(x)) ** 2", "expm1(x + y) / (exp(x) - 1) / (y + exp(y))"],
 ]
@@ -83,6 +92,19 @@ def test_a_series_holds_on_its_stated_range(text):
     assert found
     for form, _ in found:
         assert bits_lost(truth(form, points), expected).max() <= 2, text_of(form)
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("x**2 - 2 * x * y + y**2", "(x - y) ** 2"),
+        ("1 / x - 1 / (x + 1)", "1 / (x * (x + 1))"),
+        ("x / ((x + y) - y - x)", "x / (x + y - y - x)"),
+        ("((x + y + sin(x) + 1) ** 8) ** 8", "((x + y + np.sin(x) + 1) ** 8) ** 8"),
+    ],
+)
+def test_factoring_gives_lowest_terms_or_leaves_what_it_cannot_do(text, expected):
+    assert text_of(factored(formula(text))) == expected
 
 
 def test_compensation_recovers_what_roundings_lost():
@@ -217,6 +239,7 @@ PAIRED = (
             "exp(90 * x)",
             "i1e(x * 40)",
             "(x / 3) % y",
+            "where(x > 9, inf, x / 3)",
         ],
     ],
 )

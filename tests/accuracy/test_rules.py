@@ -49,6 +49,8 @@ def test_a_slope_is_the_derivative(name):
         ("x * log(x / y) - (x - y)", (3.0, 3 + 2.0**-40)),
         ("y / tanh(x * y) - 1 / tanh(x)", (1e-20, 3.0)),
         ("sqrt(x + y) * arctan(y) - sqrt(x) * y", (2.0, 1e-20)),
+        ("1 - 2 / x * poch(x / 2, 0.5) ** 2", (1e30, 1.0)),
+        ("rel_entr(x, y) - x + y", (3.0, 3 + 2.0**-40)),
         ("log(x) - digamma(x)", (1e30, 1.0)),
         ("1 - j0(x) * i0(x * y)", (1e-20, 3.0)),
     ],
@@ -113,6 +115,7 @@ def test_pairs_are_charged_for_the_share_of_points_that_they_take():
     assert everywhere > 4 > 1 > seldom
 
 
-def test_a_mean_over_one_bit_in_either_stratum_has_a_price():
-    strata = np.array([0, 0, 0, 1, 2])
-    assert shortfall(np.array([0, 0, 0, 1.1, 0]), strata) > 0 == shortfall(np.array([0.5] * 4 + [9]), strata)
+def test_a_mean_over_one_bit_or_over_the_originals_in_either_stratum_has_a_price():
+    strata, before = np.array([0, 0, 1, 2]), np.array([0.3, 0.3, 9, 9])
+    over_one, risen, met = ([0, 0, 1.1, 0], [0.4, 0.4, 0, 0], [0.3, 0.3, 0.5, 9])
+    assert [shortfall(np.array(bits), before, strata) > 0 for bits in (over_one, risen, met)] == [1, 1, 0]

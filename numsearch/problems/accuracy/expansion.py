@@ -1,10 +1,13 @@
 """Arithmetic on power series in one small quantity, whose coefficients are formulas in the others."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+
+from flint import arb
 
 from numsearch.problems.accuracy.ratios import Field, Ratio
 from numsearch.problems.accuracy.slopes import BESSEL, SLOPES, bessel_series
@@ -14,6 +17,7 @@ from numsearch.seeds.accuracy.pairs import STIRLING
 
 _T = variable("·")
 _HIGHEST_POWER = 16
+_BITS = 1200
 _ZERO, _ONE, _PI = number(0), number(1), Expression("pi")
 _SPELLED_OUT: Mapping[str, Callable[..., Expression]] = {
     "neg": lambda u: call("*", -1, u),
@@ -22,6 +26,8 @@ _SPELLED_OUT: Mapping[str, Callable[..., Expression]] = {
     "sqrt": lambda u: call("**", u, 0.5),
     "cbrt": lambda u: call("**", u, number(Fraction(1, 3))),
     "hypot": lambda u, v: call("sqrt", u * u + v * v),
+    # What is left in the exponent has a series where v is large, as neither gamma function has.
+    "poch": lambda v, d: v**d * call("exp", call("gammaln", v + d) - call("gammaln", v) - d * call("log", v)),
     "logaddexp": lambda u, v: v + call("log1p", call("exp", u - v)),
 }
 _LARGE = 20
@@ -119,7 +125,7 @@ class Expansion:
             return self._series(_SPELLED_OUT[part.op](*part.args), known)
         if part.op in ("+", "*"):
             a, b = (self._series(arg, known) for arg in part.args)
-            return a + b if part.op == "+" else a * b
+            return self._cancelled(a + b) if part.op == "+" else a * b
         if part.op == "**":
             base, power = part.args
             if self._is_still(power) and (exponent := self._series(power, known).coefficients):
@@ -132,9 +138,20 @@ class Expansion:
                     self.conditions[call(">", part.args[0], _LARGE)] = None
                 return self._series(_FOR_LARGE[part.op](_T), {_T: u})
             return self._function(call(part.op, *part.args[:-1], _T), u)
-        if not self._is_still(part):
+        if self._is_still(part):
+            return self._term(self.field.atom(part))
+        if part.op != "where":
             raise NoSeries
-        return self._term(self.field.atom(part))
+        test, then, otherwise = part.args  # A side that is a constant is the exception.
+        self.conditions[test if then.variables else call("not", test)] = None
+        return self._series(then if then.variables else otherwise, known)
+
+    def _cancelled(self, series: Series) -> Series:
+        """Without first coefficients such as sqrt(2)**2 - 2, which only their values show to be zero."""
+        for n, coefficient in enumerate(series.coefficients):
+            if (value := self.field.expression(coefficient)).variables or 0 not in _ball(value):
+                return Series(series.order + n, series.coefficients[n:])
+        return Series(series.end, ())
 
     def _function(self, function: Expression, u: Series) -> Series:
         if (key := (function, repr(u))) not in self._applied:
@@ -194,13 +211,13 @@ class Expansion:
 
     def _value(self, part: Expression) -> Ratio:
         """A symbol for it, unless it is a whole number such as exp(0)."""
-        if not part.variables:
-            try:
-                ball = Balls({}, 256)[part]
-            except Undefined:
-                raise NoSeries from None
-            if not ball.is_finite():
-                raise NoSeries
-            if ball.is_exact() and ball.is_integer() and abs(ball) < 2**53:
-                part = number(float(ball))
+        if not part.variables and (ball := _ball(part)).is_integer() and abs(ball) < 2**53:
+            part = number(float(ball))
         return self.field.atom(part)
+
+
+def _ball(constant: Expression) -> arb:
+    with contextlib.suppress(Undefined):
+        if (ball := Balls({}, _BITS)[constant]).is_finite():
+            return ball
+    raise NoSeries

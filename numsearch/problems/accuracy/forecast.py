@@ -42,13 +42,15 @@ def time_of(expression: Expression) -> float:
 
 
 class Forecast:
-    def __init__(self, original: Expression, names: Sequence[str], points: Points) -> None:
+    def __init__(self, original: Expression, names: Sequence[str], points: Points, toll: float = 0.0) -> None:
+        """`toll` is what the time of pairs is worth at an everyday point, in bits."""
         columns = dict(zip(names, points["X"].T.copy(), strict=True))
         self.floats = Floats(columns)
         self._unbounded = Floats({name: Unbounded(column) for name, column in columns.items()})
         self._truth = points["truth"]
         self._strata = points["stratum"]
         self._everyday = points["stratum"] == EVERYDAY
+        self._toll = toll * self._everyday
         self._original_bits = self._bits(self.floats[original])
         self._original_time = time_of(original)
         self._time = functools.cache(self._time_of)
@@ -63,6 +65,10 @@ class Forecast:
                 bits = self._bits(values.value if isinstance(values, Unbounded) else values)
             self._losses[key] = losses(bits, self._original_bits)
         return self._losses[key]
+
+    def burden(self, *branches: Branch) -> np.ndarray:
+        """The loss at each point, with the toll where it is computed in pairs. The first test is ignored."""
+        return np.choose(self.owners(branches), [self.losses(b) + self._toll * b.in_pairs for b in branches])
 
     def owners(self, branches: Branches) -> np.ndarray:
         """For each point, the place of the branch that answers it."""
@@ -82,7 +88,7 @@ class Forecast:
         prices += _PRICE_OF_PAIRS * any(branch.in_pairs for branch in branches)
         prices += _BITS_PER_DOUBLING * self.doublings(branches)
         lost = self.of_all(branches)
-        return -float(lost.mean()) - shortfall(lost, self._strata) - prices
+        return -float(lost.mean()) - shortfall(lost, self._original_bits, self._strata) - prices
 
     def doublings(self, branches: Branches) -> float:
         """Of the original's time, at everyday magnitudes."""

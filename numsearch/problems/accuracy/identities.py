@@ -123,13 +123,13 @@ def _of_product(part: Expression) -> Iterator[tuple[Expression, str]]:
         logs = (_logarithm_of_parts(f) * power for f, power in parts if (f, power) not in kept)
         yield product(kept) * call("exp", expanded(sum(logs, number(0)))), "add the exponents"
     yield from ((form, "cancel the exponential growth") for form in growth_cancelled(part))
+    gammas = [(place, f.args[0], power) for place, (f, power) in enumerate(parts) if f.op == "gamma"]
+    for (first, u, up), (second, v, down) in itertools.permutations(gammas, 2):
+        if up > down:
+            others = [pair for place, pair in enumerate(parts) if place not in (first, second)]
+            yield product([*others, (call("poch", v, gap_between(u, v)), 1)]), "use the rising factorial"
     if part.op == "/":
         above, below = part.args
-        if above.op == below.op == "gamma":
-            yield (
-                call("poch", below.args[0], gap_between(above.args[0], below.args[0])),
-                "use the rising factorial",
-            )
         for term in terms(below) if below.op in ("+", "-") else ():
             if term.variables:
                 yield _divided(above, term) / _divided(below, term), "divide through by one term"

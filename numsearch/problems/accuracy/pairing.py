@@ -61,7 +61,7 @@ def _operand(part: Expression) -> Expression:
 
 
 def _is_float(part: Expression) -> bool:
-    return part.is_number() and rounded(part.number) == part.number
+    return part.is_number() and (rounded(part.number) == part.number or abs(part.number) >= 1e300)
 
 
 @functools.lru_cache(maxsize=4096)
@@ -70,7 +70,7 @@ def _pair(part: Expression) -> Expression:
         return call("Pair", part)
     if part.op == "pi":
         return call("Pair", part, number(PI_RESIDUE))
-    if part.is_number() and abs(part.number) < 1e300:
+    if part.is_number():
         high = Fraction(rounded(part.number))
         return call("Pair", number(high), rounded(part.number - high))
     if part.op in _BY_OTHERS:

@@ -32,9 +32,12 @@ class Regimes:
         self._floats = floats
         self._quantities = list(dict.fromkeys((*parts, *sizes)))
         values = np.array([floats[quantity] for quantity in self._quantities])
-        self._order = np.argsort(values, axis=1)
-        self._sorted = np.take_along_axis(values, self._order, axis=1)
-        self._prices = _PRICE_OF_TIME * np.array([[time_of(quantity)] for quantity in self._quantities])
+        order = np.argsort(values, axis=1)
+        self._sorted = np.take_along_axis(values, order, axis=1)
+        # No comparison holds for NaN, which sorts last. Its place is that of a gain of zero, after the rest.
+        self._order = np.where(np.isnan(self._sorted), -1, order)
+        prices = _PRICE_OF_TIME * np.array([[time_of(quantity)] for quantity in self._quantities])
+        self._prices = np.where(self._sorted[:, 1:] > self._sorted[:, :-1], prices, np.inf)
 
     def tests(self, gains: np.ndarray) -> Iterator[Expression]:
         """The comparison that collects most of these gains; then that and a second, and that or a second."""
@@ -48,19 +51,16 @@ class Regimes:
                 yield call(joint, first, second)
 
     def _comparison(self, gains: np.ndarray) -> Expression | None:
-        # No comparison holds for NaN, which sorts last.
-        ordered = np.where(np.isnan(self._sorted), 0, gains[self._order]) / len(gains)
-        below = np.cumsum(ordered, axis=1)
-        collected = np.array([below, below[:, -1:] - below])[:, :, :-1]
-        worth = np.where(self._sorted[:, 1:] > self._sorted[:, :-1], collected - self._prices, -np.inf)
-        above, row, place = np.unravel_index(worth.argmax(), worth.shape)
-        if worth[above, row, place] <= 0:
+        below = np.cumsum(np.append(gains / len(gains), 0)[self._order], axis=1)
+        sides = (below[:, :-1] - self._prices, below[:, -1:] - below[:, :-1] - self._prices)
+        above, row = divmod(int(np.argmax([side.max(axis=1) for side in sides])), len(below))
+        worth = sides[above][row]
+        if worth[place := worth.argmax()] <= 0:
             return None
         # Of the cuts that are nearly as good, the roundest.
-        near = np.flatnonzero(worth[above, row] < worth[above, row, place] - _ROUNDING / len(gains))
-        near = near[np.isfinite(worth[above, row, near])]
-        low, high = max(near[near < place], default=-1) + 1, min(near[near > place], default=worth.shape[2])
-        cuts = low + np.flatnonzero(np.isfinite(worth[above, row, low:high]))
+        near = np.flatnonzero(np.isfinite(worth) & (worth < worth[place] - _ROUNDING / len(gains)))
+        low, high = max(near[near < place], default=-1) + 1, min(near[near > place], default=len(worth))
+        cuts = low + np.flatnonzero(np.isfinite(worth[low:high]))
         threshold = _roundest(float(self._sorted[row, cuts[0]]), float(self._sorted[row, cuts[-1] + 1]))
         return call(">" if above else "<", self._quantities[row], threshold)
 

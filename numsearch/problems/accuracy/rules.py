@@ -23,6 +23,8 @@ _FOCUS_POINTS, _PROVED_POINTS = 200, 8
 # Enough to find the culprit wherever no more than the square of the smallest float is left.
 _BITS = 2400
 _ROUNDS = 2
+# What the time of pairs is worth at a point depends on how many take it, so attempts try several tolls.
+_TOLLS = (0.0, 1.0, 2.0)
 _LONGEST_TEST = 30
 _PRUNED, _OFFERED = 16, 5
 _Idea = tuple[str, Branches, str]
@@ -39,7 +41,7 @@ class AccuracyRules:
         """A model's program is no list of branches, so its children start from the original."""
         key = attempt.parent.node.key
         branches = branches_of(key) if key else (Branch(self._original),)
-        forecast = Forecast(self._original, self._signature.names, self._train)
+        forecast = Forecast(self._original, self._signature.names, self._train, attempt.rng.choice(_TOLLS))
         regimes, bar = Regimes(self._original, forecast.floats), forecast.merit(branches)
         for _ in range(_ROUNDS):
             forms = self._forms(branches, forecast, attempt.rng)
@@ -62,7 +64,7 @@ class AccuracyRules:
 
     def _forms(self, branches: Branches, forecast: Forecast, rng: Random) -> list[Branch]:
         """Rewrites of the branch that answers a point at which much is lost, or of another."""
-        lost, owners = forecast.of_all(branches), forecast.owners(branches)
+        lost, owners = forecast.burden(*branches), forecast.owners(branches)
         weights = (lost**2 + 1e-9).tolist()
         owner = owners[rng.choices(range(len(lost)), weights)[0]]
         rows = rng.choices(
@@ -85,7 +87,7 @@ def _uses(form: Branch, branches: Branches, forecast: Forecast, regimes: Regimes
         if not form.confined or form.test == branch.test:
             changed = (*branches[:place], replace(form, test=branch.test), *branches[place + 1 :])
             yield "rewrite", changed, words
-    gains = forecast.of_all(branches) - forecast.losses(form)
+    gains = forecast.burden(*branches) - forecast.burden(form)
     if form.test is not None:
         yield "series", (*branches, form), words
         for test in regimes.tests(gains * forecast.floats[form.test]):
@@ -93,14 +95,14 @@ def _uses(form: Branch, branches: Branches, forecast: Forecast, regimes: Regimes
         return
     if form.formula.op == "where":
         test, then, _ = form.formula.args
-        if test.variables and test.size <= _LONGEST_TEST:
+        if test.variables and then.variables and test.size <= _LONGEST_TEST:
             yield from _uses(
                 replace(form, formula=then, test=test, confined=True), branches, forecast, regimes
             )
     for test in regimes.tests(gains):
         yield "split", (*branches, replace(form, test=test)), f"in a regime, {words}"
     first = (form, *branches[1:])
-    gains = (forecast.losses(form) - forecast.losses(branches[0])) * (forecast.owners(first) == 0)
+    gains = (forecast.burden(form) - forecast.burden(branches[0])) * (forecast.owners(first) == 0)
     for test in regimes.tests(gains):
         yield "split", (form, replace(branches[0], test=test), *branches[1:]), f"outside a regime, {words}"
 
@@ -109,7 +111,7 @@ def _retests(branches: Branches, forecast: Forecast, regimes: Regimes) -> Iterat
     for place, branch in enumerate(branches):
         if place and not branch.confined:
             rest = (*branches[:place], *branches[place + 1 :])
-            for test in regimes.tests(forecast.of_all(rest) - forecast.losses(branch)):
+            for test in regimes.tests(forecast.burden(*rest) - forecast.burden(branch)):
                 yield (
                     "switch",
                     (*rest, replace(branch, test=test)),
