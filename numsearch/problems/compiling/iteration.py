@@ -123,12 +123,12 @@ def _range(bounds: Sequence[Typed]) -> Typed:
 def _view(out: FunctionWriter, value: Typed, view: str, node: ast.Call) -> Typed:
     kind = value.type
     if loose_records.is_dictionary(value) and view in ("items", "keys", "values"):
-        both, name = _items_of(out, loose_records.pairs(out, value)), out.fresh("item")
+        both, pair = _items_of(out, loose_records.pairs(out, value)), out.fresh("item")
         if view == "items":
             return both
         assert isinstance(both.type, TupleType)
         place = int(view == "values")
-        return Typed(f"[{name}[{place}] for {name} in {both.code}]", both.type.items[place])
+        return Typed(f"[{pair}[{place}] for {pair} in {both.code}]", both.type.items[place])
     if isinstance(kind, DictType) and not node.keywords and view in ("items", "keys", "values"):
         key, item = (containers.item_type(out, kind, role) for role in ("key", "item"))
         return Typed(
