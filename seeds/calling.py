@@ -1,5 +1,6 @@
 """Wrappers that let a faster copy of a function stand in for the original."""
 
+import collections
 import enum
 import functools
 import itertools
@@ -75,7 +76,7 @@ def _classes_in(values: list[Any], depth: int) -> set[type]:
         alike: Any = (value for value in values if type(value) is kind)
         if issubclass(kind, dict):
             parts += (part for value in alike for part in (*value, *value.values()))
-        elif issubclass(kind, list | tuple | set | frozenset):
+        elif issubclass(kind, list | tuple | set | frozenset | collections.deque):
             parts += itertools.chain.from_iterable(alike)
         elif kind.__module__.partition(".")[0] not in _LIBRARIES and not issubclass(kind, enum.Enum):
             parts += itertools.chain.from_iterable(getattr(value, "__dict__", {}).values() for value in alike)
@@ -91,10 +92,18 @@ def _swapped(value: Any, old: type, new: Any, namespace: dict[str, Any], depth: 
     def swapped(part: Any) -> Any:
         return _swapped(part, old, new, namespace, depth - 1) if depth else part
 
+    is_own = getattr(value, "__module__", None) == namespace["__name__"]
+    is_own |= namespace.get(type(value).__name__) is type(value)  # Its class may have been swapped already.
     if value is old:
         return new
     if type(value) is old and isinstance(value, enum.Enum):
         return new[value.name]
+    if isinstance(value, tuple) and hasattr(value, "_fields"):
+        return swapped(type(value))(*map(swapped, value))
+    if type(value) is old and not hasattr(old, "__slots__"):
+        object.__setattr__(value, "__class__", new)
+    if isinstance(value, staticmethod | classmethod) or hasattr(value, "cache_info"):
+        swapped(getattr(value, "__wrapped__", None))
     if type(value) in (tuple, frozenset):
         return type(value)(map(swapped, value))
     if type(value) is list:
@@ -105,7 +114,7 @@ def _swapped(value: Any, old: type, new: Any, namespace: dict[str, Any], depth: 
         value.update(items)
     elif getattr(value, "__globals__", None) is namespace:
         value.__defaults__, value.__kwdefaults__ = swapped((value.__defaults__, value.__kwdefaults__))
-    elif getattr(value, "__module__", None) == namespace["__name__"] and not isinstance(value, enum.EnumType):
+    elif is_own and not isinstance(value, enum.EnumType | enum.Enum):
         for name, part in list(getattr(value, "__dict__", {}).items()):
             if (found := swapped(part)) is not part and not name.startswith("__"):
                 (setattr if isinstance(value, type) else object.__setattr__)(value, name, found)

@@ -1,4 +1,6 @@
-"""Least-squares fits inside compiled loops: Gauss-Newton steps, with Marquardt's (1963) damping if need be.
+"""`curve_fit` and `fsolve` inside compiled loops, by Gauss-Newton steps.
+
+They are damped as by Marquardt (1963) if need be, and scaled as by Moré (1978).
 
 Where a sum of squares has several minima, methods differ in which they reach. So a fit that meets any trouble
 is made twice, boldly and with care, and is left to scipy unless both agree. So is an ill-conditioned one.
@@ -15,7 +17,7 @@ from numsearch.seeds.compiled.checks import accumulate, finite, require
 
 # With which further descents start, one for each degree of trouble.
 _DAMPINGS = np.array([0.3, 0.02, 1e-6])
-_SAMPLES = 20
+_SAMPLES = 24
 
 
 @numba.njit
@@ -179,7 +181,7 @@ def system_solver(model: Callable[..., Any]) -> Any:
     """`fsolve`, as a fit of zeros. Undamped, its steps are Newton's.
 
     Where those shrink from the first, and shorter ones agree, no other root is in reach. Otherwise it takes
-    only a function of one unknown that is monotone all around.
+    only a function of one unknown whose samples, from the start to beyond the root, are monotone.
     """
     descend = descender(model)
 
@@ -193,7 +195,7 @@ def system_solver(model: Callable[..., Any]) -> Any:
             reach = 2 * max(abs(best[0] - start[0]), abs(refused[0] - start[0]) if len(refused) else 0.0)
             value, rises, falls, last = np.empty(1), False, False, math.nan
             for n in range(_SAMPLES):  # Where it has no value, it has no root.
-                ones[0] = start[0] + math.copysign(reach, best[0] - start[0]) * n / (_SAMPLES - 1)
+                ones[0] = start[0] + math.copysign(reach, best[0] - start[0]) * (n / (_SAMPLES - 1)) ** 3
                 model(start, ones, value, extras)
                 rises, falls, last = rises or value[0] >= last, falls or value[0] <= last, value[0]
             require(rises != falls)

@@ -1,8 +1,8 @@
 """Roots and minima, for use inside compiled loops. Each solver is made for a compiled `f(x, extras)`.
 
 They are the published methods that scipy uses, with its tolerances, so they find the same root or minimum
-where there are several: Brent, Algorithms for Minimization without Derivatives (1973), chapters 4 and 5. They
-raise on whatever scipy would warn of or refuse, so that scipy gets the problem.
+where there are several. Brent's two are from his Algorithms for Minimization without Derivatives (1973),
+chapters 4 and 5. They raise on whatever scipy would warn of or refuse, so that scipy gets the problem.
 """
 
 import math

@@ -14,15 +14,22 @@ from numsearch.seeds.compiled.guards import expect, instance
 
 
 class Labels(dict[Any, int]):
-    """Numbers for strings and members of an `Enum`. Up to eight ASCII letters have their own bytes."""
+    """Numbers that stand for strings. One of up to eight ASCII letters has its own bytes."""
 
-    def __missing__(self, text: Any) -> int:
-        expect(type(text) is str or (type(text).__bases__ == (enum.Enum,) and bool(text)))
-        is_short = type(text) is str and len(text) <= 8 and text.isascii() and "\0" not in text
+    def __missing__(self, text: str) -> int:
+        is_short = len(instance(text, str)) <= 8 and text.isascii() and "\0" not in text
         return self.setdefault(text, int.from_bytes(text.encode(), "big") if is_short else -1 - len(self))
 
     def numbers(self, texts: Sequence[str]) -> Any:
         return np.fromiter(map(self.__getitem__, texts), np.int64, len(texts))
+
+
+class LabelsWithEnums(Labels):
+    def __missing__(self, text: Any) -> int:
+        if type(text).__bases__ != (enum.Enum,):
+            return super().__missing__(text)
+        expect(bool(text) and vars(type(text)).keys().isdisjoint(("__eq__", "__ne__")))
+        return self.setdefault(text, -1 - len(self))
 
 
 def label_reader(labels: Labels) -> Callable[[int], str]:

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import interpolate
 
-from tests.compiling.harness import check, found, program
+from tests.compiling.harness import assert_alike, check, found, loaded, outcome, program
 
 pytestmark = pytest.mark.slow
 
@@ -179,3 +179,72 @@ def test_dictionaries_whose_keys_differ():
 
     changes = ({"never": True}, {"main": "yew"}, {"depth": None}, {"counts": {}}, {"closed": "yes"})
     check(text, sites, [([{"counts": {"oak": 1}, "main": "oak"} | each], "oak") for each in changes])
+
+
+CLASSES = """
+import enum
+class Side(enum.Enum):
+    LEFT = 1
+def note(one):
+    pass
+class Told:
+    def __init__(self, x):
+        self.x = x
+        note(self)
+class Checked:
+    def __init__(self, x):
+        self.kept = 0.0
+        self.x = x
+    @property
+    def x(self):
+        return self.kept
+    @x.setter
+    def x(self, value):
+        self.kept = abs(value)
+@dataclass
+class Point:
+    x: float
+def bump(row):
+    row[0] += 1
+    return row[0]
+"""
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "return sum([Told(x).x for x in a[0]])",
+        "return sum([Checked(x).kept for x in a[0]])",
+        "return np.array([Point(x) for x in a[0]]).shape",
+        "return [str(Side.LEFT) for x in a[0]]",
+        "y = a * 2; t = sum(map(bump, a)); return y + t",
+        "y = 100.0; return y + sum(x for x in a[0] if (y := x * 2) > 1)",
+        "return [optimize.fminbound(lambda x, p, q=0.0: (x - p - q) ** 2, -9, 9, row) for row in a[:, :2]]",
+    ],
+)
+def test_what_only_looks_like_a_simpler_case_gets_pythons_answer(body):
+    source = program(CLASSES + "def f(a):\n    " + body.replace("; ", "\n    ") + "\n")
+    a = np.random.default_rng(0).random((7, 9))
+    for offer in found(source, [(a,)]).compiled[:1]:
+        assert_alike(outcome(loaded(offer.source).f, (a,)), outcome(loaded(source).f, (a,)))
+
+
+def test_constants_of_classes_and_global_slices_are_read_afresh():
+    text = """
+        INNER = slice(1, -1)
+        class Box:
+            scale = 2.0
+            def __init__(self, u):
+                self.u = u
+        def f(a):
+            box = Box(a * 1)
+            for _ in range(60):
+                box.u = box.u / box.scale
+                box.u[:] = box.u + a[INNER].sum()
+            return box.u
+    """
+    translated = check(text, lambda rng: (rng.random(9),))
+    for change in ("Box.scale = 3.0", "Box.scale, INNER = 2.0, slice(2, None)"):
+        for each in (translated.original, translated.compiled):
+            exec(change, each.__globals__)
+        assert translated.agrees(np.arange(9.0))

@@ -134,10 +134,11 @@ def test_the_copy_accepts_the_callers_classes(write):
         class Grid:
             edge: Edge
         COSTS = {Edge.OPEN: 1, Edge.PERIODIC: 2}
+        USUAL = Grid(Edge.OPEN)
         class Rules:
             free = (Edge.OPEN,)
         def f(grid, usual=Edge.OPEN):
-            assert isinstance(grid, Grid)
+            assert isinstance(grid, Grid) and (grid == USUAL) == (grid.edge is usual)
             return grid.edge is Edge.OPEN is usual and grid.edge in Rules.free and COSTS[grid.edge] == 1
         def inputs(rng):
             return (Grid(Edge.PERIODIC),)

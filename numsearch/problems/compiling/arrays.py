@@ -13,6 +13,7 @@ from numsearch.problems.compiling.containers import item_type
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     NARROW,
+    SPAN,
     ArrayType,
     ListType,
     NumberType,
@@ -88,6 +89,12 @@ def elements(out: FunctionWriter, value: Typed, masked: bool = False) -> Element
 
 
 def _from_sequence(out: FunctionWriter, value: Typed) -> Elements:
+    maker = getattr(value.type, "maker", "")
+    if maker in ("dict", SPAN) or any(
+        each.name == maker and "NamedTuple" not in "".join(map(ast.unparse, each.bases))
+        for each in out.program.all(ast.ClassDef)
+    ):
+        raise Refusal("an array of objects", "keep them in a list")
     value = value if value.parts else out.named(value, "items")
     if isinstance(value.type, TupleType) or value.parts:
         kinds = value.type.items if isinstance(value.type, TupleType) else ()

@@ -95,6 +95,8 @@ def _store(out: FunctionWriter, target: ast.expr, value: Typed) -> None:
     elif isinstance(target, ast.Attribute):
         owner, value = out.value(target.value), arrays.settled(out, value)
         if owner.type == functions.UNBORN.type:
+            if records.has_hooks(out.program, getattr(out.program.parent(out.node), "name", ""), target.attr):
+                raise Refusal(f"a store into the property `{target.attr}`", "use a plain field")
             variables.assign(out, functions.unborn_field(out, target.attr), value)
         elif isinstance(owner.type, FunctionType):
             functions.set_attribute(out, owner.type, target.attr, value)

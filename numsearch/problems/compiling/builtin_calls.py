@@ -310,7 +310,7 @@ OF_VALUES: dict[str, Callable[..., Typed]] = {
         arrays.elementwise(out, scalars.absolute, x) if arrays.is_array(x) else scalars.absolute(x)
     ),
     **{"int": _integer, "tuple": _tuple},
-    "str": lambda out, x: x if is_string(x.type) else strings.formatted(out, [(x, "")]),
+    "str": strings.converted,
     "bool": lambda out, x: Typed(held_as(x, "bool"), BOOL),
     "pow": lambda out, a, b: scalars.arithmetic("**", a, b),
     "ord": lambda out, x: Typed(f"lib.within({strings.letter(out, x)}, 1, 127)", number(int, bits=7)),

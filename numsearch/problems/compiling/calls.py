@@ -3,7 +3,6 @@
 import ast
 import inspect
 from collections.abc import Callable, Sequence
-from functools import partial
 from typing import Any
 
 from numsearch.problems.compiling import (
@@ -26,13 +25,14 @@ from numsearch.problems.compiling import (
     solving,
     strings,
     tables,
-    times,
     ufuncs,
+    uses,
 )
 from numsearch.problems.compiling.iteration import all_items, as_table, each_item
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.value_types import (
     NONE,
+    SPAN,
     TEXT,
     ArrayType,
     DictType,
@@ -145,7 +145,7 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
 def _of_value(out: FunctionWriter, node: ast.Call) -> Typed:
     callee, (args, keywords) = out.value(node.func), arguments(out, node.args, node.keywords)
     if isinstance(callee.type, OutsideType) and callee.type.seen[0][0] == "curve":
-        if not (any(map(arrays.is_array, args)) or purity.is_only_operand(out.program, node)):
+        if not (any(map(arrays.is_array, args)) or uses.is_only_operand(out.program, node)):
             raise Refusal("keeping what an interpolator gives for a number, an array,", "write `float(...)`")
         return _fitted(searching.on_curve, ast.unparse(node.func), [out, callee.type.path, *args], keywords)
     return _written_out(out, node, args) or functions.call(out, callee, args, keywords, node)
@@ -246,7 +246,7 @@ def _method(out: FunctionWriter, node: ast.Call, owner: Typed, name: str) -> Typ
         and not node.args
     ):
         return ordering.sort(out, node.func.value, **{str(each.arg): each.value for each in node.keywords})
-    if isinstance(kind, TupleType) and kind.names == times.SPAN and name == "total_seconds":
+    if isinstance(kind, TupleType) and kind.maker == SPAN and name == "total_seconds":
         return containers.unpacked(out, owner)[0]
     if isinstance(kind, RowType) and (kind.method, name, node.args) == ("moment", "weekday", []):
         return records.row_field(out, owner, "dayofweek")
@@ -314,8 +314,8 @@ def _entry(out: FunctionWriter, node: ast.Call, owner: Typed) -> Typed | None:
         case RowType(), [index, *rest] if loose_records.is_dictionary(owner) and len(rest) < 2:
             if not any(purity.changes_anything(out.program, each) for each in rest):
                 is_there, value = loose_records.entry(out, owner, index)
-                otherwise = partial(out.value, rest[0]) if rest else lambda: Typed("None", NONE)
-                return conditions.chosen(out, is_there, lambda: value, otherwise)
+                default = out.named(arrays.settled(out, out.value(rest[0]))) if rest else Typed("None", NONE)
+                return conditions.chosen(out, is_there, lambda: value, lambda: default)
     return None
 
 

@@ -146,7 +146,7 @@ def _slope(
     return functions.adapted(out, function, {each: types[each] for each in order}, extra, fills=y0.type.dtype)
 
 
-def _extra(out: FunctionWriter, args: Maybe) -> list[Typed]:
+def _tuple_items(out: FunctionWriter, args: Maybe) -> list[Typed]:
     if args and not isinstance(args.type, TupleType):
         raise Refusal("`args` that are not a tuple", "write them out")
     return containers.unpacked(out, args) if args else []
@@ -172,7 +172,7 @@ def _odeint(
     if (tfirst and tfirst.constant is None) or _is_complex(start) or _is_complex(times):
         raise Refusal("`odeint` with these arguments", "use its plainest form")
     order = "ty" if tfirst and tfirst.constant else "yt"
-    slope = _slope(out, func, order, start, _extra(out, args))
+    slope = _slope(out, func, order, start, _tuple_items(out, args))
     tolerances = [_given(each) or literal(_ODEINT_TOLERANCE) for each in (rtol, atol)]
     longest = f"({held_as(hmax, 'float')} or np.inf)" if hmax else "np.inf"
     out.require(f"len({times.code}) > 1")
@@ -202,7 +202,7 @@ def _solve_ivp(
     assert isinstance(call, ast.Call)
     if refusal := counts_read(out.program):
         raise refusal
-    name, start, extra = _method(out, call, method), floats(out, y0), _extra(out, _given(args))
+    name, start, extra = _method(out, call, method), floats(out, y0), _tuple_items(out, _given(args))
     is_dense = bool(dense_output and dense_output.constant)
     if dense_output and not is_dense:
         out.require(f"not {held_as(dense_output, 'bool')}")

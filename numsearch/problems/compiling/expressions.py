@@ -20,13 +20,13 @@ from numsearch.problems.compiling import (
     indexing,
     loose_records,
     objects,
-    purity,
     records,
     scalars,
     shaping,
     strings,
     times,
     ufuncs,
+    uses,
     variables,
 )
 from numsearch.problems.compiling.builtin_calls import tabled
@@ -41,6 +41,7 @@ from numsearch.problems.compiling.value_types import (
     LENGTH,
     NONE,
     ArrayType,
+    CellType,
     DictType,
     FormattedType,
     FunctionType,
@@ -74,6 +75,8 @@ def value(out: FunctionWriter, node: ast.expr) -> Typed:
         result = _value(out, node)
     finally:
         out.at = outer
+    if result.type == functions.UNBORN.type and not isinstance(out.program.parent(node), ast.Attribute):
+        raise Refusal("handing on an object that is still being made", "pass its fields")
     return result if _may_be_none(out, out.program.parent(node)) else present(result)
 
 
@@ -102,7 +105,7 @@ def _value(out: FunctionWriter, node: ast.expr) -> Typed:
             return known
         case ast.Call() | ast.Subscript() | ast.Tuple() if indexing.written_slice(out.program, node):
             return Typed("", OutsideType(ast.unparse(node), (("slice", ""),)))
-        case ast.NamedExpr(target=ast.Name(id=name)) if purity.is_set_before_use(out.program, node):
+        case ast.NamedExpr(target=ast.Name(id=name)) if uses.is_set_before_use(out.program, node):
             variables.assign(out, name, out.value(node.value))
             return out.variables[name]
         case ast.Subscript() if out.program.meaning(node.value) == "numpy.r_":
@@ -239,7 +242,7 @@ def operation(out: FunctionWriter, operator: ast.operator, left: Typed, right: T
     if symbol == "-" and times.are_moments(left, right):
         return times.span(out, left, right)
     if symbol == "+" and all(is_string(v.type) or isinstance(v.type, FormattedType) for v in (left, right)):
-        return strings.formatted(out, [(left, ""), (right, "")])
+        return strings.added(out, left, right)
     if symbol == "+" and kinds == {TupleType} and not any(getattr(v.type, "names", 0) for v in (left, right)):
         return containers.make_tuple([*containers.unpacked(out, left), *containers.unpacked(out, right)])
     if ListType in kinds and ArrayType not in kinds:
@@ -256,8 +259,9 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
     if kind == functions.UNBORN.type and (field := functions.unborn_field(out, name)) in out.variables:
         return variables.own(out, field)
     maker = getattr(out.program.parent(out.node), "name", "") if kind == functions.UNBORN.type else ""
-    constant = objects.class_constant(out.program, getattr(kind, "maker", maker), name)
+    constant = objects.class_constant(out.program, maker := getattr(kind, "maker", maker), name)
     if constant and name not in getattr(kind, "names", ()):
+        out.assembly.guards[f"lib.expect(repr({maker}.{name}) == repr({ast.unparse(constant)}))"] = None
         return out.value(constant)
     if method := calls.user_method(out, owner, name):
         if calls.is_marked(method, "property"):
@@ -291,7 +295,9 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
         case NumberType() if name in ("real", "imag"):
             return ufuncs.part(name, owner)
         case TupleType(names=names, maker=maker) if name in names and maker not in ("dict", records.SERIES):
-            return containers.unpacked(out, owner)[names.index(name)]
+            part = containers.unpacked(out, owner)[names.index(name)]
+            is_held = isinstance(kind.items[names.index(name)], CellType) and arrays.is_array(part)
+            return Typed(out.once(part.code, "part"), part.type) if is_held else part
         case OutsideType(seen=seen) if seen[0][0] == "Series" and name == "values":
             return records.series_array(out, kind)
         case OutsideType(seen=seen) if seen[0][0] == "object" or (

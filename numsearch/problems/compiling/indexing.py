@@ -70,6 +70,9 @@ def written_slice(program: Code, node: ast.expr) -> ast.expr | None:
 def _entries(out: FunctionWriter, index: ast.expr, rank: int) -> list[Entry]:
     found: list[Entry] = []
     rest = None
+    for name in out.program.all(ast.Name, index):
+        if out.program.owner(name) is out.program.tree and written_slice(out.program, name):
+            out.assembly.guards[f"lib.expect({name.id} == {ast.unparse(out.program.value(name))})"] = None
     index = written_slice(out.program, index) or index
     for node in index.elts if isinstance(index, ast.Tuple) else [index]:
         if isinstance(named := written_slice(out.program, node) or node, ast.Slice):

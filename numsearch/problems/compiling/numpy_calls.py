@@ -17,6 +17,7 @@ from numsearch.problems.compiling import (
     scalars,
     searching,
     shaping,
+    trends,
 )
 from numsearch.problems.compiling.arrays import Elements, elements, elementwise, in_memory
 from numsearch.problems.compiling.containers import list_from, make_tuple
@@ -209,6 +210,7 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **creating.FUNCTIONS,
     **searching.FUNCTIONS,
     **matrices.FUNCTIONS,
+    **trends.FUNCTIONS,
     **{name: partial(apply, partial(part, name), 1) for name in ("real", "imag")},
     **{"amax": reduction("max"), "amin": reduction("min"), "count_nonzero": reduction("count_nonzero")},
     **{"select": _select, "triu_indices": _pairs_above, "array_equal": _array_equal, "where": _where},

@@ -13,6 +13,7 @@ from numsearch.problems.compiling.value_types import (
     NONE,
     PENDING,
     PYTHON_NUMBERS,
+    SPAN,
     ArrayType,
     CellType,
     DictType,
@@ -104,7 +105,7 @@ def restored(out: FunctionWriter, kind: Type, text: str, depth: int = 0) -> str:
                 return (
                     f"{{{', '.join(f'{name!r}: {part}' for name, part in zip(names, parts, strict=True))}}}"
                 )
-            if maker and method_of(out.program, maker, "__init__"):
+            if maker == SPAN or method_of(out.program, maker, "__init__"):
                 raise Refusal(f"handing a `{maker}` back to Python", "hand on its fields")
             if maker:
                 return (

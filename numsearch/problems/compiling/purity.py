@@ -55,7 +55,9 @@ def changes_anything(program: Code, node: ast.AST) -> bool:
     def is_pure(call: ast.Call) -> bool:
         meaning, name = program.meaning(call.func), getattr(call.func, "attr", "")
         known = (
-            meaning in numpy_calls.CALLS or meaning.startswith("math.") or (meaning and "." not in meaning)
+            meaning in numpy_calls.CALLS
+            or meaning.startswith("math.")
+            or (meaning not in ("", "map") and "." not in meaning)
         )
         is_method = not meaning and (
             name in numpy_calls.METHODS or name in ("get", "lower", "upper", "strip")
@@ -91,22 +93,6 @@ def is_consumed(program: Code, node: ast.expr) -> bool:
     return False
 
 
-def is_only_operand(program: Code, node: ast.expr) -> bool:
-    """Whether a value is only computed with, so that a number and an array of no axes serve alike."""
-    match parent := program.parent(node):
-        case ast.BinOp() | ast.UnaryOp() | ast.Compare():
-            return True
-        case ast.AugAssign():
-            return node is parent.value
-        case ast.Call():
-            meaning = program.meaning(parent.func)
-            is_ufunc = isinstance(getattr(np, meaning.removeprefix("numpy."), None), np.ufunc)
-            return meaning in ("float", "abs") or meaning.startswith("math.") or ("." in meaning and is_ufunc)
-        case ast.Assign(targets=[ast.Name() as name]):
-            return all(is_only_operand(program, read) for read in program.reads(name))
-    return False
-
-
 def is_private(program: Code, name: ast.Name) -> bool:
     """Whether no other variable can hold the same array."""
     statement = program.statement(name)
@@ -130,21 +116,3 @@ def is_private(program: Code, name: ast.Name) -> bool:
         return is_element or isinstance(parent, ast.Return) or is_consumed(program, read)
 
     return all(map(is_harmless, program.reads(name)))
-
-
-def is_set_before_use(program: Code, node: ast.NamedExpr) -> bool:
-    """Whether a `:=` is the first thing that a test works out, and the test does not read its name before."""
-    part: ast.AST = node
-    while True:
-        match parent := program.parent(part):
-            case ast.Compare(left=left) if part is left or (
-                part is parent.comparators[0] and node.target.id not in ast.unparse(left)
-            ):
-                pass
-            case ast.BoolOp(values=[first, *_]) | ast.UnaryOp(operand=first) if part is first:
-                pass
-            case _:
-                return isinstance(parent, ast.If | ast.comprehension) and part is not getattr(
-                    parent, "iter", 0
-                )
-        part = parent

@@ -88,7 +88,7 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
     path = kind.path + _accessor(kind.seen, name)
     if ("cell", path) in out.assembly.choices and _holds_array(kind, name):
         cell = _array_cell(out, kind, name)
-        return out.named(Typed(f"{cell.code}[0]", item_type(out, cell.type)))
+        return Typed(out.once(f"{cell.code}[0]", "part"), item_type(out, cell.type))
     if ("cell", path) in out.assembly.choices:
         return row_field(out, Typed("0", RowType(f"[{kind.path}]", kind.seen)), name)
     return admitted(out, path, _needed(kind.seen, name, f"`{path}`"))
@@ -225,13 +225,18 @@ def row_field(out: FunctionWriter, row: Typed, name: str) -> Typed:
     return Typed(f"{column.code}[{row.code}]", item)
 
 
-def _has_hooks(out: FunctionWriter, seen: Seens, name: str) -> bool:
-    return any(method_of(out.program, seen[0][1], hook) for hook in ("__setattr__", name))
+def has_hooks(program: Code, class_name: str, name: str) -> bool:
+    """Whether a store into an attribute does anything else."""
+    marks = map(ast.unparse, getattr(class_named(program, class_name), "decorator_list", ()))
+    is_frozen = any("frozen=True" in mark for mark in marks)
+    return is_frozen or any(method_of(program, class_name, hook) for hook in ("__setattr__", name))
 
 
 def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> None:
     value = as_label(value)
     if isinstance(made := owner.type, TupleType) and name in made.names and made.maker:
+        if has_hooks(out.program, made.maker, name):
+            raise Refusal(f"a store into `{name}` of a `{made.maker}`", "use a plain field")
         out.assembly.choose(root := cell_root(made.maker, made.names, name))
         out.stored(frozenset({root}))
         out.emit(f"{owner.code}[{made.names.index(name)}][0] = {into_cell(out, root, value)}")
@@ -239,7 +244,7 @@ def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> N
     if isinstance(owner.type, OutsideType) and owner.type.seen[0][0] in ("object", "dict"):
         class_of(out, owner.type)
         out.assembly.choose(("cell", path := owner.type.path + _accessor(owner.type.seen, name)))
-        if _holds_array(owner.type, name) and not _has_hooks(out, owner.type.seen, name):
+        if _holds_array(owner.type, name) and not has_hooks(out.program, owner.type.seen[0][1], name):
             cell = _array_cell(out, owner.type, name)
             held(out, cell.type, value.type)
             out.stored(frozenset({f"cell {path}"}))
@@ -251,7 +256,7 @@ def store_field(out: FunctionWriter, owner: Typed, name: str, value: Typed) -> N
             "a store into such a record", "collect the values in a list, and store them after the loop"
         )
     root, column, item = _column(out, rows, name)
-    if isinstance(item, ArrayType) or _has_hooks(out, rows.seen, name):
+    if isinstance(item, ArrayType) or has_hooks(out.program, rows.seen[0][1], name):
         raise Refusal(
             f"giving the field `{name}` a new object", f"change the array in place: `.{name}[:] = ...`"
         )

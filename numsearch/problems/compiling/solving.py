@@ -15,7 +15,7 @@ from numsearch.problems.compiling import (
 )
 from numsearch.problems.compiling.finishing import define
 from numsearch.problems.compiling.inputs import written_text
-from numsearch.problems.compiling.iteration import destructured
+from numsearch.problems.compiling.iteration import all_items, destructured
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import held_as, integer, literal
 from numsearch.problems.compiling.shaping import vector
@@ -237,6 +237,7 @@ def _least_place(
     out: FunctionWriter, func: Typed, x1: Typed, x2: Typed, args: Maybe = None, xtol: Maybe = None
 ) -> Typed:
     """`fminbound`."""
+    args = args and containers.make_tuple(all_items(out, args))
     options = xtol and containers.make_tuple([xtol], ["xatol"], "dict")
     found = _minimum(out, func, bounds=containers.make_tuple([x1, x2]), args=args, options=options)
     return containers.unpacked(out, found)[0]

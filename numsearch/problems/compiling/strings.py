@@ -23,6 +23,7 @@ from numsearch.problems.compiling.value_types import (
     is_text,
 )
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
+from numsearch.programs.code import Code
 
 _RESULTS: dict[str, Type] = {
     **dict.fromkeys(("lower", "upper", "title", "capitalize", "casefold", "replace", "zfill"), LABEL),
@@ -45,6 +46,27 @@ def worked_out(out: FunctionWriter, value: Typed, formula: str, kind: Type) -> T
     label = containers.as_label(value).code
     code = f"lib.looked_up({_table(out, text, 'by_label', f'{text} {min(out.site())}')}, {label})"
     return Typed(f"({code} != 0)" if kind == BOOL else code, kind)
+
+
+def has_enums(program: Code) -> bool:
+    """If so, a label may be a member of one."""
+    return any(
+        program.meaning(base) == "enum.Enum" for each in program.all(ast.ClassDef) for base in each.bases
+    )
+
+
+def converted(out: FunctionWriter, value: Typed) -> Typed:
+    """Python's `str`."""
+    if is_label(value.type) and has_enums(out.program):
+        return worked_out(out, value, "str(text)", LABEL)
+    return value if is_string(value.type) else formatted(out, [(value, "")])
+
+
+def added(out: FunctionWriter, *parts: Typed) -> Typed:
+    for part in parts:
+        if is_label(part.type) and has_enums(out.program) and part.code not in out.assembly.labels:
+            out.require(worked_out(out, part, "type(text) is str", BOOL).code)
+    return formatted(out, [(part, "") for part in parts])
 
 
 def _constants(nodes: Sequence[ast.expr]) -> str:

@@ -4,11 +4,9 @@ import numpy as np
 
 from numsearch.problems.compiling.containers import make_tuple
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import FLOAT, ArrayType, RowType, number
+from numsearch.problems.compiling.value_types import FLOAT, SPAN, ArrayType, RowType, number
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
 
-SPAN = ("total_seconds()", "days", "seconds")
-"""The fields of the record that stands for the difference of two time stamps."""
 _FIELDS = ("year", "month", "day", "hour", "minute", "second", "dayofyear", "dayofweek", "quarter")
 
 
@@ -51,4 +49,8 @@ def span(out: FunctionWriter, late: Typed, early: Typed) -> Typed:
     whole = microseconds_between(out, late, early).code
     counts = (f"({whole} // 86_400_000_000)", f"({whole} // 1_000_000 % 86_400)")
     seconds = Typed(f"({whole} // 1_000_000 + {whole} % 1_000_000 / 1e6)", FLOAT)
-    return make_tuple([seconds, *(Typed(code, number(int, bits=31)) for code in counts)], SPAN)
+    return make_tuple(
+        [seconds, *(Typed(code, number(int, bits=31)) for code in counts)],
+        ("total_seconds()", "days", "seconds"),
+        SPAN,
+    )

@@ -188,6 +188,8 @@ Static = OutsideType | FunctionType | UnusableType
 """These have no variable in compiled code."""
 
 NONE, LABEL, TEXT = PlainType("None"), PlainType("label"), PlainType("text")
+SPAN = "pandas.Timedelta"
+"""The maker of the record that stands for the difference of two time stamps."""
 DEQUE = "deque "
 """The start of the root of a list that stands for a deque."""
 BOOL, FLOAT, LENGTH = number(bool), number(float), number(int, bits=LENGTH_BITS)

@@ -8,6 +8,7 @@ from numsearch.problems.compiling.containers import held
 from numsearch.problems.compiling.finishing import define, function_text
 from numsearch.problems.compiling.outputs import outgoing, restored
 from numsearch.problems.compiling.refusal import Refusal
+from numsearch.problems.compiling.strings import has_enums
 from numsearch.problems.compiling.value_types import ArrayType, ListType, NumberType, Type
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed
 
@@ -75,7 +76,8 @@ def entry_lines(out: FunctionWriter) -> list[str]:
 def python_function(out: FunctionWriter, hint: str, purpose: str, body: Sequence[str]) -> str:
     """Defines a function of the variables that go in, and returns the call of it."""
     uses_labels = any(re.search(r"(?<![\w.])labels\b(?!['\"])", line) for line in body)
-    lines = [f'"""{purpose}"""', *["labels = lib.Labels()"] * uses_labels, *body]
+    maker = "LabelsWithEnums" if has_enums(out.program) else "Labels"
+    lines = [f'"""{purpose}"""', *[f"labels = lib.{maker}()"] * uses_labels, *body]
     text = "\n".join(body)
     used = {
         name: own for name, own in out.assembly.parameters.items() if re.search(rf"(?<![\w.]){name}\b", text)
