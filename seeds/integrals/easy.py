@@ -1,5 +1,6 @@
 """The first, quick try at any integral, which settles the easy ones in a few times scipy's time."""
 
+import functools
 import math
 
 from numsearch.seeds.integrals.bisection import bisected
@@ -18,10 +19,10 @@ def easy_integral(
     """None unless the integrand is smooth, apart from mild singularities at the edges."""
     if math.isfinite(edges[-1] - edges[0]):
         return bisected(integrand, edges, absolute, relative)
-    finite = [edge for edge in edges if math.isfinite(edge)]
+    finite, probe = list(filter(math.isfinite, edges)), functools.partial(integrand.floats, probe=True)
     # A tail begins beyond the origin and every break point.
     rays = [
-        Ray(lambda x: integrand.floats(x, probe=True), side * max([0.0, *(side * x for x in finite)]), side)
+        Ray(probe, max([0.0, *finite]) if side > 0 else min([-0.0, *finite]), side)
         for side, limit in ((-1.0, edges[0]), (1.0, edges[-1]))
         if math.isinf(limit)
     ]

@@ -1,8 +1,8 @@
 """Finds the distance from a point at which an integrand has its mass, so that no method depends on units."""
 
 import math
-from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
@@ -23,14 +23,15 @@ _MARGIN = 6
 _SCAN_STEP = math.log(1.05)
 # Twelve places within that, in step with no period. A square wave is alike at all of them once in 4000 times.
 _NEARBY = [_SCAN_STEP * (math.sqrt(prime) % 1) for prime in (2, 3, 5, 7, 11, 13, 17, 19, 23, 29, 31, 43)]
+# Waves mostly show in the first few.
+_NEARBY_BATCHES = [(steps, list(map(math.exp, steps))) for steps in (_NEARBY[:1], _NEARBY[1:3], _NEARBY[3:])]
 # A steeper power than this cannot be told from a wave at those places.
 _STEEPEST = 40
 # A share of the largest decade's mass that no tolerance can tell from 0.
 NO_MASS = 1e-14
 
 
-@dataclass(frozen=True)
-class Ray:
+class Ray(NamedTuple):
     """The integrand to one side of a point."""
 
     probe: Callable[[list[float]], list[float]]
@@ -38,9 +39,9 @@ class Ray:
     side: float
     length: float = math.inf
 
-    def at(self, distances: list[float]) -> list[float]:
-        origin, side = self.origin, self.side
-        return self.probe([origin + side * distance for distance in distances])
+    def at(self, distances: list[float], unit: float = 1.0) -> list[float]:
+        origin, step = self.origin, self.side * unit
+        return self.probe([origin + step * distance for distance in distances])
 
     @property
     def extent(self) -> tuple[float, float]:
@@ -71,19 +72,20 @@ class Ladder:
     def is_steady(self, decade: int) -> bool:
         """Whether the integrand is near a moderate power of the distance there, as no wave or noise is."""
         if decade not in self._steady:
-            logs = self._log_ratios(decade)
-            power = next(logs) / _NEARBY[0]
-            self._steady[decade] = abs(power) < _STEEPEST and all(
-                abs(log - power * step) < 0.3 for step, log in zip(_NEARBY[1:], logs, strict=True)
-            )
+            self._steady[decade] = self._follows_a_power(_RUNG * 10.0**decade, self._values[decade])
         return self._steady[decade]
 
-    def _log_ratios(self, decade: int) -> Iterator[float]:
-        """Lazily, as waves mostly show in the first few."""
-        rung, value = _RUNG * 10.0**decade, self._values[decade]
-        for steps in (_NEARBY[:1], _NEARBY[1:3], _NEARBY[3:]):
-            for other in self._ray.at([rung * math.exp(step) for step in steps]):
-                yield math.log(other / value) if other / value > 0 else math.inf
+    def _follows_a_power(self, rung: float, value: float) -> bool:
+        power = None
+        for steps, factors in _NEARBY_BATCHES:
+            for step, other in zip(steps, self._ray.at(factors, rung), strict=True):
+                if not other / value > 0:
+                    return False
+                log = math.log(other / value)
+                power = log / step if power is None else power
+                if not (-_STEEPEST < power < _STEEPEST and -0.3 < log - power * step < 0.3):
+                    return False
+        return True
 
     def _climb(self, first: int, last: int) -> None:
         low = high = min(max(first, 0), last)

@@ -9,7 +9,7 @@ import math
 
 import numpy as np
 
-from numsearch.seeds.integrals.integrand import EPSILON, Integrand
+from numsearch.seeds.integrals.integrand import EPSILON, Integrand, as_array
 
 Sum = tuple[float, float, float]
 """An integral, its error, and the integral of the absolute value."""
@@ -55,17 +55,26 @@ def _tail_rule(low: float, high: float, step: float) -> tuple[np.ndarray, np.nda
     return distances, step * distances * (1 + inward + outward)
 
 
+@functools.lru_cache(maxsize=64)
+def _placed_tail_rule(
+    origin: float, side: float, low: float, high: float, step: float
+) -> tuple[list[float], list[float], np.ndarray]:
+    """The points up to `high`, those beyond, and the weights of both."""
+    distances, weights = _tail_rule(low, high, step)
+    first, last = distances.searchsorted((2 * EPSILON * abs(origin), 1.05 * high)).tolist()
+    x = (origin + side * distances).tolist()
+    return x[first:last], x[last:], weights[first:]
+
+
 def smooth_tail(
     integrand: Integrand, origin: float, side: float, low: float, high: float, step: float = _TAIL_STEP
 ) -> Sum:
     """The integral from the origin to infinity. Its points also scan for mass from `low` to `high`."""
-    distances, weights = _tail_rule(low, high, step)
-    first, last = distances.searchsorted((2 * EPSILON * abs(origin), 1.05 * high)).tolist()
-    x = origin + side * distances
-    terms = integrand.scalars(x[first:last]) * weights[first:last]
-    if terms.size and abs(terms[-1]) > 0:
-        terms = np.append(terms, integrand.scalars(x[last:], probe=True) * weights[last:])
-    return _summed(terms)
+    near, far, weights = _placed_tail_rule(origin, side, low, high, step)
+    values = integrand.floats(near)
+    if values and abs(values[-1]) > 0:
+        values = values + integrand.floats(far, probe=True)
+    return _summed(as_array(values) * weights[: len(values)])
 
 
 @functools.lru_cache(maxsize=64)

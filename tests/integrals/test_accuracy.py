@@ -150,3 +150,15 @@ def test_mass_that_ends_just_past_an_octave_is_counted(centre, half):
     extrapolating = integrator(step(extrapolated(sidi_w)), locate=find_breaks, scan_to=1e6)
     value, _ = extrapolating(lambda x: np.maximum(0, 1 - ((x - centre) / half) ** 2), 0, np.inf)
     assert value == pytest.approx(4 * half / 3, rel=1e-9)
+
+
+def test_easy_tails_share_their_points_and_leave_them_as_they_were():
+    for _ in range(2):
+        for f, a, b, truth in [
+            (lambda x: 1 / (1 + x * x), 0, math.inf, math.pi / 2),
+            (lambda x: math.exp(-x), 0, math.inf, 1),
+            (math.exp, -math.inf, 0, 1),
+            (lambda x: x**-2, 1, math.inf, 1),
+        ]:
+            value, _, details = quad(f, a, b, full_output=1)
+            assert value == pytest.approx(truth, rel=1e-13, abs=0) and details["neval"] < 700
