@@ -43,6 +43,9 @@ __all__ = ["connection", "connection_compensated", "connection_double_double", "
 # How far b is moved either way when s is a whole number. The mean of the two values is then off by about the
 # square of this, and the poles that cancel take ten of double-double's digits.
 _NUDGE = 2.0**-34
+# Measured beside `connection`: seven gamma functions in double-double, and the call from Python by which an
+# export reaches a slow method for each point of an array.
+_PAIR_COEFFICIENTS_WORK, _LONE_CALL_WORK = 850.0, 600.0
 
 
 @compiled
@@ -118,7 +121,7 @@ def connection_double_double(a: float, b: float, c: float, z: Any) -> tuple[Any,
     DLMF 15.8.3 and 15.8.4. At a whole number it takes the mean of two values with b moved slightly.
     """
     a, b, nudge = _nudged(a, b, c, z)
-    work = 20.0
+    work = _LONE_CALL_WORK
     up = down = ((z, z), 0.0, math.inf, -1)
     for side in range(2 if nudge else 1):
         expansion = expand(a, two_sum(b, -nudge if side else nudge), c, z)
@@ -126,7 +129,7 @@ def connection_double_double(a: float, b: float, c: float, z: Any) -> tuple[Any,
             return z * math.nan, math.inf, work
         coefficients = pair_coefficients(expansion, c, z)
         first, second = pair_sum(expansion[0], PAIR_ROUNDOFF), pair_sum(expansion[1], PAIR_ROUNDOFF)
-        work += first[4] + second[4] + 600.0 + _quick_work(z)
+        work += first[4] + second[4] + _PAIR_COEFFICIENTS_WORK + _quick_work(z)
         down = combine(coefficients, pair_term(coefficients[0], first), pair_term(coefficients[1], second))
         up = up if side else down
         if down[2] == math.inf:
@@ -145,7 +148,7 @@ def connection_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, f
     least = 2.0**-50 * (2.0 + abs(a) + abs(b) + abs(c))
     rounded = 0.0 < abs(a) < least or 0.0 < abs(b) < least or 0.0 < abs(c) < least
     a, b, nudge = _nudged(a, b, c, z)
-    work = 20.0
+    work = _LONE_CALL_WORK
     up = down = ((z, z), 0.0, math.inf, -1)
     for side in range(2 if nudge else 1):
         expansion = expand(a, two_sum(b, -nudge if side else nudge), c, z)
@@ -153,7 +156,7 @@ def connection_wide(a: float, b: float, c: float, z: Any) -> tuple[Any, float, f
             return z * math.nan, math.inf, work
         coefficients = pair_coefficients(expansion, c, z)
         first, second = pair_sum(expansion[0], PAIR_ROUNDOFF), pair_sum(expansion[1], PAIR_ROUNDOFF)
-        work += first[4] + second[4] + 600.0 + _quick_work(z)
+        work += first[4] + second[4] + _PAIR_COEFFICIENTS_WORK + _quick_work(z)
         redone = (rounded, rounded)
         while True:
             down = combine(

@@ -117,6 +117,15 @@ def best_form(series: Series, most_terms: float) -> tuple[Form, Pair, float]:
 
 
 @compiled
+def ratio_bound(form: Form, x: float, n: float) -> float:
+    """A bound on the ratio of each term after n to the one before, for an argument of size x."""
+    (a, a_low), (b, b_low), (c, c_low) = form[:3]
+    p, q, r, m = abs(a + n + a_low), abs(b + n + b_low), c + n + c_low, n + 1.0
+    # Beyond the pole, each quotient of two factors moves steadily towards one.
+    return x * min(max(p, r) * max(q, m), max(q, r) * max(p, m)) / (r * m) if r > 0.0 else math.inf
+
+
+@compiled
 def next_large_term(form: Form, n: float, term: float, most_terms: float) -> tuple[float, float]:
     """The index at which the terms after n add up to more than one, if term n has the size `term`.
 
@@ -130,13 +139,11 @@ def next_large_term(form: Form, n: float, term: float, most_terms: float) -> tup
     term = max(term, 2.0**-500)
     depth = dip = tail = 0.0
     while n < last:
+        bound = ratio_bound(form, x, n)
+        if term * bound < 1.0 - bound:
+            break
         p, q, r = abs(a + n + a_low), abs(b + n + b_low), c + n + c_low
         n += 1.0
-        if r > 0.0:
-            # Beyond the pole, each quotient of two factors moves steadily towards one.
-            bound = x * min(max(p, r) * max(q, n), max(q, r) * max(p, n))
-            if term * bound < r * n - bound:
-                break
         term *= max(x * p * q / (abs(r) * n), 2.0**-500)
         while term < 2.0**-256:
             term, depth = term * 2.0**256, depth + 256.0

@@ -5,6 +5,7 @@ The function is value 2^twos (rest / bottom)^power, with that relative error. `v
 """
 
 import math
+from typing import Any
 
 from numsearch.seeds.special.compiled import compiled
 from numsearch.seeds.special.double_double import (
@@ -20,7 +21,15 @@ from numsearch.seeds.special.double_double import (
     ordered_sum,
     reciprocal,
 )
-from numsearch.seeds.special.gauss_forms import Series, best_form, degree, likely_form, next_large_term
+from numsearch.seeds.special.gauss_forms import (
+    Form,
+    Series,
+    best_form,
+    degree,
+    likely_form,
+    next_large_term,
+    ratio_bound,
+)
 from numsearch.seeds.special.powers import size
 
 Sum = tuple[Pair, float, Pair, float, float]
@@ -28,6 +37,8 @@ Sum = tuple[Pair, float, Pair, float, float]
 # Past these lengths another method is always quicker.
 _MOST_FLOAT_TERMS = 600.0
 _MOST_PAIR_TERMS = 20000.0
+# The roundings by which a term in float64 drifts from the one before, and its share of those of their sum.
+_TERM_ROUNDINGS = 6.0
 
 
 @compiled
@@ -83,8 +94,19 @@ def _ratio(a: Pair, b: Pair, c: Pair, n: float) -> Pair:
 
 
 @compiled
+def _float_tail(form: Form, x: Any, n: float, term: Any, least: float) -> tuple[Any, float]:
+    """The sum of the terms after n, down to the size `least`, and their number."""
+    (a, a_low), (b, b_low), (c, c_low) = form[:3]
+    tail, k = 0.0 * term, n
+    while size(term) > least:
+        term *= x * ((a + k + a_low) * (b + k + b_low) / ((c + k + c_low) * (k + 1.0)))
+        tail, k = tail + term, k + 1.0
+    return tail, k - n
+
+
+@compiled
 def pair_sum(series: Series, tolerance: float) -> Sum:
-    """In double-double, until the tail is below `tolerance` times the sum."""
+    """To `tolerance` times the sum: in double-double, until the rest is small enough for float64."""
     form, power, terms = best_form(series, _MOST_PAIR_TERMS)
     a, b, c, top, bottom = form
     x = divide(top, bottom)
@@ -93,8 +115,8 @@ def pair_sum(series: Series, tolerance: float) -> Sum:
         return (zero, zero), 0.0, power, math.inf, 100.0
     last = min(degree(a), degree(b))
     term = total = (zero + 1.0, zero)
-    n = resume = twos = 0.0
-    magnitude = 1.0
+    n = resume = twos = cheap = 0.0
+    magnitude, reach = 1.0, abs(x[0])
     while n < last:
         term = multiply(term, multiply(x, _ratio(a, b, c, n)))
         total = add(total, term)
@@ -104,6 +126,15 @@ def pair_sum(series: Series, tolerance: float) -> Sum:
             term, total = multiply_float(term, 2.0**-256), multiply_float(total, 2.0**-256)
             magnitude, twos = magnitude * 2.0**-256, twos + 256.0
         negligible = max(tolerance * size(total[0]), PAIR_ROUNDOFF * magnitude)
+        drift = _TERM_ROUNDINGS * ROUNDOFF * size(term[0])
+        if drift < negligible:
+            # The term j places on is at most bound^j times this one, and has drifted j times. Those errors
+            # get half of what is negligible, and the terms that are left out the other half.
+            bound = ratio_bound(form, reach, n)
+            if bound < 0.99 and drift * bound < 0.5 * negligible * (1.0 - bound) ** 2:
+                tail, cheap = _float_tail(form, x[0], n, term[0], 0.5 * negligible * (1.0 - bound))
+                total = add(total, (tail, zero))
+                break
         if not size(term[0]) > negligible and n >= resume:
             resume, dip = next_large_term(form, n, size(term[0]) / negligible, _MOST_PAIR_TERMS)
             if resume == math.inf:
@@ -114,4 +145,4 @@ def pair_sum(series: Series, tolerance: float) -> Sum:
         if n > _MOST_PAIR_TERMS:
             return (zero, zero), 0.0, power, math.inf, 8.0 * n
     error = PAIR_ROUNDOFF * (3.0 + 2.0 * math.sqrt(n)) * magnitude / size(total[0]) + tolerance
-    return total, twos, power, error, 100.0 + 8.0 * n
+    return total, twos, power, error, 100.0 + 8.0 * n + 2.0 * cheap

@@ -63,6 +63,15 @@ def test_no_estimate_is_far_too_small(name):
     assert sum(estimate < 1e-14 for estimate in estimates) > 0.05 * len(cases)
 
 
+@pytest.mark.parametrize("z", [0.6, 0.9, -2.5, 0.5 + 0.5j])
+def test_the_tail_of_a_series_is_summed_cheaply_and_costs_no_digit(z):
+    arguments = (1.3, -2.7, 0.6, z) if z == -2.5 else (1.3, 0.7, 0.6, z)
+    value, estimate, work = METHODS["series_double_double"](*arguments)
+    assert max(relative_error(value, reference(*arguments)), estimate) < 4e-16
+    terms = math.log(2.0**-55) / math.log(min(abs(z), abs(z / (z - 1))))
+    assert work < 115 + 4 * terms  # A term in double-double counts 8.
+
+
 HARD = {
     "terms rise again at the pole": (1.5, 2.5, -150.5, 0.55),
     "terms underflow and rise again": (1.5, 2.5, -2500.5, 0.51),
