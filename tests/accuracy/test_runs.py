@@ -81,6 +81,7 @@ def test_a_formula_is_mended_for_scalars_and_arrays_with_no_warning():
     assert "`1 - np.cos(x)` cancels" in " ".join(result.summary["remarks"])
     assert result.summary["test"]["winner"]["figures"]["mean bits lost over all bit patterns"] < 1
     assert_stands_alone(result.solver)
+    assert "Doublings" not in result.solver.read_text()
     versine = runpy.run_path(str(result.solver))["versine"]
     assert (str(inspect.signature(versine)), versine.__doc__) == (
         "(x, scale=1.0)",
