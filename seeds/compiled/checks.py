@@ -191,6 +191,11 @@ def smaller(a: Any, b: Any) -> Any:
 
 
 @numba.njit
+def step(x: float, at_zero: float) -> float:
+    return 1.0 if x > 0 else 0.0 if x < 0 else at_zero if x == 0 else x
+
+
+@numba.njit
 def either(condition: bool, a: Any, b: Any) -> Any:
     """Both are read first. A choice of which to read cannot be vectorised."""
     return a if condition else b

@@ -317,3 +317,15 @@ def test_a_helper_gets_a_version_for_each_axis():
             return sum([top(a + n, 0).sum() * top(a, 1)[0] for n in range(60)])
     """
     assert check(text, lambda rng: (rng.random((7, 9)),)).source.count("def _top_compiled") == 2
+
+
+def test_medians_and_gaps():
+    each(
+        *("np.median(a, axis=0)", "np.median(a, 1)", "np.nanmean(a, axis=0)", "np.nansum(a, axis=1)"),
+        *("x * np.median(a[:3, 1:4])", "x * np.nanmedian(a)", "x * np.percentile(a, 30)"),
+        *("np.heaviside(k - 2.0, 0.5) + np.heaviside(x, 0)", "np.diff(x, prepend=0, append=x[:2])"),
+        *("np.interp(x, [1.2, 1.5, 1.8], [3, 1, 2], left=0, right=n)", "stats.norm.logpdf(x, 1, n)"),
+        *("np.diag(x, -2)[2] + np.diag(x, 2)[0]", "np.arange(n, 9, dtype=float) / 2"),
+        *("np.linalg.eigvalsh(a[:4, :4]) + 9", "x * a[np.unravel_index(np.argmax(a), a.shape)]"),
+        "x * next((value for value in x if value > 1.8), -1.0)",
+    )

@@ -248,3 +248,22 @@ def test_constants_of_classes_and_global_slices_are_read_afresh():
         for each in (translated.original, translated.compiled):
             exec(change, each.__globals__)
         assert translated.agrees(np.arange(9.0))
+
+
+def test_rows_that_pandas_selects_and_sums_before_the_loop():
+    text = """
+        def f(log, least):
+            total = 0.0
+            for _, row in log[(log.x > least) & log["kind"].isin(["a", "b"])].iterrows():
+                total += (row["x"] - log["x"].mean()) * log.shape[0] + np.interp(row["x"], log.t, log["x"])
+            return total
+    """
+
+    def log(rng):
+        return pd.DataFrame({"t": np.arange(90.0), "x": rng.random(90), "kind": list("abc") * 30}), 0.2
+
+    table = log(np.random.default_rng(9))[0]
+    translated = check(text, log, [(table, 2.0), (table.assign(x=table.x.shift()), 0.1), (table[::-1], 0.5)])
+    assert "        return done[0]\n    total = 0.0" in translated.source
+    changing = text.replace("total = 0.0", "total, least = 0.0, least + 0.3")
+    check(changing, log)

@@ -27,6 +27,7 @@ from numsearch.problems.compiling.value_types import (
     BOOL,
     DEQUE,
     FLOAT,
+    PENDING,
     PYTHON_NUMBERS,
     ArrayType,
     DictType,
@@ -36,6 +37,7 @@ from numsearch.problems.compiling.value_types import (
     in_words,
     is_string,
     is_text,
+    joined,
     number,
 )
 from numsearch.problems.compiling.writer import FunctionWriter, Typed, usable
@@ -183,6 +185,31 @@ def _decided(by: bool, out: FunctionWriter, iterable: ast.expr) -> Typed:
     return Typed(result, BOOL)
 
 
+def _first(out: FunctionWriter, items: ast.expr, default: ast.expr | None = None, /) -> Typed:
+    """`next` of a generator that is written in the call."""
+    if (
+        not isinstance(items, ast.GeneratorExp)
+        or len(items.generators) > 1
+        or "itertools" in out.program.meaning(getattr(items.generators[0].iter, "func", items))
+    ):
+        raise Refusal("such a `next`", "write a loop with `break`")
+    otherwise = out.named(containers.as_label(out.value(default))) if default else None
+    key, found = (out.key, items, "first"), out.temporary("False", "found")
+    kind = out.assembly.facts.get(key, PENDING)
+    name = out.temporary(containers.sample(out, kind), "first")
+    with each_item(out, items) as item:
+        kind = out.assembly.learn(key, (item := containers.as_label(item)).type)
+        out.emit(f"{name}, {found} = {converted(out, item, kind)}, True")
+        out.emit("break")
+    if otherwise is None:
+        out.require(found)
+        return Typed(name, kind)
+    both = usable(joined(kind, otherwise.type))
+    return Typed(
+        f"({converted(out, Typed(name, kind), both)} if {found} else {converted(out, otherwise, both)})", both
+    )
+
+
 def _length(out: FunctionWriter, value: Typed) -> Typed:
     kind = usable((value := as_table(out, value)).type)
     if isinstance(kind, TupleType):
@@ -292,7 +319,7 @@ OF_NODES: dict[str, Callable[..., Typed]] = {
         "float": _float,
     },
     **{"set": partial(_tabled, "set"), "collections.Counter": partial(_tabled, "Counter")},
-    **{"collections.defaultdict": _default_dict, "list": _list},
+    **{"collections.defaultdict": _default_dict, "list": _list, "next": _first},
     **{"dict": _dict, "pandas.DataFrame": tables.data_frame, "pandas.Series": tables.series},
 }
 """These are given their arguments unevaluated."""

@@ -118,7 +118,12 @@ def as_array(out: FunctionWriter, a: Typed, dtype: Maybe = None) -> Typed:
     return a if same else new_array(out, a, dtype)
 
 
-def _arange(out: FunctionWriter, *bounds: Typed) -> Typed:
+def _arange(out: FunctionWriter, *bounds: Typed, dtype: Maybe = None) -> Typed:
+    if dtype:
+        whole = _arange(out, *bounds)
+        if _dtype(dtype, np.float64) not in (np.float64, getattr(whole.type, "dtype", None)):
+            raise Refusal("`np.arange` with such a dtype", "use `astype`")
+        return as_array(out, whole, dtype)
     if not 0 < len(bounds) <= 3:
         raise Refusal("`np.arange` with these arguments", "use its plainest form")
     if len(bounds) == 3 or any(scalars.numeric(each).classes - {int, np.int64} for each in bounds):

@@ -50,6 +50,7 @@ from numsearch.problems.compiling.value_types import (
     OutsideType,
     RowType,
     TupleType,
+    UnusableType,
     in_words,
     is_label,
     is_string,
@@ -298,6 +299,11 @@ def _attribute(out: FunctionWriter, owner: Typed, name: str) -> Typed:
             part = containers.unpacked(out, owner)[names.index(name)]
             is_held = isinstance(kind.items[names.index(name)], CellType) and arrays.is_array(part)
             return Typed(out.once(part.code, "part"), part.type) if is_held else part
+        case OutsideType(seen=seen) if seen[0][0] in ("DataFrame", "Series") and name == "shape":
+            others = Typed("", UnusableType(Refusal("the number of a frame's columns", "count them before")))
+            return containers.make_tuple(
+                [records.table_length(out, kind), *[others] * (seen[0][0] != "Series")]
+            )
         case OutsideType(seen=seen) if seen[0][0] == "Series" and name == "values":
             return records.series_array(out, kind)
         case OutsideType(seen=seen) if seen[0][0] == "object" or (
@@ -359,6 +365,8 @@ def item(out: FunctionWriter, owner: Typed, index: ast.expr) -> Typed:
             if isinstance(kind, OutsideType)
             else records.row_field(out, owner, name)
         )
+    if isinstance(kind, OutsideType) and kind.seen[0][0] == "DataFrame":
+        return frames.selection(out, kind, index)
     as_table(out, owner)
     if isinstance(kind, DictType) and kind.maker != "set":
         return containers.lookup(out, owner, out.value(index))

@@ -41,7 +41,18 @@ def _neighbours(out: FunctionWriter, name: str, a: Typed, *, axis: Maybe = None)
     )
 
 
-def _diff(out: FunctionWriter, a: Typed, n: Maybe = None, axis: Maybe = None) -> Typed:
+def _diff(
+    out: FunctionWriter,
+    a: Typed,
+    n: Maybe = None,
+    axis: Maybe = None,
+    prepend: Maybe = None,
+    append: Maybe = None,
+) -> Typed:
+    if prepend or append:
+        a = shaping.FUNCTIONS["concatenate"](
+            out, make_tuple([each for each in (prepend, vector(out, a), append) if each])
+        )
     if (order := n.constant if n else 1) not in (1, 2, 3):
         raise Refusal("`np.diff` of such an order", "write 1, 2 or 3")
     for _ in range(order):
@@ -220,10 +231,15 @@ def _average(out: FunctionWriter, a: Typed, *, weights: Typed) -> Typed:
     return _each(out, "divide", _sum(out, _each(out, "multiply", values, shares)), total)
 
 
-def _without_nan(name: str, out: FunctionWriter, a: Typed) -> Typed:
+def _without_nan(name: str, out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:
     array = _doubles(out, a)
     known = elements(out, _each(out, "logical_not", _each(out, "isnan", array)))
-    return reduction(name)(out, indexing.masked(out, array, known, "known"))
+    if axis is None:
+        return reduction(name)(out, indexing.masked(out, array, known, "known"))
+    if name not in ("sum", "mean"):
+        raise Refusal(f"`nan{name}` along an axis", "use `np.where` for the gaps")
+    total = _sum(out, _each(out, "where", known, array, literal(0.0)), axis)
+    return total if name == "sum" else _each(out, "divide", total, _sum(out, known, axis))
 
 
 def _ptp(out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:

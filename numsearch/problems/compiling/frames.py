@@ -5,15 +5,24 @@ import ast
 import numpy as np
 
 from numsearch.problems.compiling import arrays, containers, indexing, records, scalars
-from numsearch.problems.compiling.inputs import kept
+from numsearch.problems.compiling.inputs import admitted, kept
 from numsearch.problems.compiling.refusal import Refusal
-from numsearch.problems.compiling.value_types import LENGTH, ArrayType, NumberType, OutsideType, RowType
+from numsearch.problems.compiling.value_types import (
+    LENGTH,
+    ArrayType,
+    NumberType,
+    OutsideType,
+    PlainType,
+    RowType,
+)
 from numsearch.problems.compiling.writer import Crossing, FunctionWriter, Passed, Typed, crossed
 
 ACCESSORS = ("loc", "iloc", "at", "iat")
 _REFUSAL = Refusal("this index into a data frame", "take one row, or one cell of a named column")
 
 
+_SUMMARIES = ("sum", "mean", "median", "std", "var", "min", "max")
+_ROW_TESTS = ("isin", "isna", "notna", "isnull", "notnull", "between")
 SAME_COLUMNS = ("sort_values", "sort_index", "dropna", "head", "tail", "drop_duplicates", "reset_index")
 
 
@@ -32,14 +41,46 @@ def derived(out: FunctionWriter, table: OutsideType, name: str, call: ast.Call) 
     ):
         rows = f"range({records.table_length(out, table).code})"
         return containers.list_from(out, rows, records.frame_rows(table, "to_dict"), is_list=False)
+    if any(isinstance(each, tuple) and each[0] == "cells" for each in out.assembly.choices):
+        return None
+    if name in _SUMMARIES and not texts and table.seen[0][0] == "Series":
+        records.class_of(out, table)
+        is_float = {each[:2] for each in records.part_seen(table.seen, "series")} == {("number", "float64")}
+        return (
+            admitted(out, f"{table.path}.{name}()", [("number", "float64", True, 31)]) if is_float else None
+        )
     is_plain = not any(out.program.all(ast.Name, each) for each in (*call.args, *call.keywords))
     if name not in SAME_COLUMNS or not is_plain or any(text.startswith("inplace") for text in texts):
-        return None
-    if any(isinstance(each, tuple) and each[0] == "cells" for each in out.assembly.choices):
         return None
     records.class_of(out, table)
     variable = kept(out, f"{table.path}.{name}({', '.join(texts)})", f"after {name}")
     return Typed("", OutsideType(variable, table.seen))
+
+
+def selection(out: FunctionWriter, table: OutsideType, index: ast.expr) -> Typed:
+    """`frame[test]`, where the test reads only what the compiled code is given and never changes."""
+    program = out.program
+    is_test = isinstance(index, ast.Compare | ast.BinOp | ast.UnaryOp | ast.Call)
+    is_plain = all(getattr(each.func, "attr", "") in _ROW_TESTS for each in program.all(ast.Call, index))
+    if not (is_test and is_plain) or any(
+        isinstance(c, tuple) and c[0] == "cells" for c in out.assembly.choices
+    ):
+        raise Refusal(_REFUSAL.construct, "select the rows before the loop")
+    for name in program.all(ast.Name, index):
+        value = out.value(name)
+        is_given = name.id in out.assembly.crossings and isinstance(value.type, NumberType | PlainType)
+        is_own = getattr(value.type, "path", "") == table.path == name.id
+        if not (
+            is_own
+            or (is_given and value.code == name.id and out.caller is None and name.id not in out.variables)
+        ):
+            raise Refusal(
+                "rows that are selected anew in each turn", "use `groupby`, or test each row in the loop"
+            )
+    records.class_of(out, table)
+    test = kept(out, ast.unparse(index), "chosen")
+    out.assembly.guards[f"lib.expect({test}.dtype == bool)"] = None
+    return Typed("", OutsideType(kept(out, f"{table.path}[{test}]", f"{table.path} rows"), table.seen))
 
 
 def _place(out: FunctionWriter, table: OutsideType, node: ast.expr, by_label: bool) -> Typed:

@@ -70,7 +70,15 @@ def _linear(name: str, out: FunctionWriter, *operands: Typed) -> Typed:
     )
 
 
+def _symmetric_values(out: FunctionWriter, a: Typed) -> Typed:
+    matrix = in_memory(out, a)
+    if matrix.type.dtype is not np.float64 or len(matrix.sizes) != 2:
+        raise Refusal("`eigvalsh` of such an array", "use a matrix of float64")
+    out.require(f"{matrix.sizes[0]} > 0")
+    return made_by(out, f"np.linalg.eigvalsh({matrix.code})", np.float64, matrix.type.shape[:1])
+
+
 FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{f"linalg.{name}": partial(_linear, name) for name in ("inv", "solve", "det", "cholesky")},
-    **{"matmul": product, "linalg.norm": _norm},
+    **{"matmul": product, "linalg.norm": _norm, "linalg.eigvalsh": _symmetric_values},
 }

@@ -28,6 +28,7 @@ from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
 from numsearch.problems.compiling.ufuncs import SPECIAL, UFUNCS, of_normal, part
 from numsearch.problems.compiling.value_types import (
+    LENGTH_BITS,
     NONE,
     NUMPY_NUMBERS,
     ArrayType,
@@ -64,6 +65,13 @@ def _nonzero(out: FunctionWriter, a: Typed) -> Typed:
 def _places(out: FunctionWriter, a: Typed) -> Typed:
     array = in_memory(out, a)
     return made_by(out, f"np.argwhere({array.code})", np.int64, [None, len(array.sizes)])
+
+
+def _unravelled(out: FunctionWriter, indices: Typed, shape: Typed) -> Typed:
+    place, sizes = out.once(scalars.integer(indices), "place"), sizes_of(out, shape)
+    out.require(f"0 <= {place} < {' * '.join(sizes)} and min(1, {', '.join(sizes)}) > 0")
+    codes = (f"({place} // ({' * '.join(['1', *sizes[n + 1 :]])}) % {size})" for n, size in enumerate(sizes))
+    return make_tuple([Typed(code, number(np.int64, bits=LENGTH_BITS)) for code in codes])
 
 
 def _size(out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:
@@ -215,13 +223,15 @@ _FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"amax": reduction("max"), "amin": reduction("min"), "count_nonzero": reduction("count_nonzero")},
     **{"select": _select, "triu_indices": _pairs_above, "array_equal": _array_equal, "where": _where},
     **{"add.at": _add_at, "around": _round, "exp": _exp, "argwhere": _places, "size": _size},
+    "unravel_index": _unravelled,
     "shape": lambda out, a: creating.shape_value(elements(out, a)),
 }
 CALLS: dict[str, Callable[..., Typed]] = {
     **formulas.OF_SCIPY,
-    **{f"scipy.stats.norm.{name}": partial(_normal, name) for name in ("cdf", "sf", "pdf")},
+    **{f"scipy.stats.norm.{name}": partial(_normal, name) for name in ("cdf", "sf", "pdf", "logpdf")},
     **{f"numpy.{name}": each for name, each in _FUNCTIONS.items()},
     **{f"scipy.special.{name}": partial(_special, name) for name in _SPECIAL},
+    "scipy.special.jn": partial(_special, "jv"),
     "scipy.stats.norm.ppf": lambda out, q: _special("ndtri", out, q),
     **{f"scipy.special.{name}": partial(apply, each, 1) for name, each in SPECIAL.items()},
     **{

@@ -287,6 +287,12 @@ def series_items(out: FunctionWriter, kind: OutsideType, part: str = "series") -
     return value
 
 
+def numbers_of(out: FunctionWriter, value: Typed) -> Typed:
+    """For a function that takes a series as it takes an array."""
+    is_series = isinstance(value.type, OutsideType) and value.type.seen[0][0] == "Series"
+    return series_array(out, value.type) if isinstance(value.type, OutsideType) and is_series else value
+
+
 def series_array(out: FunctionWriter, kind: OutsideType) -> Typed:
     class_of(out, kind)
     seen = [

@@ -1,16 +1,17 @@
 """The functions of numpy that sort a vector or search it."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from numsearch.problems.compiling import arrays, scalars, shaping
+from numsearch.problems.compiling import arrays, records, scalars, shaping
 from numsearch.problems.compiling.arrays import Elements, elementwise, in_memory
 from numsearch.problems.compiling.containers import make_tuple, unpacked
 from numsearch.problems.compiling.creating import as_array, dtype_value, linspace, made_by
 from numsearch.problems.compiling.inputs import written_text
-from numsearch.problems.compiling.reductions import reduction
+from numsearch.problems.compiling.reductions import axis_of, reduction
 from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.scalars import literal
 from numsearch.problems.compiling.value_types import (
@@ -56,17 +57,29 @@ def _increasing(out: FunctionWriter, knots: Elements) -> str:
     return knots.code
 
 
-def _interp(out: FunctionWriter, x: Typed, xp: Typed, fp: Typed) -> Typed:
+def _interp(
+    out: FunctionWriter, x: Typed, xp: Typed, fp: Typed, left: Maybe = None, right: Maybe = None
+) -> Typed:
     knots, values = (
-        in_memory(out, as_array(out, shaping.vector(out, each), dtype_value(np.float64))) for each in (xp, fp)
+        in_memory(
+            out, as_array(out, shaping.vector(out, records.numbers_of(out, each)), dtype_value(np.float64))
+        )
+        for each in (xp, fp)
     )
     arrays.same_sizes(out, knots.sizes, values.sizes)
-    tables = f"{_increasing(out, knots)}, {values.code}"
-    return elementwise(
-        out,
-        lambda v: Typed(f"lib.interpolated({scalars.held_as(v, 'float')}, {tables})", number(np.float64)),
-        x,
-    )
+    name = _increasing(out, knots)
+    fills = {
+        test: out.once(scalars.held_as(each, "float"))
+        for test, each in ((f"< {name}[0]", left), (f"> {name}[-1]", right))
+        if each
+    }
+
+    def one(place: Typed) -> Typed:
+        at = scalars.held_as(place, "float")
+        beyond = "".join(f"{fill} if {at} {test} else " for test, fill in fills.items())
+        return Typed(f"({beyond}lib.interpolated({at}, {name}, {values.code}))", number(np.float64))
+
+    return elementwise(out, one, x)
 
 
 def on_curve(out: FunctionWriter, path: str, x: Typed, /) -> Typed:
@@ -82,12 +95,35 @@ def on_curve(out: FunctionWriter, path: str, x: Typed, /) -> Typed:
     )
 
 
-def _median(out: FunctionWriter, a: Typed) -> Typed:
-    return Typed(_native("lib.median({})", np.float64)(out, a).code, number(np.float64))
+def _flat(out: FunctionWriter, a: Typed) -> Typed:
+    """The elements in any order."""
+    if len((array := arrays.elements(out, a)).sizes) == 1:
+        return array
+    return made_by(out, f"{arrays.copied(out, array).code}.ravel()", array.type.dtype, [None])
+
+
+def _median(out: FunctionWriter, a: Typed, axis: Maybe = None) -> Typed:
+    if axis is None:
+        return Typed(_native("lib.median({})", np.float64)(out, _flat(out, a)).code, number(np.float64))
+    array = in_memory(out, a)
+    way = axis_of(out, array, axis)
+    if len(array.sizes) == 1:
+        return _median(out, array)
+    result = arrays.allocated(out, np.float64, [*array.sizes[:way], *array.sizes[way + 1 :]])
+    with out.loops(result.sizes) as at:
+        line = f"{array.code}[{', '.join([*at[:way], ':', *at[way:]])}]"
+        middle = _median(out, Typed(line, replace(array.type, shape=(None,), view=True)))
+        out.emit(f"{result.code}[{', '.join(at)}] = {middle.code}")
+    return result
+
+
+def _known_median(out: FunctionWriter, a: Typed) -> Typed:
+    values = out.named(_native("{}", None, np.float64)(out, _flat(out, a))).code
+    return Typed(f"lib.median({values}[~np.isnan({values})])", number(np.float64))
 
 
 def _quantile(scale: float, out: FunctionWriter, a: Typed, q: Typed) -> Typed:
-    values = out.named(_native("{}", None, np.float64)(out, a)).code
+    values = out.named(_native("{}", None, np.float64)(out, _flat(out, a))).code
 
     def one(share: Typed) -> Typed:
         return Typed(
@@ -129,7 +165,7 @@ METHODS: dict[str, Callable[..., Typed]] = {
 }
 FUNCTIONS: dict[str, Callable[..., Typed]] = {
     **{"percentile": partial(_quantile, 100.0), "quantile": partial(_quantile, 1.0)},
-    "median": _median,
+    **{"median": _median, "nanmedian": _known_median},
     "digitize": _digitize,
     "histogram": _histogram,
     "interp": _interp,

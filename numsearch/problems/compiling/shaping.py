@@ -314,8 +314,18 @@ def diagonal(out: FunctionWriter, a: Typed) -> Elements:
     return arrays.rearranged(array, [size], lambda at: [at[0], at[0]], "")
 
 
-def _diag(out: FunctionWriter, v: Typed) -> Typed:
+def _diag(out: FunctionWriter, v: Typed, k: Maybe = None) -> Typed:
     array = elements(out, v)
+    if k:
+        if type(offset := k.constant) is not int:
+            raise Refusal("`np.diag` with a computed offset", "write the number")
+        line, size = vector(out, array), indexing.plus(array.sizes[0], str(abs(offset)))
+        result = arrays.allocated(out, array.type.dtype, [size, size], "zeros")
+        with out.loops(line.sizes) as (i,):
+            out.emit(
+                f"{result.code}[{i} + {max(-offset, 0)}, {i} + {max(offset, 0)}] = {line.item([i]).code}"
+            )
+        return result
     if len(array.sizes) == 1:
         rows = computed(out, array.type.dtype, array.sizes * 2, lambda at: array.item(at[:1]), array.costly)
         return _where_indices(out, rows, "{} == {}")

@@ -12,6 +12,7 @@ from numsearch.problems.compiling import (
     functions,
     lanes,
     numpy_calls,
+    records,
 )
 from numsearch.problems.compiling.finishing import define
 from numsearch.problems.compiling.inputs import written_text
@@ -246,7 +247,7 @@ def _least_place(
 def _doubles(out: FunctionWriter, value: Typed) -> Typed:
     if value.parts:
         value = containers.make_tuple([numpy_calls.as_double(each) for each in value.parts])
-    if (array := vector(out, value)).type.dtype not in (np.int64, np.float64):
+    if (array := vector(out, records.numbers_of(out, value))).type.dtype not in (np.int64, np.float64):
         raise Refusal(f"a solver's array of {array.type.dtype.__name__}", "convert it to float64 first")
     made = arrays.in_memory(out, creating.as_array(out, array, creating.dtype_value(np.float64)))
     return Typed(made.code, ArrayType(np.float64, (None,), made.type.roots, view=True))
@@ -277,7 +278,15 @@ def _fit(
     bounds: Maybe = None,
     maxfev: Maybe = None,
     max_nfev: Maybe = None,
+    method: Maybe = None,
+    ftol: Maybe = None,
+    xtol: Maybe = None,
 ) -> Typed:
+    """It goes to the last digits, so a tolerance must not be so loose that scipy would stop elsewhere."""
+    if method and written_text(out, method) != ("trf" if bounds else "lm"):
+        raise Refusal("`curve_fit` with this method", "leave `method` out")
+    if not all(1e-13 <= (each.constant or 0) <= 1e-6 for each in (ftol, xtol) if each):
+        raise Refusal("`curve_fit` with such a tolerance", "write a number from 1e-13 to 1e-6")
     if max_nfev and (maxfev or not bounds):
         raise Refusal("`curve_fit` with `max_nfev`", "give `maxfev` alone")
     count = len(functions.function_of(out, f).node.args.args) - 1

@@ -148,6 +148,13 @@ def _nan_to_num(value: Typed) -> Typed:
     return Typed(f"lib.made_finite({_double(value).code})", number(np.float64))
 
 
+def _step(x: Typed, at_zero: Typed) -> Typed:
+    middle = scalars.stored_as(at_zero, np.float64)
+    if result_of(np.heaviside, x, at_zero).classes != {np.float64}:
+        raise Refusal("`heaviside` of such a number", "use float64")
+    return Typed(f"lib.step({held_as(x, 'float')}, {middle})", number(np.float64))
+
+
 def _sign(value: Typed) -> Typed:
     result, (code,) = _common(np.sign, value)
     return Typed(f"np.sign({code})", result)
@@ -181,7 +188,7 @@ UFUNCS: dict[str, OfNumbers] = {
     "logical_not": lambda x: Typed(f"(not {held_as(x, 'bool')})", number(np.bool_)),
     "negative": lambda x: scalars.negative(_as_numpy(x)),
     "square": lambda x: scalars.arithmetic("**", _as_numpy(x), literal(2)),
-    "sign": _sign,
+    **{"sign": _sign, "heaviside": _step},
     "reciprocal": lambda x: _operator(scalars.arithmetic, "/", literal(1.0), _double(x)),
     "nan_to_num": _nan_to_num,
     "angle": lambda z: _of_floats("arctan2", part("imag", _as_numpy(z)), part("real", _as_numpy(z))),
@@ -222,7 +229,7 @@ def _special(name: str, value: Typed) -> Typed:
 
 
 def of_normal(name: str, x: Typed, centre: Typed, scale: Typed) -> Typed:
-    """The `cdf`, `sf` or `pdf` of a normal distribution."""
+    """The `cdf`, `sf`, `pdf` or `logpdf` of a normal distribution."""
     if result_of(lambda *numbers: np.exp(sum(numbers)), x, centre, scale).classes != {np.float64}:
         raise Refusal(f"`{name}` of such a number", "use float64")
     width = (
@@ -232,7 +239,8 @@ def of_normal(name: str, x: Typed, centre: Typed, scale: Typed) -> Typed:
     z = held_as(x, "float") if (centre.constant, scale.constant) == (0, 1) else z
     density = f"(np.exp(-{z} ** 2 / 2) / math.sqrt(math.tau) / {width})"
     tail = f"(math.erfc({'-' * (name == 'cdf')}{z} * math.sqrt(0.5)) / 2)"
-    return Typed(density if name == "pdf" else tail, number(np.float64))
+    logarithm = f"(-{z} ** 2 / 2 - math.log(math.tau) / 2 - np.log({width}))"
+    return Typed({"pdf": density, "logpdf": logarithm}.get(name, tail), number(np.float64))
 
 
 def _is_close(a: Typed, b: Typed, *, rel_tol: Typed | None = None, abs_tol: Typed | None = None) -> Typed:
