@@ -22,6 +22,9 @@ def noise_level(curve: Curve, rule: Rule, panels: np.ndarray, budget: float) -> 
     for some, needed in ((slice(_PIECES // 2, _PIECES // 2 + 1), 1), (slice(None), _PIECES - _EXCEPTIONS)):
         pieces = sample(curve, rule, low[some], high[some])
         alike = pieces["ripple"] > np.maximum(chosen["ripple"][some] / DOUBT, 1e-14 * pieces["peak"])
-        if alike.sum() < needed:
+        # Rounding noise is often flat for a stretch. So is a staircase, but that is nowhere restless.
+        changes = np.count_nonzero(np.diff(pieces["samples"]), axis=1)
+        is_sparse = needed == 1 or np.count_nonzero(alike & (changes > 4)) > 1
+        if np.count_nonzero(alike | ((changes == 0) & is_sparse)) < needed:
             return 0.0
     return float((pieces["ripple"][alike] / pieces["peak"][alike]).max())

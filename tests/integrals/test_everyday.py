@@ -112,15 +112,16 @@ def test_counterexamples_are_what_the_program_misses():
 
 
 @pytest.mark.parametrize("b", [1, INF])
-@pytest.mark.parametrize("kind", ["noisy", "rounding"])
+@pytest.mark.parametrize("kind", ["noisy", "rounding", "sparse rounding"])
 def test_noise_is_noticed_soon(kind, b):
     rng = np.random.default_rng(0)
     noise = {
         "noisy": lambda x: np.exp(-x) * (1 + 1e-3 * rng.normal(size=np.shape(x))),
         "rounding": lambda x: np.exp(-x) * (np.sin(x) ** 2 + np.cos(x) ** 2 - 1),
+        "sparse rounding": lambda x: np.exp(-x) * (np.sin(3.3 * x) ** 2 + np.cos(3.3 * x) ** 2 - 1),
     }[kind]
     value, error, details, message = quad(noise, 0, b, full_output=1)
-    assert details["neval"] < 30_000 and "noisy" in message
+    assert details["neval"] < (60_000 if "sparse" in kind else 30_000) and "noisy" in message
     assert abs(value - (kind == "noisy") * (1 - math.exp(-b))) < 3 * error < 0.1
 
 
