@@ -29,6 +29,11 @@ def blank(size: int) -> Any:
 
 
 @numba.njit
+def keep(container: Any) -> None:
+    """Numba drops a store into what is not used again under the same name. This is such a use."""
+
+
+@numba.njit
 def growing(items: Any) -> Any:
     """A list of the kind that Numba's dictionaries can hold."""
     return numba.typed.List(items)

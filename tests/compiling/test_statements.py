@@ -209,3 +209,37 @@ def test_random_numbers_go_on_in_the_callers_streams():
         outcomes.append([function(301, rng), rng.random(), np.random.randn(), random.gauss(0, 1)])
     assert all(map(math.isclose, *outcomes))
     translated.runs_compiled(0, np.random.default_rng(0))
+
+
+@pytest.mark.slow
+def test_a_store_shows_under_every_name_of_its_target():
+    text = """
+        def same(values):
+            return values
+
+        def f(a, n):
+            rows, lists, table = [], [], {}
+            for k in range(n):
+                row, items = np.zeros(9), [0.0, 0.0]
+                rows.append(row)
+                lists.append(items)
+                row[k % 9] = k
+                items[1] = k / 2
+                if (record := table.get(k % 3)) is not None:
+                    record["count"] += 1
+                else:
+                    table[k % 3] = {"count": 1, "first": k}
+            for line in a:
+                line[n % 9] = 7
+            flat = a.reshape(-1)
+            flat[n % 5] = 8
+            same(a)[2, n % 7] = 9
+            lists[0][n % 2] = 5.0
+            for k in range(n):
+                if k > 4:
+                    row[1] = -1
+                    break
+            return np.array(rows), lists, [each["count"] for each in table.values()]
+    """
+    translated = check(text, lambda rng: (rng.random((7, 9)), int(rng.integers(60, 99))))
+    assert "        return done[0]\n    rows, lists" in translated.source

@@ -88,7 +88,8 @@ def _may_be_none(out: FunctionWriter, holder: ast.AST) -> bool:
         case ast.Call(func=ast.Name() as name):
             return not out.program.meaning(name)
     return isinstance(
-        holder, ast.Return | ast.Assign | ast.Tuple | ast.If | ast.While | ast.IfExp | ast.BoolOp
+        holder,
+        ast.Return | ast.Assign | ast.NamedExpr | ast.Tuple | ast.If | ast.While | ast.IfExp | ast.BoolOp,
     )
 
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from numsearch.problems.compiling.fusing import fused
+from numsearch.problems.compiling.stores import secured
 from numsearch.problems.compiling.writer import FunctionWriter
 from numsearch.problems.rewrites import COMPILED_LIBRARY
 from numsearch.programs.edit import Edit
@@ -31,6 +32,8 @@ def function_text(
         if out.fuses
         else [_formatted(line, _WithoutChecks()) if "lib.at(" in line else line for line in body]
     )
+    if not (out.assembly.learnt or out.assembly.refusals):
+        body = secured(body, parameters, out.fresh)
     options += ["forceinline=True"] * (decorator != "lib.kernel" and len(body) <= _LONGEST_INLINED)
     body += ["pass"] * all(line.lstrip().startswith("#") for line in body)
     head = [f"@{decorator}({', '.join(options)})".removesuffix("()"), f"def NAME({', '.join(parameters)}):"]
