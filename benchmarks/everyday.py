@@ -1,4 +1,4 @@
-"""Everyday functions beside careful Numba versions of them: `python -m benchmarks.everyday [NAME ...]`.
+"""Everyday functions: `python -m benchmarks.everyday [NAME ...]`.
 
 Each gets a default run. Its export is then timed in this process, on fresh arguments.
 """
@@ -75,6 +75,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*")
     parser.add_argument("--folder", type=Path, default=FOLDER)
+    parser.add_argument("--careful", type=Path, help="a folder with a NAME_careful.py to set beside each")
     parser.add_argument("--out", type=Path, help="keep the runs in this folder")
     options, shares, lengths, firsts = parser.parse_args(), [], [], []
     kinds = json.loads((options.folder / "kinds.json").read_text())
@@ -86,18 +87,20 @@ def main():
                 "speedup", function=f"{file}:{name}", inputs=f"{file}:inputs", out=out / name
             )
             arguments = runpy.run_path(str(file))["inputs"](np.random.default_rng(0))
-            versions = (file, run.solver, options.folder / f"{name}_careful.py")
-            original, ours, theirs = (seconds(_function(each, name), arguments) for each in versions)
-            shares.append(theirs / ours)
-            line = f"{name:24} {kinds[name]:8} ours {original / ours:7.1f}  careful {original / theirs:7.1f}"
-            line += f"  share {shares[-1]:5.2f}"
+            original, ours = (seconds(_function(each, name), arguments) for each in (file, run.solver))
+            line = f"{name:24} {kinds[name]:8} ours {original / ours:7.1f}"
+            if options.careful:
+                theirs = seconds(_function(options.careful / f"{name}_careful.py", name), arguments)
+                shares.append(theirs / ours)
+                line += f"  careful {original / theirs:7.1f}  share {shares[-1]:5.2f}"
             if run.improved:
                 own, count = (len(each.read_text().splitlines()) for each in (file, run.solver))
                 lengths.append((count, 3 * own + 80))
                 firsts.append(first_call(file, run.solver, name) / _one_line(out, file))
                 line += f"  lines {own} -> {count}  first call {firsts[-1]:.2f}"
             print(line, flush=True)
-    print(f"share of careful Numba, geometric mean: {statistics.geometric_mean(shares):.2f}")
+    if shares:
+        print(f"share of careful Numba, geometric mean: {statistics.geometric_mean(shares):.2f}")
     if lengths:
         print(f"a later process's first call, median: {statistics.median(firsts):.2f}")
         print(
