@@ -146,16 +146,16 @@ def deletion(out: FunctionWriter, target: ast.Subscript) -> None:
 
 
 def _tallied(out: FunctionWriter, node: ast.AugAssign) -> bool:
-    """Adds to an entry of a `defaultdict` of numbers with two searches, if the right side cannot see it."""
+    """Adds to an entry of a `Counter` or `defaultdict` with two searches, if the right side cannot see it."""
     target = node.target
     if not (isinstance(target, ast.Subscript) and isinstance(target.value, ast.Name)):
         return False
     kind, stores = getattr(out.variables.get(target.value.id), "type", None), len(out.assembly.stores)
-    if not (isinstance(kind, DictType) and kind.factory in ("int", "float")):
+    if not (isinstance(kind, DictType) and (kind.factory in ("int", "float") or kind.maker == "Counter")):
         return False
     with out.aside() as lines:
         table, key = out.value(target.value), out.named(containers.as_label(out.value(target.slice)), "key")
-        old = containers.get(out, table, key, containers.missing(out, kind))
+        old = containers.get(out, table, key, scalars.literal(0.0 if kind.factory == "float" else 0))
         new = expressions.operation(out, node.op, old, out.value(node.value))
     names = (out.variables.get(name) for name in names_in(node.value))
     if out.assembly.stores[stores:] or any(isinstance(getattr(each, "type", 0), DictType) for each in names):
@@ -166,7 +166,7 @@ def _tallied(out: FunctionWriter, node: ast.AugAssign) -> bool:
 
 
 def augmented(out: FunctionWriter, node: ast.AugAssign) -> None:
-    if not changes_anything(out.program, node) and _tallied(out, node):
+    if not changes_anything(out.program, node.value) and _tallied(out, node):
         return
     target, symbol = node.target, scalars.SYMBOLS.get(type(node.op))
     if symbol is None or _changes(out, target):
