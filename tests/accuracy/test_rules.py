@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 from numsearch.problems.accuracy.branches import Branch, branches_of, key_of
+from numsearch.problems.accuracy.differences import regrouped
 from numsearch.problems.accuracy.forecast import Forecast
 from numsearch.problems.accuracy.points import Sampler
 from numsearch.problems.accuracy.reading import Reader
@@ -119,3 +120,9 @@ def test_a_mean_over_one_bit_or_over_the_originals_in_either_stratum_has_a_price
     strata, before = np.array([0, 0, 1, 2]), np.array([0.3, 0.3, 9, 9])
     over_one, risen, met = ([0, 0, 1.1, 0], [0.4, 0.4, 0, 0], [0.3, 0.3, 0.5, 9])
     assert [shortfall(np.array(bits), before, strata) > 0 for bits in (over_one, risen, met)] == [1, 1, 0]
+
+
+def test_a_root_is_set_against_all_the_other_terms():
+    original, points = formula("x + y + 1 - sqrt((x + y + 1) ** 2 - 4 * x * y)"), np.array([[1e-20, 3e-9]])
+    floats, truth = Floats({"x": points[:, 0], "y": points[:, 1]}), true_values(original, "xy", points)
+    assert min(bits_lost(floats[form], truth)[0] for form, _ in regrouped(original)) < 2

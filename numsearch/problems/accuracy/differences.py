@@ -13,8 +13,14 @@ _MOST_TERMS = 6
 
 
 def regrouped(sum_: Expression) -> Iterator[tuple[Expression, str]]:
-    """The sum, with any two of its terms taken together."""
+    """The sum, with a root set against all its other terms, or with any two of them taken together."""
     parts = list(terms(sum_))
+    for place, part in enumerate(parts if len(parts) > 2 else ()):
+        others = functools.reduce(operator.add, parts[:place] + parts[place + 1 :])
+        if part.op in ("sqrt", "hypot"):
+            yield from _differences(part, -others)
+        elif (-part).op in ("sqrt", "hypot"):
+            yield from ((-gap, how) for gap, how in _differences(-part, others))
     for first, second in itertools.permutations(range(len(parts)), 2) if len(parts) <= _MOST_TERMS else ():
         a, b, rest = (
             parts[first],
