@@ -161,7 +161,7 @@ def fitter(model: Callable[..., Any]) -> Any:
             descend(other, box, damping, 0.01 / spare, calls, data)
             for k in range(count):
                 apart[k] = max(apart[k], abs(other[k] - best[k]))
-        covariance = np.zeros((count, count))
+        covariance, squares = np.zeros((count, count)), inner_product(data[1] * data[2], data[1] * data[2])
         for k in range(count):
             covariance[k, k] = 1.0
             inverse = damped_solution(normal, 0.0, covariance[k])
@@ -172,6 +172,8 @@ def fitter(model: Callable[..., Any]) -> Any:
             if len(box):  # There scipy stops at a slope of 1e-8, in any units, and drops very weak columns.
                 off, room = 1e-3 * (abs(best[k]) + error), min(best[k] - box[0, k], box[1, k] - best[k], 1.0)
                 require((room < off or off / inverse[k] * room > 1e-8) and inverse[k] * normal.max() < 1e24)
+                # A difference that rounding swamps gives another error with each start.
+                require(max(abs(best[k]), 1.0) ** 2 > 1e-8 * inverse[k] * squares)
         return best, covariance
 
     return fit

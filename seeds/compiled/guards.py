@@ -49,6 +49,10 @@ def all_of(values: Sequence[Any], name: str) -> None:
     expect(all(kind.__name__ == name for kind in set(map(type, values))))
 
 
+def none_overrides(values: Sequence[Any], method: str) -> None:
+    expect(not any(method in getattr(value, "__dict__", ()) for value in values))
+
+
 def column(values: Sequence[Any], dtype: type, *classes: type) -> Any:
     """Numbers of these classes, as an array."""
     found = set(map(type, values))

@@ -267,3 +267,33 @@ def test_rows_that_pandas_selects_and_sums_before_the_loop():
     assert "        return done[0]\n    total = 0.0" in translated.source
     changing = text.replace("total = 0.0", "total, least = 0.0, least + 0.3")
     check(changing, log)
+
+
+def test_a_log_that_is_only_appended_to_and_a_method_that_one_record_overrides():
+    text = """
+        @dataclass
+        class Tree:
+            size: float
+            def area(self):
+                return self.size**2
+
+        class Stand:
+            def __init__(self, trees):
+                self.trees, self.log, self.cut = trees, [{"why": "planted"}], 0.0
+            def grow(self, year):
+                for tree in self.trees:
+                    tree.size += 0.1
+                    if tree.size > 1:
+                        self.cut += tree.area()
+                        self.log.append({"year": year, "size": tree.size})
+
+        def f(sizes, is_odd):
+            stand = Stand(list(map(Tree, sizes)))
+            vars(stand.trees[0]).update({"area": lambda: 7.0, "size": 3.0} if is_odd else {})
+            ascii(stand)
+            for year in range(9):
+                stand.grow(year)
+            return stand.log, stand.cut
+    """
+    translated = check(text, lambda rng: (rng.random(40).tolist(), False), [([0.5, 0.9], True)])
+    assert "stand.log.extend(" in translated.source

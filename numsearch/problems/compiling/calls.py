@@ -124,7 +124,7 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
             _ADVICE.get(meaning, "call it before or after the loop, on whole arrays"),
         )
     if isinstance(node.func, ast.Attribute):
-        return _method(out, node, out.value(node.func.value), node.func.attr)
+        return _method(out, node, _appended_to(out, node.func) or out.value(node.func.value), node.func.attr)
     if isinstance(node.func, ast.Name) and (
         classes := [n for n in program.bindings(node.func) if isinstance(n, ast.ClassDef)]
     ):
@@ -140,6 +140,14 @@ def call(out: FunctionWriter, node: ast.Call) -> Typed:
         ]
         return containers.make_record(out, parts, names, node.func.id)
     return _of_value(out, node)
+
+
+def _appended_to(out: FunctionWriter, method: ast.Attribute) -> Typed | None:
+    match method:
+        case ast.Attribute(value=ast.Attribute(value=ast.Name() as name, attr=field), attr="append"):
+            if isinstance(kind := out.value(name).type, OutsideType) and kind.seen[0][0] == "object":
+                return records.new_items(out, kind, field)
+    return None
 
 
 def _of_value(out: FunctionWriter, node: ast.Call) -> Typed:
@@ -200,13 +208,22 @@ def _tuple_fields(out: FunctionWriter, name: ast.Name) -> list[str]:
 
 def user_method(out: FunctionWriter, owner: Typed, name: str) -> ast.FunctionDef | None:
     match owner.type:
-        case OutsideType(seen=seen) if seen[0][0] == "object" and not records.part_seen(seen, name):
-            return records.method_of(out.program, records.class_of(out, owner.type), name)
-        case RowType(seen=seen) if seen[0][0] == "object" and not records.part_seen(seen, name):
-            return records.method_of(out.program, seen[0][1], name)
-        case TupleType(maker=maker):
-            return records.method_of(out.program, maker, name)
-    return None
+        case OutsideType(path=path, seen=seen) if seen[0][0] == "object" and not records.part_seen(
+            seen, name
+        ):
+            method, instances = (
+                records.method_of(out.program, records.class_of(out, owner.type), name),
+                f"[{path}]",
+            )
+        case RowType(path=instances, seen=seen) if seen[0][0] == "object" and not records.part_seen(
+            seen, name
+        ):
+            method = records.method_of(out.program, seen[0][1], name)
+        case _:
+            return records.method_of(out.program, getattr(owner.type, "maker", ""), name)
+    if method and not is_marked(method, "property"):
+        out.assembly.guards[f"lib.none_overrides({instances}, {name!r})"] = None
+    return method
 
 
 def is_marked(method: ast.FunctionDef, decorator: str) -> bool:

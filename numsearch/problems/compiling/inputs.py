@@ -218,7 +218,9 @@ def streamed(out: FunctionWriter, values: str, seen: Seens, name: str, root: str
         guards[f"lib.all_of({values}, 'list')"] = None
         rows = ListType(frozenset({f"{root}[]"}))
         if layout(containers.held(out, rows, flat.item)) != layout(flat.item):
-            raise Refusal(f"a change to the type of what `{root}` holds", "start with floats")
+            raise Refusal(
+                "a list of lists whose items change their type", "keep to one type, and to the same lists"
+            )
         ends = f"np.cumsum([0, *map(len, {values})])"
         out.assembly.members.setdefault("ListType", {})[values] = None
         return Stream(

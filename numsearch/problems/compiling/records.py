@@ -9,6 +9,7 @@ from numsearch.problems.compiling.containers import (
     as_label,
     cell_root,
     converted,
+    empty,
     held,
     into_cell,
     item_type,
@@ -86,12 +87,34 @@ def outside_field(out: FunctionWriter, kind: OutsideType, name: str) -> Typed:
             "", OutsideType(f"{kind.path}[{name!r}]", tuple(("Series", "", (("series", c),)) for c in cells))
         )
     path = kind.path + _accessor(kind.seen, name)
+    if f"new {path}" in out.assembly.crossings:
+        out.assembly.choose(("read", path))
     if ("cell", path) in out.assembly.choices and _holds_array(kind, name):
         cell = _array_cell(out, kind, name)
         return Typed(out.once(f"{cell.code}[0]", "part"), item_type(out, cell.type))
     if ("cell", path) in out.assembly.choices:
         return row_field(out, Typed("0", RowType(f"[{kind.path}]", kind.seen)), name)
     return admitted(out, path, _needed(kind.seen, name, f"`{path}`"))
+
+
+def new_items(out: FunctionWriter, kind: OutsideType, name: str) -> Typed | None:
+    """What is appended to an object's list, if that is all its use. What it holds stays in Python."""
+    path, key = f"{kind.path}.{name}", f"new {kind.path}.{name}"
+    is_list = {each[:2] for each in part_seen(kind.seen, name)} == {("list", "list")}
+    if not is_list or not out.assembly.choices.isdisjoint({("read", path), ("cell", path)}):
+        return None
+    if path in out.assembly.crossings:
+        out.assembly.choose(("read", path))
+    class_of(out, kind)
+    out.assembly.guards[f"lib.instance({path}, list)"] = None
+
+    def make(variable: str) -> Crossing:
+        items = ListType(frozenset({key}))
+        crossing = Crossing(Typed(variable, items), path, {}, write_back=f"{path}.extend({{}})", is_copy=True)
+        crossing.entry = [f"{variable} = {empty(out.root, items).code}"]
+        return crossing
+
+    return crossed(out, key, make, key)
 
 
 def _holds_array(kind: OutsideType, name: str) -> bool:

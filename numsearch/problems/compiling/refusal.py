@@ -11,9 +11,6 @@ class Refusal(Exception):
     """What to write instead."""
     line: int = 0
 
-    def __str__(self) -> str:
-        return f"line {self.line}: {self.construct} cannot be compiled; {self.advice}"
-
 
 class Reconsider(Exception):
     """The translation starts again with these choices, such as to keep a small vector in memory."""

@@ -8,6 +8,7 @@ from typing import Any
 from numsearch.core import Measurement, Program, ProgramFailed, Score, Splits
 from numsearch.problems.compiling.equation_syntax import SOLVERS
 from numsearch.problems.compiling.observing import Seen
+from numsearch.problems.compiling.refusal import Refusal
 from numsearch.problems.compiling.search import translations
 from numsearch.problems.rewrites import Rewrite, odes, rewrites, typed_rewrites
 from numsearch.problems.speedup.shares import touched_lines
@@ -50,8 +51,11 @@ class ExplainingJudge:
         if program.split != "test" or program.source != program.baseline.source:
             return measured
         code, seen = Code(program.source), self.observe(program)
-        refusals = {each.line: str(each) for each in translations(code, seen).refusals}
-        refusals |= {line: str(each) for line, each in odes.refusals(code, seen)}
+        found = [
+            *((each.line, each) for each in translations(code, seen).refusals),
+            *odes.refusals(code, seen),
+        ]
+        refusals = {line: _in_words(code, each) for line, each in found}
         offered = [*rewrites(code.source), *typed_rewrites(code.source, seen)]
         reasons = causes(code, TimeProfile(measured.evidence["profile"]), offered, refusals, self._fates)
         return replace(measured, remarks=(*measured.remarks, *reasons))
@@ -59,6 +63,12 @@ class ExplainingJudge:
     def _keep(self, program: Program, fate: str) -> None:
         if not program.foreign and (changes := Notes.read(program.source).changes):
             self._fates[changes[-1]] = one_line(fate)[:_LONGEST_FATE].rstrip(".")
+
+
+def _in_words(program: Code, refusal: Refusal) -> str:
+    """The program is a cut of the user's file, so a line's number would mislead."""
+    text = line_text(program.source, refusal.line)
+    return f"`{text}`, where {refusal.construct} cannot be compiled; {refusal.advice}"
 
 
 def causes(
