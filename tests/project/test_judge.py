@@ -94,7 +94,7 @@ def test_scikit_learns_control_of_threads_works_in_a_command(score):
 
 
 def test_a_metric_that_does_not_repeat_has_noise(tmp_path):
-    with scoring(dir=write(tmp_path, {"a": ""}), edit="a", measure=". ./a", metric="x") as score:
+    with scoring(dir=write(tmp_path, {"a": "echo x: 0"}), edit="a", measure=". ./a", metric="x") as score:
         assert score("echo x: 1").validation.noise == 0
         assert 100 < score("echo x: $((RANDOM + 9))").validation.noise < 40_000
 
